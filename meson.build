@@ -1,0 +1,28 @@
+project('gst-opencl', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 0.62',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+gst_version = '>= 1.22'
+glib_dep = dependency('glib-2.0', version: '>= 2.68')
+gst_dep = dependency('gstreamer-1.0', version: gst_version)
+gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
+gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
+opencl_dep = dependency('OpenCL')
+math_dep = cc.find_library('m', required: false)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPACKAGE="@0@"'.format(meson.project_name()),
+  '-DPACKAGE_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wmissing-prototypes', '-Wshadow', '-Wvla', '-Wformat=2',
+    # Virtual methods ignore arguments, and tables leave fields at zero.
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers'),
+  language: 'c')
+
+root_include = include_directories('.')
