@@ -26,3 +26,10 @@ add_project_arguments(
   language: 'c')
 
 root_include = include_directories('.')
+source_root = meson.project_source_root()
+
+subdir('kernels')
+subdir('gst/cl')
+subdir('gst/ops')
+subdir('gst/elements')
+subdir('tests')

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+
+#include <gst/gst.h>
+
+#ifdef BUILDING_GST_CL
+#define GST_CL_API GST_API_EXPORT
+#else
+#define GST_CL_API GST_API_IMPORT
+#endif

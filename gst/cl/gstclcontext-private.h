@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "gstclcontext.h"
+
+GST_DEBUG_CATEGORY_EXTERN (gst_cl_debug);
+#define GST_CAT_DEFAULT gst_cl_debug
+
+/* Memory is pinned on threads that belong to no element of ours, so a failure
+ * is noted here for the next element to post. */
+typedef enum {
+  GST_CL_PINNING_WORKS,
+  GST_CL_PINNING_FAILED,
+  GST_CL_PINNING_FAILURE_POSTED,
+} GstCLPinning;
+
+struct _GstCLContext {
+  GstObject parent;
+
+  const GstCLDeviceInfo *device;
+  GstCLTraits traits;
+  cl_context handle;
+  /* Maps and unmaps pinned memory, and so never waits behind a kernel. */
+  cl_command_queue pinning_queue;
+  gint pinning; /* GstCLPinning */
+
+  /* Under the object's lock. */
+  GHashTable *programs; /* source -> GstCLProgram */
+  GHashTable *wraps; /* foreign GstMemory -> its GstCLMemory, not owned */
+};
+
+/* The request in force: @request, else GST_CL_DEVICE, else "auto". */
+const gchar *gst_cl_resolve_request (const gchar *request);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Protects the application from what drivers do to a process. */
+#pragma once
+
+#include "gstcldeviceinfo.h"
+
+/* PoCL and LLVM take over signals when they start and when they compile.
+ * Freeing the guard gives back those that they took since it was made. */
+typedef struct _GstCLSignalGuard GstCLSignalGuard;
+
+GstCLSignalGuard *gst_cl_signal_guard_new (void);
+void gst_cl_signal_guard_free (GstCLSignalGuard *guard);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLSignalGuard, gst_cl_signal_guard_free)
+
+/* Fails where the driver would later abort or give a misleading code. */
+gboolean gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pushes buffers on a pad from a thread of its own. Whoever maps a frame from a
+ * discrete device waits for its upload, kernels and read-back; on this thread
+ * that wait does not hold up the next frame. No buffer is held back, so it adds
+ * no latency. */
+#pragma once
+
+#include <gst/gst.h>
+
+typedef struct _GstCLPusher GstCLPusher;
+
+GstCLPusher *gst_cl_pusher_new (GstPad *pad);
+void gst_cl_pusher_free (GstCLPusher *pusher);
+
+/* Takes @buffer, and waits while downstream is behind. Returns a failure of an
+ * earlier push, once. */
+GstFlowReturn gst_cl_pusher_push (GstCLPusher *pusher, GstBuffer *buffer);
+
+/* Waits until every buffer has been pushed. Anything that must stay in order
+ * with them comes after this. */
+void gst_cl_pusher_drain (GstCLPusher *pusher);
+
+/* Returns a failure that nobody has been told of, and forgets it. */
+GstFlowReturn gst_cl_pusher_take_flow (GstCLPusher *pusher);

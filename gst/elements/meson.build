@@ -1,0 +1,18 @@
+plugin = shared_module('gstopencl',
+  files(
+    'gstcldownload.c',
+    'gstclupload.c',
+    'gstclclz.c',
+    'gstclfloor.c',
+    'gstclbitwise.c',
+    'gstclthreshold.c',
+    'gstclactivation.c',
+    'plugin.c',
+  ),
+  dependencies: [ops_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0')
+
+plugin_dir = meson.current_build_dir()
+meson.add_devenv({'GST_PLUGIN_PATH': plugin_dir}, method: 'prepend')

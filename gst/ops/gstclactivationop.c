@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstclactivationop.h"
+
+#include "kernels/steps/activation.cl.h"
+
+#include <math.h>
+
+#define MODE_CLAMP (GST_CL_ACTIVATION_GELU + 1)
+
+GstCLActivationParams
+gst_cl_activation_resolve (GstCLActivationParams params)
+{
+  if (isnan (params.a)) {
+    params.a = 1;
+    if (params.function == GST_CL_ACTIVATION_BOUNDED_RELU ||
+        params.function == GST_CL_ACTIVATION_LU_BOUNDED_RELU)
+      params.a = 6;
+    else if (params.function == GST_CL_ACTIVATION_LEAKY_RELU)
+      params.a = 0.01;
+  }
+  if (isnan (params.b))
+    params.b = params.function == GST_CL_ACTIVATION_TANH;
+  return params;
+}
+
+/* These two functions have a known range, and the output spans it. */
+void
+gst_cl_activation_derive_output (GstCLActivationFunction function,
+    GstCLSample *sample)
+{
+  gboolean logistic = function == GST_CL_ACTIVATION_LOGISTIC;
+
+  if (sample->scale == 0 || (!logistic && function != GST_CL_ACTIVATION_TANH))
+    return;
+
+  gint half_range = 1 << (sample->depth - 1);
+  if (logistic && sample->type != GST_CL_INT16) {
+    sample->scale = 0.5 / half_range;
+    sample->zero_point = sample->is_signed ? -half_range : 0;
+  } else {
+    sample->scale = 1.0 / half_range;
+    sample->zero_point = sample->is_signed ? 0 : half_range;
+  }
+}
+
+/* Whether the function is min (high, max (low, x)). */
+static gboolean
+find_bounds (const GstCLActivationParams *params,
+    gdouble *low, gdouble *high)
+{
+  *low = 0;
+  *high = INFINITY;
+  switch (params->function) {
+    case GST_CL_ACTIVATION_IDENTITY:
+      *low = -INFINITY;
+      return TRUE;
+    case GST_CL_ACTIVATION_RELU:
+      return TRUE;
+    case GST_CL_ACTIVATION_LU_BOUNDED_RELU:
+      *low = params->b;
+      G_GNUC_FALLTHROUGH;
+    case GST_CL_ACTIVATION_BOUNDED_RELU:
+      *high = params->a;
+      return TRUE;
+    default:
+      return FALSE;
+  }
+}
+
+gboolean
+gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,
+    const GstCLFrameInfo *out, GstCLActivationParams params, GError **error)
+{
+  const GstCLSample *sample = &in->sample;
+  GstCLFrameInfo requantized = *in;
+  gdouble low, high;
+
+  if (sample->scale > 0 && out->sample.scale > 0) {
+    requantized.sample.scale = out->sample.scale;
+    requantized.sample.zero_point = out->sample.zero_point;
+  }
+  if (!gst_cl_frame_info_check_output (&requantized, out, error))
+    return FALSE;
+
+  params = gst_cl_activation_resolve (params);
+  gst_cl_step_init (step, activation_cl, in, out);
+  gst_cl_step_set_real (step, 0, params.a);
+  gst_cl_step_set_real (step, 1, params.b);
+  step->params.mode = params.function;
+  step->is_precise = !sample->is_float && sample->size > 2;
+  step->is_costly = TRUE;
+
+  if (gst_cl_sample_is_equal (sample, &out->sample) &&
+      find_bounds (&params, &low, &high)) {
+    step->is_identity = params.function == GST_CL_ACTIVATION_IDENTITY;
+    step->is_costly = FALSE;
+    if (!sample->is_float) {
+      step->params.mode = MODE_CLAMP;
+      step->params.integers[0] = gst_cl_sample_from_real (sample, low);
+      step->params.integers[1] = gst_cl_sample_from_real (sample, high);
+    }
+  }
+  return TRUE;
+}

@@ -1,0 +1,13 @@
+ops_library = static_library('gstclops',
+  files(
+    'gstclactivationop.c',
+    'gstclbitwiseop.c',
+    'gstclsimpleops.c',
+    'gstclthresholdop.c',
+  ),
+  embed.process(ops_kernels, preserve_path_from: source_root),
+  dependencies: [cl_dep, math_dep],
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
+ops_dep = declare_dependency(link_with: ops_library, dependencies: [cl_dep, math_dep])

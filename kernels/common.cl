@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Precedes every program. */
+
+/* A fused multiply-add rounds differently, and only where a kernel asks. */
+#pragma OPENCL FP_CONTRACT OFF
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_ (a, b)
+
+#define INLINE static inline __attribute__ ((always_inline))
+#define UNROLL _Pragma ("unroll")
+#define NO_UNROLL _Pragma ("unroll 1")
+
+/* Which extensions of a compiler may be used. Each use has a portable twin. */
+#if !PORTABLE && !GPU_SCHEDULE && defined(__clang__) && __clang_major__ >= 14
+#define CLANG_VECTORS 1
+#else
+#define CLANG_VECTORS 0
+#endif
+#if CLANG_VECTORS && defined(__AVX2__)
+#define X86_AVX2 1
+#else
+#define X86_AVX2 0
+#endif
+
+/* VECTOR (uchar, 4) is uchar4, and VECTOR (uchar, 1) is uchar. */
+#define VECTOR(type, lanes) PASTE (type, PASTE (LANE_SUFFIX_, lanes))
+#define LANE_SUFFIX_1
+#define LANE_SUFFIX_2 2
+#define LANE_SUFFIX_4 4
+#define LANE_SUFFIX_8 8
+#define LANE_SUFFIX_16 16
+#define CONVERT(type, lanes, x) PASTE (convert_, VECTOR (type, lanes)) (x)
+#define REINTERPRET(type, lanes, x) PASTE (as_, VECTOR (type, lanes)) (x)
+
+/* The integer types of a size in bytes. */
+#define UNSIGNED_OF(size) PASTE (UNSIGNED_OF_, size)
+#define UNSIGNED_OF_1 uchar
+#define UNSIGNED_OF_2 ushort
+#define UNSIGNED_OF_4 uint
+#define UNSIGNED_OF_8 ulong
+#define SIGNED_OF(size) PASTE (SIGNED_OF_, size)
+#define SIGNED_OF_1 char
+#define SIGNED_OF_2 short
+#define SIGNED_OF_4 int
+#define SIGNED_OF_8 long
+
+/* The arguments for a plane, and the address of one of its rows. */
+#define IN_PLANE(name) \
+  __global const uchar *name, int name##_offset, int name##_stride
+#define OUT_PLANE(name) \
+  __global uchar *name, int name##_offset, int name##_stride
+#define ROW(name, y) (name + name##_offset + (y) *name##_stride)
+
+#define IS_ALIGNED(address, bytes) (((size_t) (address) & ((bytes) -1)) == 0)

@@ -1,0 +1,23 @@
+# A target lists embed.process(files, preserve_path_from: source_root) among its
+# sources, and includes "kernels/name.cl.h" for the string name_cl.
+embed = generator(python,
+  arguments: [meson.current_source_dir() / 'embed.py', '@INPUT@', '@OUTPUT@'],
+  output: '@PLAINNAME@.h')
+
+library_kernels = files(
+  'common.cl',
+  'lookup.cl',
+  'pointwise.cl',
+  'sample.cl',
+  'step-run.cl',
+  'step.cl',
+  'walk.cl',
+)
+
+ops_kernels = files(
+  'steps/activation.cl',
+  'steps/bitwise.cl',
+  'steps/clz.cl',
+  'steps/floor.cl',
+  'steps/threshold.cl',
+)

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The one kernel of all point-wise operations: it loads samples as first_,
+ * calls chain() and stores them as last_. Input and output may be the same. */
+
+typedef struct {
+  Step step[N_STEPS];
+} Steps;
+
+INLINE Components
+find_components (Walk walk, int x, int y)
+{
+#if MIXED
+  union {
+    Components vector;
+    int lanes[LANES];
+  } c;
+  int slot = first_slot (walk, x);
+
+  UNROLL
+  for (int i = 0; i < LANES; i++) {
+    c.lanes[i] = component_of (walk, slot, y);
+    slot = next_slot (walk, slot);
+  }
+  return c.vector;
+#else
+  return component_of (walk, 0, y);
+#endif
+}
+
+#if GPU_SCHEDULE
+
+__kernel void
+pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
+{
+  first_vector samples[PIECES_PER_ITEM];
+
+  UNROLL
+  for (int i = 0; i < PIECES_PER_ITEM; i++) {
+    Piece piece = find_piece (walk, i);
+    __global const uchar *from = ROW (in, piece.y) + piece.x * first_SIZE;
+
+    samples[i] = piece.length == LANES && IS_ALIGNED (from, sizeof samples[0])
+        ? first_load_aligned (from)
+        : first_load_some (from, piece.length);
+  }
+
+  UNROLL
+  for (int i = 0; i < PIECES_PER_ITEM; i++) {
+    Piece piece = find_piece (walk, i);
+    __global uchar *to = ROW (out, piece.y) + piece.x * last_SIZE;
+    Components c = find_components (walk, piece.x, piece.y);
+    last_vector result = chain (samples[i], c, steps.step);
+
+    if (piece.length == LANES && IS_ALIGNED (to, sizeof result))
+      last_store_aligned (to, result);
+    else
+      last_store_some (to, result, piece.length);
+  }
+}
+
+#else
+
+__kernel void
+pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
+{
+  Piece piece = find_piece (walk, 0);
+  __global const uchar *from = ROW (in, piece.y) + piece.x * first_SIZE;
+  __global uchar *to = ROW (out, piece.y) + piece.x * last_SIZE;
+  /* Vectors this far apart hold the same components. Taking them in one pass
+   * moves all that depends on the component out of the inner loop. */
+  int distance = LANES % walk.period == 0
+      ? LANES
+      : min (walk.period, PIECE_SAMPLES) * LANES;
+
+  NO_UNROLL
+  for (int start = 0; start < min (distance, piece.length); start += LANES) {
+    Components c = find_components (walk, piece.x + start, piece.y);
+
+    NO_UNROLL
+    for (int x = start; x < piece.length; x += distance) {
+      int count = piece.length - x;
+      first_vector samples = count >= LANES
+          ? first_load (from + x * first_SIZE)
+          : first_load_some (from + x * first_SIZE, count);
+      last_vector result = chain (samples, c, steps.step);
+
+      if (count >= LANES)
+        last_store (to + x * last_SIZE, result);
+      else
+        last_store_some (to + x * last_SIZE, result, count);
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Follows the source of each step, and keeps the components that it skips. */
+
+INLINE
+OUT (vector) STEP (run) (IN (vector) x, Components c, Step p)
+{
+  OUT (vector) result = STEP (apply) (x, c, p);
+
+#if IN(SIZE) == OUT(SIZE)
+  Components bit = c > UNUSED_COMPONENT ? (Components) 0 : c;
+  Components changes = -((Components) p.components >> bit & 1);
+
+  result = OUT (from_bits) (bitselect (IN (to_bits) (x), OUT (to_bits) (result),
+      CONVERT (UNSIGNED_OF (IN (SIZE)), LANES, changes)));
+#endif
+  return result;
+}
+
+#undef STEP
+#undef IN
+#undef OUT

@@ -1,0 +1,18 @@
+gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version,
+  required: get_option('tests'))
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version,
+  required: get_option('tests'))
+if not gst_check_dep.found() or not gst_app_dep.found()
+  subdir_done()
+endif
+
+subdir('reference')
+subdir('support')
+
+test_env = environment({
+  'GST_PLUGIN_PATH_1_0': plugin_dir,
+  'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
+  'POCL_SIGFPE_HANDLER': '0',
+})
+
+subdir('check')

@@ -1,0 +1,10 @@
+reference_library = static_library('reference',
+  files(
+    'frame.c',
+    'pointwise.c',
+  ),
+  dependencies: math_dep)
+
+reference_dep = declare_dependency(link_with: reference_library,
+  include_directories: include_directories('..'),
+  dependencies: math_dep)

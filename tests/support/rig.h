@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs elements for a test, in a harness or in a pipeline. */
+#pragma once
+
+#include "frames.h"
+
+#include <gst/check/gstcheck.h>
+#include <gst/check/gstharness.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstHarness, gst_harness_teardown)
+
+/* Values of GST_CL_FORCE that between them take every path on any device. */
+typedef enum {
+  TEST_MODE_NATIVE,
+  TEST_MODE_LIKE_A_GPU,
+  TEST_MODE_PORTABLE,
+  TEST_N_MODES,
+} TestMode;
+
+/* Applies to the elements that start after it. */
+void test_set_mode (TestMode mode);
+
+/* A case with room for kernel builds in its timeout. */
+TCase *test_case_new (Suite *suite, const gchar *name);
+
+/* For a function that takes its TestMode from __i__. */
+#define test_add_in_all_modes(tcase, function) \
+  tcase_add_loop_test (tcase, function, 0, TEST_N_MODES)
+
+/* A harness around a launch description, with a bus for test_pop_error(). */
+GstHarness *test_harness_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Pushes @caps if they are new, and then @buffer, which it takes. */
+GstFlowReturn test_push (GstHarness *harness, GstCaps *caps, GstBuffer *buffer);
+
+/* The same; the push must work, and this returns its output. */
+GstBuffer *test_process (GstHarness *harness, GstCaps *caps, GstBuffer *buffer);
+
+/* Reads the harness's output under its current caps. */
+RefFrame *test_read_output (GstHarness *harness, GstBuffer *buffer);
+
+/* The text of the first error on the element's bus, or NULL. */
+gchar *test_pop_error (GstElement *element);
+
+/* Fails unless @text contains each of the @words, which | separates. */
+void test_assert_contains (const gchar *text, const gchar *words);
+
+GstElement *test_pipeline_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Plays to the end and stops. Returns the text of the first error, or NULL. */
+gchar *test_pipeline_run (GstElement *pipeline);
+
+/* A field of the property "stats", summed over a bin's elements. */
+guint64 test_stat (GstElement *element, const gchar *field);

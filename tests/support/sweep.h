@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Compares an element with its reference over formats, sizes and placements. */
+#pragma once
+
+#include "rig.h"
+
+typedef void (*SweepReference) (const RefFrame *in, RefFrame *out,
+    const void *params);
+
+typedef enum {
+  /* Every format of the pad template; in the forced modes, a few. */
+  SWEEP_EVERY_FORMAT = 1 << 0,
+  /* A few of each packing. */
+  SWEEP_GREY = 1 << 1,
+  SWEEP_COLOUR = 1 << 2,
+  SWEEP_ALPHA = 1 << 3,
+  SWEEP_BAYER = 1 << 4,
+  SWEEP_VIDEO = SWEEP_GREY | SWEEP_COLOUR | SWEEP_ALPHA | SWEEP_BAYER,
+  /* Tensors, of three channels unless a row says otherwise. */
+  SWEEP_SMALL_INTEGERS = 1 << 5,
+  SWEEP_LARGE_INTEGERS = 1 << 6,
+  SWEEP_FLOATS = 1 << 7,
+  SWEEP_QUANTIZED = 1 << 8,
+  SWEEP_INTEGERS = SWEEP_SMALL_INTEGERS | SWEEP_LARGE_INTEGERS,
+  SWEEP_TENSORS = SWEEP_INTEGERS | SWEEP_FLOATS | SWEEP_QUANTIZED,
+  /* Also every value of the 8-bit and 16-bit tensors among those. */
+  SWEEP_EVERY_VALUE = 1 << 9,
+} SweepStreams;
+
+typedef struct {
+  const gchar *launch;
+  SweepStreams streams;
+  SweepReference reference;
+  const void *params;
+  TestTolerance tolerance;
+} SweepRow;
+
+void sweep_run (const SweepRow *row, TestMode mode);
+
+/* One comparison; takes @buffer. */
+void sweep_check_buffer (GstHarness *harness, const SweepRow *row,
+    GstCaps *caps, GstBuffer *buffer);
+
+/* The same with a random buffer; takes @caps. */
+void sweep_check (GstHarness *harness, const SweepRow *row, GstCaps *caps,
+    GRand *rand, TestPlacement placement);
