@@ -38,28 +38,33 @@ static const GEnumValue functions[] = {
   { 0 },
 };
 
-G_DECLARE_FINAL_TYPE (GstCLActivation, gst_cl_activation, GST, CL_ACTIVATION, GstCLFilter)
+G_DECLARE_FINAL_TYPE (
+    GstCLActivation, gst_cl_activation, GST, CL_ACTIVATION, GstCLFilter)
 
 struct _GstCLActivation {
   GstCLFilter parent;
 };
 
 G_DEFINE_TYPE (GstCLActivation, gst_cl_activation, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clactivation, "clactivation", GST_RANK_NONE, gst_cl_activation_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    clactivation, "clactivation", GST_RANK_NONE, gst_cl_activation_get_type ())
 
 static gboolean
 describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
 {
-  return gst_cl_activation_step (step, &filter->in_info, &filter->out_info, *(const Settings *) filter->settings, error);
+  return gst_cl_activation_step (step, &filter->in_info, &filter->out_info,
+      *(const Settings *) filter->settings, error);
 }
 
 static void
 derive_output (GstCLFilter *filter, GstCLFrameInfo *out)
 {
-  gst_cl_activation_derive_output (((const Settings *) filter->settings)->function, &out->sample);
+  gst_cl_activation_derive_output (
+      ((const Settings *) filter->settings)->function, &out->sample);
 }
 
-/* Until a or b is set it follows the function, and reads as the value in use. */
+/* Until a or b is set it follows the function, and reads as the value in use.
+ */
 static void
 constructed (GObject *object)
 {
@@ -73,13 +78,15 @@ static void
 get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
   GST_OBJECT_LOCK (object);
-  Settings in_use = gst_cl_activation_resolve (*(Settings *) GST_CL_FILTER (object)->next_settings);
+  Settings in_use = gst_cl_activation_resolve (
+      *(Settings *) GST_CL_FILTER (object)->next_settings);
   GST_OBJECT_UNLOCK (object);
 
   if (G_VALUE_HOLDS_ENUM (value))
     g_value_set_enum (value, in_use.function);
   else
-    g_value_set_double (value, g_str_equal (pspec->name, "a") ? in_use.a : in_use.b);
+    g_value_set_double (
+        value, g_str_equal (pspec->name, "a") ? in_use.a : in_use.b);
 }
 
 static void
@@ -87,16 +94,30 @@ gst_cl_activation_class_init (GstCLActivationClass *klass)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "OpenCL activation function", "Filter/Effect/Video", "Applies an activation function to each sample", GST_CL_AUTHOR);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL activation function", "Filter/Effect/Video",
+      "Applies an activation function to each sample", GST_CL_AUTHOR);
   gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
   filter_class->describe_step = describe_step;
   filter_class->derive_output = derive_output;
   filter_class->changes_format = TRUE;
 
   filter_class->settings_size = sizeof (Settings);
-  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, function), g_param_spec_enum ("function", "Function", "The function of each sample x", gst_cl_register_enum ("GstCLActivationFunction", functions), GST_CL_ACTIVATION_RELU, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, a), g_param_spec_double ("a", "a", "The function's a. Until it is set: 6 for the bounded relus, 0.01 for leaky-relu, else 1", -G_MAXDOUBLE, G_MAXDOUBLE, 1, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, b), g_param_spec_double ("b", "b", "The function's b. Until it is set: 1 for tanh, else 0", -G_MAXDOUBLE, G_MAXDOUBLE, 0, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class,
+      G_STRUCT_OFFSET (Settings, function),
+      g_param_spec_enum ("function", "Function",
+          "The function of each sample x",
+          gst_cl_register_enum ("GstCLActivationFunction", functions),
+          GST_CL_ACTIVATION_RELU, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, a),
+      g_param_spec_double ("a", "a",
+          "The function's a. Until it is set: 6 for the bounded relus, 0.01 "
+          "for leaky-relu, else 1",
+          -G_MAXDOUBLE, G_MAXDOUBLE, 1, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, b),
+      g_param_spec_double ("b", "b",
+          "The function's b. Until it is set: 1 for tanh, else 0", -G_MAXDOUBLE,
+          G_MAXDOUBLE, 0, GST_CL_PARAM_CONTROLLABLE));
   G_OBJECT_CLASS (klass)->constructed = constructed;
   G_OBJECT_CLASS (klass)->get_property = get_property;
 }

@@ -27,21 +27,24 @@ static const GEnumValue operations[] = {
   { 0 },
 };
 
-G_DECLARE_FINAL_TYPE (GstCLBitwise, gst_cl_bitwise, GST, CL_BITWISE, GstCLFilter)
+G_DECLARE_FINAL_TYPE (
+    GstCLBitwise, gst_cl_bitwise, GST, CL_BITWISE, GstCLFilter)
 
 struct _GstCLBitwise {
   GstCLFilter parent;
 };
 
 G_DEFINE_TYPE (GstCLBitwise, gst_cl_bitwise, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clbitwise, "clbitwise", GST_RANK_NONE, gst_cl_bitwise_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    clbitwise, "clbitwise", GST_RANK_NONE, gst_cl_bitwise_get_type ())
 
 static gboolean
 describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
 {
   const Settings *settings = filter->settings;
 
-  return gst_cl_bitwise_step (step, &filter->in_info, settings->operation, settings->scalar, error);
+  return gst_cl_bitwise_step (
+      step, &filter->in_info, settings->operation, settings->scalar, error);
 }
 
 static void
@@ -49,13 +52,24 @@ gst_cl_bitwise_class_init (GstCLBitwiseClass *klass)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "OpenCL bitwise operation", "Filter/Effect/Video", "AND, OR, XOR or NOT on the bits of each sample", GST_CL_AUTHOR);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL bitwise operation", "Filter/Effect/Video",
+      "AND, OR, XOR or NOT on the bits of each sample", GST_CL_AUTHOR);
   gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
   filter_class->describe_step = describe_step;
 
   filter_class->settings_size = sizeof (Settings);
-  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, operation), g_param_spec_enum ("operation", "Operation", "What to do with the bits", gst_cl_register_enum ("GstCLBitwiseOperation", operations), GST_CL_BITWISE_AND, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_filter_class_add_setting (filter_class, G_STRUCT_OFFSET (Settings, scalar), g_param_spec_string ("scalar", "Scalar", "The operand, in decimal or hexadecimal: one value for every component but alpha, or a list in the order R,G,B,A or Y,U,V,A", "-1", GST_CL_PARAM_PLAYING));
+  gst_cl_filter_class_add_setting (filter_class,
+      G_STRUCT_OFFSET (Settings, operation),
+      g_param_spec_enum ("operation", "Operation", "What to do with the bits",
+          gst_cl_register_enum ("GstCLBitwiseOperation", operations),
+          GST_CL_BITWISE_AND, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class,
+      G_STRUCT_OFFSET (Settings, scalar),
+      g_param_spec_string ("scalar", "Scalar",
+          "The operand, in decimal or hexadecimal: one value for every "
+          "component but alpha, or a list in the order R,G,B,A or Y,U,V,A",
+          "-1", GST_CL_PARAM_PLAYING));
 }
 
 static void

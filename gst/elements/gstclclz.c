@@ -20,7 +20,8 @@ struct _GstCLClz {
 };
 
 G_DEFINE_TYPE (GstCLClz, gst_cl_clz, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clclz, "clclz", GST_RANK_NONE, gst_cl_clz_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    clclz, "clclz", GST_RANK_NONE, gst_cl_clz_get_type ())
 
 static gboolean
 describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
@@ -33,7 +34,9 @@ gst_cl_clz_class_init (GstCLClzClass *klass)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "OpenCL count leading zeros", "Filter/Effect/Video", "Counts the leading zero bits of each sample", GST_CL_AUTHOR);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL count leading zeros", "Filter/Effect/Video",
+      "Counts the leading zero bits of each sample", GST_CL_AUTHOR);
   gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
   filter_class->describe_step = describe_step;
 }

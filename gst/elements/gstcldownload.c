@@ -11,15 +11,16 @@
  */
 #include "gstclelements.h"
 
-G_DECLARE_FINAL_TYPE (GstCLDownload, gst_cl_download, GST, CL_DOWNLOAD, GstCLFilter)
+G_DECLARE_FINAL_TYPE (
+    GstCLDownload, gst_cl_download, GST, CL_DOWNLOAD, GstCLFilter)
 
 struct _GstCLDownload {
   GstCLFilter parent;
 };
 
 G_DEFINE_TYPE (GstCLDownload, gst_cl_download, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (cldownload, "cldownload", GST_RANK_NONE,
-    gst_cl_download_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    cldownload, "cldownload", GST_RANK_NONE, gst_cl_download_get_type ())
 
 static GstCLOutput
 choose_output (GstCLFilter *filter, GstBuffer *input)

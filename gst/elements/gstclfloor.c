@@ -21,7 +21,8 @@ struct _GstCLFloor {
 };
 
 G_DEFINE_TYPE (GstCLFloor, gst_cl_floor, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clfloor, "clfloor", GST_RANK_NONE, gst_cl_floor_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    clfloor, "clfloor", GST_RANK_NONE, gst_cl_floor_get_type ())
 
 static gboolean
 describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
@@ -35,7 +36,9 @@ gst_cl_floor_class_init (GstCLFloorClass *klass)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
 
-  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "OpenCL floor", "Filter/Effect/Video", "Rounds each sample toward minus infinity", GST_CL_AUTHOR);
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL floor", "Filter/Effect/Video",
+      "Rounds each sample toward minus infinity", GST_CL_AUTHOR);
   gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
   filter_class->describe_step = describe_step;
 }

@@ -18,8 +18,8 @@ struct _GstCLUpload {
 };
 
 G_DEFINE_TYPE (GstCLUpload, gst_cl_upload, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clupload, "clupload", GST_RANK_NONE,
-    gst_cl_upload_get_type ())
+GST_ELEMENT_REGISTER_DEFINE (
+    clupload, "clupload", GST_RANK_NONE, gst_cl_upload_get_type ())
 
 static GstCLOutput
 choose_output (GstCLFilter *filter, GstBuffer *input)

@@ -25,8 +25,8 @@ gst_cl_activation_resolve (GstCLActivationParams params)
 
 /* These two functions have a known range, and the output spans it. */
 void
-gst_cl_activation_derive_output (GstCLActivationFunction function,
-    GstCLSample *sample)
+gst_cl_activation_derive_output (
+    GstCLActivationFunction function, GstCLSample *sample)
 {
   gboolean logistic = function == GST_CL_ACTIVATION_LOGISTIC;
 
@@ -45,8 +45,7 @@ gst_cl_activation_derive_output (GstCLActivationFunction function,
 
 /* Whether the function is min (high, max (low, x)). */
 static gboolean
-find_bounds (const GstCLActivationParams *params,
-    gdouble *low, gdouble *high)
+find_bounds (const GstCLActivationParams *params, gdouble *low, gdouble *high)
 {
   *low = 0;
   *high = INFINITY;

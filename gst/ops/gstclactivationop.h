@@ -35,8 +35,8 @@ typedef struct {
 GstCLActivationParams gst_cl_activation_resolve (GstCLActivationParams params);
 
 /* Changes the input's @sample into the output's default. */
-void gst_cl_activation_derive_output (GstCLActivationFunction function,
-    GstCLSample *sample);
+void gst_cl_activation_derive_output (
+    GstCLActivationFunction function, GstCLSample *sample);
 
 /* @out may differ from @in in scale and zero point. */
 gboolean gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,

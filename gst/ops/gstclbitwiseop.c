@@ -30,8 +30,8 @@ parse_pattern (const gchar *text, guint depth, guint64 *pattern, GError **error)
 }
 
 guint
-gst_cl_bitwise_parse_scalar (const gchar *text, guint depth, guint64 *patterns,
-    GError **error)
+gst_cl_bitwise_parse_scalar (
+    const gchar *text, guint depth, guint64 *patterns, GError **error)
 {
   g_auto (GStrv) items = g_strsplit (text, ",", GST_CL_MAX_COMPONENTS + 1);
   guint count = g_strv_length (items);
@@ -56,8 +56,8 @@ gst_cl_bitwise_step (GstCLStep *step, const GstCLFrameInfo *info,
   gboolean invert = operation == GST_CL_BITWISE_NOT;
   guint n_colours = info->n_components - (info->alpha != GST_CL_NO_COMPONENT);
   guint64 patterns[GST_CL_MAX_COMPONENTS];
-  guint count = gst_cl_bitwise_parse_scalar (invert || !scalar ? "-1" : scalar,
-      info->sample.depth, patterns, error);
+  guint count = gst_cl_bitwise_parse_scalar (
+      invert || !scalar ? "-1" : scalar, info->sample.depth, patterns, error);
 
   if (count == 0)
     return FALSE;

@@ -13,8 +13,8 @@ typedef enum {
 
 /* Reads a value, or a list of up to GST_CL_MAX_COMPONENTS, as bit patterns of
  * @depth bits. Returns how many, or 0 with an error. */
-guint gst_cl_bitwise_parse_scalar (const gchar *text, guint depth,
-    guint64 *patterns, GError **error);
+guint gst_cl_bitwise_parse_scalar (
+    const gchar *text, guint depth, guint64 *patterns, GError **error);
 
 gboolean gst_cl_bitwise_step (GstCLStep *step, const GstCLFrameInfo *info,
     GstCLBitwiseOperation operation, const gchar *scalar, GError **error);

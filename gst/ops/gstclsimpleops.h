@@ -4,7 +4,7 @@
 
 #include <gst/cl/cl.h>
 
-gboolean gst_cl_clz_step (GstCLStep *step, const GstCLFrameInfo *info,
-    GError **error);
+gboolean gst_cl_clz_step (
+    GstCLStep *step, const GstCLFrameInfo *info, GError **error);
 
 void gst_cl_floor_step (GstCLStep *step, const GstCLFrameInfo *info);

@@ -6,10 +6,24 @@
 #include <math.h>
 
 /* As in kernels/steps/threshold.cl. */
-enum { THRESHOLD, ABOVE, BELOW, CHROMA };
-enum { KEEP_ABOVE = 1, KEEP_BELOW = 2, HAS_CHROMA = 4 };
+enum {
+  THRESHOLD,
+  ABOVE,
+  BELOW,
+  CHROMA
+};
+enum {
+  KEEP_ABOVE = 1,
+  KEEP_BELOW = 2,
+  HAS_CHROMA = 4
+};
 
-typedef enum { ZERO, ON, LIMIT, KEEP } Outcome;
+typedef enum {
+  ZERO,
+  ON,
+  LIMIT,
+  KEEP
+} Outcome;
 
 static const struct {
   Outcome above, below;
@@ -44,7 +58,9 @@ gst_cl_threshold_step (GstCLStep *step, const GstCLFrameInfo *info,
 
   gst_cl_step_init (step, threshold_cl, info, info);
   if (sample->is_float) {
-    const cl_float values[] = { [ON] = 1, [LIMIT] = (cl_float) threshold, [KEEP] = 0 };
+    const cl_float values[] = {
+      [ON] = 1, [LIMIT] = (cl_float) threshold, [KEEP] = 0
+    };
 
     params->reals[THRESHOLD] = values[LIMIT];
     params->reals[ABOVE] = values[above];
@@ -54,8 +70,8 @@ gst_cl_threshold_step (GstCLStep *step, const GstCLFrameInfo *info,
     const cl_ulong values[] = {
       [ZERO] = sample->zero_point,
       [ON] = gst_cl_sample_get_max (sample),
-      [LIMIT] = gst_cl_sample_from_real (sample,
-          sample->scale > 0 ? threshold : last),
+      [LIMIT] = gst_cl_sample_from_real (
+          sample, sample->scale > 0 ? threshold : last),
       [KEEP] = 0,
     };
     GstCLSample plain = *sample;

@@ -107,7 +107,8 @@ ref_to_real (RefType type, uint64_t sample)
   long double value = (long double) sample;
   if (type.is_signed && sample >> (type.bits - 1))
     value -= ldexpl (1, type.bits);
-  return type.scale > 0 ? type.scale * (double) (value - type.zero_point) : value;
+  return type.scale > 0 ? type.scale * (double) (value - type.zero_point)
+                        : value;
 }
 
 uint64_t

@@ -48,8 +48,8 @@ bitwise (uint64_t x, const Place *place)
 void
 ref_bitwise (const RefFrame *in, RefFrame *out, const void *params)
 {
-  map_samples (in, out, params, ((const RefBitwise *) params)->count == 4,
-      bitwise);
+  map_samples (
+      in, out, params, ((const RefBitwise *) params)->count == 4, bitwise);
 }
 
 static uint64_t

@@ -58,13 +58,13 @@ parse_tensor (GstCaps *caps, Tensor *tensor)
   for (guint i = 0; i < 4 && parts[i]; i++)
     sizes[i] = (gint) g_ascii_strtoll (parts[i], NULL, 10);
 
-  gboolean planar = !g_strcmp0 (gst_structure_get_string (fields, "layout"), "nchw");
-  *tensor = (Tensor){
-    { (gint) g_ascii_strtoll (strpbrk (type, "1368"), NULL, 10), type[0] == 'i',
-        type[0] == 'f' },
-    planar, sizes[planar ? 0 : 1], sizes[planar ? 1 : 2], sizes[planar ? 2 : 0],
-    sizes[3]
-  };
+  gboolean planar =
+      !g_strcmp0 (gst_structure_get_string (fields, "layout"), "nchw");
+  *tensor =
+      (Tensor){ { (gint) g_ascii_strtoll (strpbrk (type, "1368"), NULL, 10),
+                    type[0] == 'i', type[0] == 'f' },
+        planar, sizes[planar ? 0 : 1], sizes[planar ? 1 : 2],
+        sizes[planar ? 2 : 0], sizes[3] };
   gst_structure_get_double (fields, "scale", &tensor->type.scale);
   gst_structure_get_int (fields, "zero-point", &tensor->type.zero_point);
   return TRUE;
@@ -84,7 +84,8 @@ parse_video (GstCaps *caps, GstVideoInfo *info)
     return 0;
   }
   if (name[4]) {
-    grey = name[6] == 'l' ? GST_VIDEO_FORMAT_GRAY16_LE : GST_VIDEO_FORMAT_GRAY16_BE;
+    grey = name[6] == 'l' ? GST_VIDEO_FORMAT_GRAY16_LE
+                          : GST_VIDEO_FORMAT_GRAY16_BE;
   }
   gst_structure_get_int (fields, "width", &width);
   gst_structure_get_int (fields, "height", &height);
@@ -100,7 +101,8 @@ random_memory (GRand *rand, gsize size, gsize skip)
 
   for (gsize i = 0; i < size + skip; i++)
     bytes[i] = (guint8) g_rand_int (rand);
-  return gst_memory_new_wrapped (0, bytes, size + skip, skip, size, bytes, g_free);
+  return gst_memory_new_wrapped (
+      0, bytes, size + skip, skip, size, bytes, g_free);
 }
 
 static guint64
@@ -118,7 +120,8 @@ random_sample (GRand *rand, RefType type)
     case 3:
       return ref_from_real (type, g_rand_double_range (rand, -9, 9));
     case 4:
-      return (bits & ref_all_ones (type)) >> g_rand_int_range (rand, 0, type.bits);
+      return (bits & ref_all_ones (type)) >>
+          g_rand_int_range (rand, 0, type.bits);
     default:
       return bits;
   }
@@ -153,8 +156,8 @@ test_random_buffer (GstCaps *caps, GRand *rand, TestPlacement placement)
   GstBuffer *buffer = gst_buffer_new ();
   parse_video (caps, &info);
   if (placement <= TEST_UNALIGNED) {
-    gst_buffer_append_memory (buffer,
-        random_memory (rand, info.size, placement == TEST_UNALIGNED));
+    gst_buffer_append_memory (
+        buffer, random_memory (rand, info.size, placement == TEST_UNALIGNED));
     return buffer;
   }
 
@@ -164,11 +167,12 @@ test_random_buffer (GstCaps *caps, GRand *rand, TestPlacement placement)
     gsize start = end;
 
     gst_video_format_info_component (info.finfo, p, components);
-    info.stride[p] += 2 * g_rand_int_range (rand, 0, 20) +
-        (placement == TEST_ODD_STRIDE);
+    info.stride[p] +=
+        2 * g_rand_int_range (rand, 0, 20) + (placement == TEST_ODD_STRIDE);
     info.offset[p] = start + 2 * (gsize) g_rand_int_range (rand, 0, 20);
     end = info.offset[p] +
-        (gsize) info.stride[p] * GST_VIDEO_INFO_COMP_HEIGHT (&info, components[0]);
+        (gsize) info.stride[p] *
+            GST_VIDEO_INFO_COMP_HEIGHT (&info, components[0]);
     if (placement == TEST_SEPARATE)
       gst_buffer_append_memory (buffer, random_memory (rand, end - start, 0));
   }
@@ -183,7 +187,8 @@ test_random_buffer (GstCaps *caps, GRand *rand, TestPlacement placement)
 static RefFrame *
 read_tensor (const Tensor *tensor, GstBuffer *buffer)
 {
-  RefFrame *frame = ref_frame_new (tensor->type, tensor->channels, tensor->batch);
+  RefFrame *frame =
+      ref_frame_new (tensor->type, tensor->channels, tensor->batch);
   gsize pixels = (gsize) tensor->width * tensor->height;
   gsize size = tensor->type.bits / 8;
   GstMapInfo map;
@@ -209,7 +214,8 @@ read_tensor (const Tensor *tensor, GstBuffer *buffer)
 }
 
 /* Rows are copied out first: unpack functions want them aligned, and several
- * get the last pixel of an odd width wrong, so they are asked for an even one. */
+ * get the last pixel of an odd width wrong, so they are asked for an even one.
+ */
 static void
 unpack_row (GstVideoFrame *video, gint y, guint16 *pixels)
 {
@@ -233,7 +239,8 @@ unpack_row (GstVideoFrame *video, gint y, guint16 *pixels)
     data[p] = rows + p * row_size;
     memcpy (data[p],
         (guint8 *) video->data[p] +
-            (gssize) (y >> format->h_sub[components[0]]) * video->info.stride[p],
+            (gssize) (y >> format->h_sub[components[0]]) *
+                video->info.stride[p],
         used);
   }
   format->unpack_func (format, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, pixels, data,
@@ -252,7 +259,8 @@ read_video (GstVideoInfo *info, gint bayer_depth, GstBuffer *buffer)
   frame->alpha = format->n_components == 4 ? 3 : -1;
   frame->is_yuv = GST_VIDEO_INFO_IS_YUV (info);
   frame->is_bayer = bayer_depth > 0;
-  frame->is_interlaced = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  frame->is_interlaced =
+      info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
   for (gint c = 0; c < frame->n_planes; c++) {
     ref_plane_allocate (&frame->planes[c], GST_VIDEO_INFO_COMP_WIDTH (info, c),
         GST_VIDEO_INFO_COMP_HEIGHT (info, c));
@@ -292,8 +300,8 @@ test_read_frame (GstCaps *caps, GstBuffer *buffer)
 }
 
 static gboolean
-is_within (RefType type, guint64 actual, guint64 expected,
-    TestTolerance tolerance)
+is_within (
+    RefType type, guint64 actual, guint64 expected, TestTolerance tolerance)
 {
   if (actual == expected || tolerance == TEST_SAME_BITS)
     return actual == expected;
@@ -324,7 +332,8 @@ test_assert_frames_match (const RefFrame *actual, const RefFrame *expected,
       fail ("%s: plane %d is %dx%d, not %dx%d", what, p, got->width,
           got->height, want->width, want->height);
     for (gint i = 0; i < want->width * want->height; i++) {
-      if (is_within (expected->type, got->samples[i], want->samples[i], tolerance))
+      if (is_within (
+              expected->type, got->samples[i], want->samples[i], tolerance))
         continue;
       fail ("%s: plane %d at %d,%d is 0x%" G_GINT64_MODIFIER "x (%Lg), not "
             "0x%" G_GINT64_MODIFIER "x (%Lg)",

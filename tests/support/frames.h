@@ -10,23 +10,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RefFrame, ref_frame_free)
 
 /* How a buffer is laid out. A tensor is always as in the first two. */
 typedef enum {
-  TEST_TIGHT,      /* default strides, no meta */
-  TEST_UNALIGNED,  /* the same, starting at an odd address */
-  TEST_PADDED,     /* offsets and wider strides, in a GstVideoMeta */
+  TEST_TIGHT, /* default strides, no meta */
+  TEST_UNALIGNED, /* the same, starting at an odd address */
+  TEST_PADDED, /* offsets and wider strides, in a GstVideoMeta */
   TEST_ODD_STRIDE, /* the same, splitting 16-bit samples over words */
-  TEST_SEPARATE,   /* a memory for each plane */
+  TEST_SEPARATE, /* a memory for each plane */
   TEST_N_PLACEMENTS,
 } TestPlacement;
 
-/* Caps from a short form, at 30 frames a second: "I420 64x48", "bayer:rggb 8x8",
- * "float32 3:8:8:1", each with optional further fields: "int8 4:1:1:1 scale=0.5".
- * Anything with a slash is taken as caps. */
+/* Caps from a short form, at 30 frames a second: "I420 64x48", "bayer:rggb
+ * 8x8", "float32 3:8:8:1", each with optional further fields: "int8 4:1:1:1
+ * scale=0.5". Anything with a slash is taken as caps. */
 GstCaps *test_caps (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 
 /* Random bytes, padding and unused bits included. Tensors are rich in zeros,
  * extremes and numbers near 1. */
-GstBuffer *test_random_buffer (GstCaps *caps, GRand *rand,
-    TestPlacement placement);
+GstBuffer *test_random_buffer (
+    GstCaps *caps, GRand *rand, TestPlacement placement);
 
 /* A buffer with a copy of @data. */
 #define test_buffer_of(array) gst_buffer_new_memdup (array, sizeof (array))

@@ -36,10 +36,12 @@ test_harness_new (const gchar *format, ...)
   g_autofree gchar *description = g_strdup_vprintf (format, args);
   va_end (args);
 
-  g_autoptr (GstElement) element = gst_parse_bin_from_description_full (
-      description, TRUE, NULL,
-      GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS | GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  fail_unless (element != NULL, "%s: %s", description, error ? error->message : "");
+  g_autoptr (GstElement) element =
+      gst_parse_bin_from_description_full (description, TRUE, NULL,
+          GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS | GST_PARSE_FLAG_FATAL_ERRORS,
+          &error);
+  fail_unless (
+      element != NULL, "%s: %s", description, error ? error->message : "");
   gst_object_ref_sink (element);
   gst_element_set_bus (element, bus);
   return gst_harness_new_with_element (element, "sink", "src");
@@ -95,7 +97,8 @@ gchar *
 test_pop_error (GstElement *element)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (element);
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
 
   return error_text (message);
 }
@@ -107,7 +110,8 @@ test_assert_contains (const gchar *text, const gchar *words)
 
   fail_unless (text != NULL, "no message where \"%s\" was expected", words);
   for (guint i = 0; parts[i]; i++)
-    fail_unless (strstr (text, parts[i]) != NULL, "\"%s\" is not in: %.1500s", parts[i], text);
+    fail_unless (strstr (text, parts[i]) != NULL, "\"%s\" is not in: %.1500s",
+        parts[i], text);
 }
 
 GstElement *
@@ -120,9 +124,10 @@ test_pipeline_new (const gchar *format, ...)
   g_autofree gchar *description = g_strdup_vprintf (format, args);
   va_end (args);
 
-  GstElement *pipeline =
-      gst_parse_launch_full (description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  fail_unless (pipeline != NULL, "%s: %s", description, error ? error->message : "");
+  GstElement *pipeline = gst_parse_launch_full (
+      description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  fail_unless (
+      pipeline != NULL, "%s: %s", description, error ? error->message : "");
   return gst_object_ref_sink (pipeline);
 }
 
@@ -132,8 +137,8 @@ test_pipeline_run (GstElement *pipeline)
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus, PIPELINE_TIMEOUT,
-      GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (
+      bus, PIPELINE_TIMEOUT, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   fail_unless (end != NULL, "the pipeline hangs");
   gst_element_set_state (pipeline, GST_STATE_NULL);
   return error_text (end);

@@ -41,8 +41,8 @@ static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 5, 2 }, { 33, 7 },
   { 64, 16 }, { 271, 37 } };
 
 void
-sweep_check_buffer (GstHarness *harness, const SweepRow *row, GstCaps *caps,
-    GstBuffer *buffer)
+sweep_check_buffer (
+    GstHarness *harness, const SweepRow *row, GstCaps *caps, GstBuffer *buffer)
 {
   g_autoptr (RefFrame) in = test_read_frame (caps, buffer);
   g_autoptr (GstBuffer) output = test_process (harness, caps, buffer);
@@ -61,14 +61,14 @@ void
 sweep_check (GstHarness *harness, const SweepRow *row, GstCaps *caps,
     GRand *rand, TestPlacement placement)
 {
-  sweep_check_buffer (harness, row, caps,
-      test_random_buffer (caps, rand, placement));
+  sweep_check_buffer (
+      harness, row, caps, test_random_buffer (caps, rand, placement));
   gst_caps_unref (caps);
 }
 
 static void
-sweep_video (GstHarness *harness, const SweepRow *row, const gchar *name,
-    GRand *rand)
+sweep_video (
+    GstHarness *harness, const SweepRow *row, const gchar *name, GRand *rand)
 {
   guint first = g_rand_int_range (rand, 0, TEST_N_PLACEMENTS);
 
@@ -82,14 +82,16 @@ sweep_video (GstHarness *harness, const SweepRow *row, const gchar *name,
 static void
 sweep_template (GstHarness *harness, const SweepRow *row, GRand *rand)
 {
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (harness->element, "sink");
+  g_autoptr (GstPad) pad =
+      gst_element_get_static_pad (harness->element, "sink");
   g_autoptr (GstCaps) caps = gst_pad_get_pad_template_caps (pad);
   const GValue *names =
       gst_structure_get_value (gst_caps_get_structure (caps, 0), "format");
 
   fail_unless (gst_value_list_get_size (names) > 0);
   for (guint i = 0; i < gst_value_list_get_size (names); i++)
-    sweep_video (harness, row, g_value_get_string (gst_value_list_get_value (names, i)), rand);
+    sweep_video (harness, row,
+        g_value_get_string (gst_value_list_get_value (names, i)), rand);
 }
 
 /* Large enough for a CPU to work through a table. */
@@ -103,8 +105,8 @@ sweep_every_value (GstHarness *harness, const SweepRow *row, const gchar *name,
   if (!wide && !g_str_has_suffix (name, "8"))
     return;
 
-  g_autoptr (GstCaps) caps =
-      test_caps ("%s 1:%u:%d:1 layout=nhwc%s", name, count, wide ? 1 : 16, fields);
+  g_autoptr (GstCaps) caps = test_caps (
+      "%s 1:%u:%d:1 layout=nhwc%s", name, count, wide ? 1 : 16, fields);
   gsize size = wide ? 2 * count : 16 * count;
   guint8 *bytes = g_malloc (size);
   for (gsize i = 0; i < size; i++)
@@ -130,7 +132,8 @@ sweep_tensor (GstHarness *harness, const SweepRow *row, const gchar *name,
 void
 sweep_run (const SweepRow *row, TestMode mode)
 {
-  g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (row->launch) + mode);
+  g_autoptr (GRand) rand =
+      g_rand_new_with_seed (g_str_hash (row->launch) + mode);
   SweepStreams streams = row->streams;
 
   test_set_mode (mode);

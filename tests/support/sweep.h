@@ -4,8 +4,8 @@
 
 #include "rig.h"
 
-typedef void (*SweepReference) (const RefFrame *in, RefFrame *out,
-    const void *params);
+typedef void (*SweepReference) (
+    const RefFrame *in, RefFrame *out, const void *params);
 
 typedef enum {
   /* Every format of the pad template; in the forced modes, a few. */
@@ -38,8 +38,8 @@ typedef struct {
 void sweep_run (const SweepRow *row, TestMode mode);
 
 /* One comparison; takes @buffer. */
-void sweep_check_buffer (GstHarness *harness, const SweepRow *row,
-    GstCaps *caps, GstBuffer *buffer);
+void sweep_check_buffer (
+    GstHarness *harness, const SweepRow *row, GstCaps *caps, GstBuffer *buffer);
 
 /* The same with a random buffer; takes @caps. */
 void sweep_check (GstHarness *harness, const SweepRow *row, GstCaps *caps,
