@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gst/cl/gstclcontext.h>
-#include <gst/video/gstvideopool.h>
+#include <gst/video/video.h>
 
 G_BEGIN_DECLS
 
