@@ -130,3 +130,17 @@ gst_cl_frame_init (GstCLFrame *frame, const GstCLFrameInfo *info,
   }
   return TRUE;
 }
+
+GstCLPlane
+gst_cl_frame_get_component (
+    const GstCLFrame *frame, guint component, cl_int4 *layout)
+{
+  const GstCLComponentInfo *place = &frame->info->components[component];
+  guint sample_size = frame->info->sample.size;
+  GstCLPlane plane = frame->planes[place->plane];
+
+  plane.offset += (cl_int) (place->first * sample_size);
+  *layout = (cl_int4){ { (cl_int) (place->step * sample_size),
+      (cl_int) place->w_sub, (cl_int) place->h_sub } };
+  return plane;
+}

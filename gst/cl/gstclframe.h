@@ -59,6 +59,20 @@ GST_CL_API gboolean gst_cl_frame_init (GstCLFrame *frame,
     const GstCLFrameInfo *info, GstBuffer *buffer, GstCLContext *context);
 
 /**
+ * gst_cl_frame_get_component: (skip)
+ * @frame: a frame of video
+ * @component: one of its components
+ * @layout: (out): the bytes from one of its samples to the next, then log2 of
+ *   the pixels across and down one sample
+ *
+ * Lets one kernel read or write a component of any format.
+ *
+ * Returns: the component's plane, starting at its first sample
+ */
+GST_CL_API GstCLPlane gst_cl_frame_get_component (
+    const GstCLFrame *frame, guint component, cl_int4 *layout);
+
+/**
  * GstCLImporter:
  *
  * Makes the buffers of one input usable by kernels, wherever they come from.
