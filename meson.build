@@ -14,6 +14,14 @@ gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
+pango_dep = dependency('pangocairo')
+
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
+  required: get_option('analytics'))
+if analytics_dep.found()
+  analytics_dep = declare_dependency(dependencies: analytics_dep,
+    compile_args: ['-DHAVE_GST_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
+endif
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -31,5 +39,6 @@ source_root = meson.project_source_root()
 subdir('kernels')
 subdir('gst/cl')
 subdir('gst/ops')
+subdir('gst/tidl')
 subdir('gst/elements')
 subdir('tests')

@@ -15,6 +15,7 @@ library_kernels = files(
 )
 
 ops_kernels = files(
+  'paint.cl',
   'steps/activation.cl',
   'steps/bitwise.cl',
   'steps/clz.cl',

@@ -9,6 +9,8 @@ plugin_init (GstPlugin *plugin)
   gboolean ok = TRUE;
 
   ok &= GST_ELEMENT_REGISTER (cldownload, plugin);
+  ok &= GST_ELEMENT_REGISTER (cloverlay, plugin);
+  ok &= GST_ELEMENT_REGISTER (cltidl, plugin);
   ok &= GST_ELEMENT_REGISTER (clupload, plugin);
   ok &= GST_ELEMENT_REGISTER (clclz, plugin);
   ok &= GST_ELEMENT_REGISTER (clfloor, plugin);

@@ -2,6 +2,7 @@ ops_library = static_library('gstclops',
   files(
     'gstclactivationop.c',
     'gstclbitwiseop.c',
+    'gstclpaint.c',
     'gstclsimpleops.c',
     'gstclthresholdop.c',
   ),

@@ -9,3 +9,22 @@ foreach name : check_tests
     depends: plugin,
     timeout: 1200)
 endforeach
+
+tidl_tests = [
+  'cloverlay',
+  'cltidl',
+  'tidlfiles',
+  'tidllayers',
+  'tidlmedia',
+  'tidlmodels',
+  'tidlvideo',
+]
+
+foreach name : tidl_tests
+  test(name,
+    executable('test-' + name, name + '.c', dependencies: tidl_support_dep),
+    suite: 'tidl',
+    env: test_env,
+    depends: plugin,
+    timeout: 1200)
+endforeach

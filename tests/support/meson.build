@@ -10,3 +10,18 @@ support_library = static_library('support',
 
 support_dep = declare_dependency(link_with: support_library,
   dependencies: support_deps)
+
+tidl_support_deps = [support_dep, tidl_dep, analytics_dep]
+
+tidl_support_library = static_library('tidlsupport',
+  files(
+    'tidlmodel.c',
+    'tidlrig.c',
+    'tidlwriter.c',
+  ),
+  c_args: '-DTIDL_DEFAULT_DATA="@0@"'.format(source_root / '../shared/tidl'),
+  link_with: tidl_reference_library,
+  dependencies: tidl_support_deps)
+
+tidl_support_dep = declare_dependency(link_with: tidl_support_library,
+  dependencies: tidl_support_deps)

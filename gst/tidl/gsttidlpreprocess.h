@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a network's input from video, on the device. */
+#pragma once
+
+#include <gst/tidl/gsttidlexecutor.h>
+#include <gst/tidl/gsttidlresults.h>
+
+G_BEGIN_DECLS
+
+/* The numbered ones are TI's preProcType. */
+typedef enum {
+  GST_TIDL_PREPROCESS_AUTO = -1,
+  GST_TIDL_PREPROCESS_TYPE_0,
+  GST_TIDL_PREPROCESS_TYPE_1,
+  GST_TIDL_PREPROCESS_TYPE_2,
+  GST_TIDL_PREPROCESS_TYPE_3,
+  GST_TIDL_PREPROCESS_TYPE_4,
+  GST_TIDL_PREPROCESS_GRAY,
+} GstTidlPreprocess;
+
+typedef struct _GstTidlPreprocessor GstTidlPreprocessor;
+
+/* @configured is the type that GST_TIDL_PREPROCESS_AUTO starts from. */
+GstTidlPreprocessor *gst_tidl_preprocessor_new (GstCLContext *context,
+    const GstCLFrameInfo *video, const GstTidlTensor *input,
+    GstTidlPreprocess type, GstTidlPreprocess configured, GError **error);
+void gst_tidl_preprocessor_free (GstTidlPreprocessor *preprocessor);
+
+/* The part of the video that the network sees. */
+GstTidlBox gst_tidl_preprocessor_get_view (
+    const GstTidlPreprocessor *preprocessor);
+
+/* Adds a launch that fills @executor's input. */
+gboolean gst_tidl_preprocessor_run (GstTidlPreprocessor *preprocessor,
+    GstCLQueue *queue, const GstCLFrame *frame, GstTidlExecutor *executor,
+    GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstTidlPreprocessor, gst_tidl_preprocessor_free)
+
+G_END_DECLS

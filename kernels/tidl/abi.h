@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the TIDL kernels share. Both compile this file, so its
+ * structures hold only types whose layout is the same on both sides.
+ *
+ * Every kernel takes the heap and a TidlStep. An "offset" counts bytes from the
+ * start of the heap. */
+#ifndef TIDL_ABI_H
+#define TIDL_ABI_H
+
+#ifdef __OPENCL_VERSION__
+typedef long TidlInt64;
+#else
+#include <stdint.h>
+typedef int64_t TidlInt64;
+#endif
+
+#define TIDL_MAX_OPERANDS 16
+#define TIDL_BOX_COORDINATES 4
+#define TIDL_COPY_RUN 16
+
+/* The outputs that the sparse convolution holds in registers. */
+#define TIDL_TILE_WIDTH 16
+#define TIDL_TILE_HEIGHT 4
+
+/* How a layer's scale follows from those of its inputs. From TIDL_RULE_WEIGHTED
+ * on, the layer has an accumulator, which it requantizes. */
+enum {
+  TIDL_RULE_FIXED,
+  TIDL_RULE_KEEP,
+  TIDL_RULE_WEIGHTED,
+  TIDL_RULE_AVERAGE,
+  TIDL_RULE_CONCAT,
+  TIDL_RULE_SUM,
+  TIDL_RULE_MAXIMUM,
+  TIDL_RULE_PRODUCT,
+};
+
+enum {
+  TIDL_CLIP_NONE,
+  TIDL_CLIP_RELU,
+  TIDL_CLIP_RELU6,
+};
+
+enum {
+  TIDL_POOL_NONE,
+  TIDL_POOL_MAX,
+  TIDL_POOL_AVERAGE,
+};
+
+typedef struct {
+  int offset, is_signed, channels, height, width;
+} TidlView;
+
+/* Tap k of output i reads position origin + i * stride + k * dilation. */
+typedef struct {
+  int kernel_size, stride, dilation, origin;
+  int length; /* of the output, before fused pooling */
+} TidlAxis;
+
+typedef struct {
+  TidlView view;
+  int layer; /* the one that wrote it, and holds its scale */
+  int factor; /* brings it to the scale of the other operands */
+} TidlOperand;
+
+/* Turns an accumulator into an output value. Constant during a frame. */
+typedef struct {
+  TidlInt64 bias_factor;
+  int clip_min, clip_max; /* the activation */
+  int factor; /* 16.16 fixed point */
+  int reach; /* any larger accumulator saturates */
+  int out_min, out_max;
+} TidlScale;
+
+/* One for each layer, in an array. */
+typedef struct {
+  TidlScale scale;
+  int q; /* of the outputs */
+  int range_min, range_max; /* in use for this frame */
+  int seen_min, seen_max; /* gathered during this frame */
+
+  /* Set by the host. */
+  int rule, clip, weight_q, bias_q, calibrated_min, calibrated_max;
+  int n_operands;
+  TidlOperand operands[TIDL_MAX_OPERANDS];
+} TidlState;
+
+/* A weight that is not zero, and where its input lies in the padded copy. */
+typedef struct {
+  int position, weight;
+} TidlTap;
+
+typedef struct {
+  float image_width, image_height, step_x, step_y, offset;
+  float variances[TIDL_BOX_COORDINATES];
+} TidlHead;
+
+/* The settings of one launch. A kernel reads those that apply to it. */
+typedef struct {
+  int count; /* of work units, which the kernel defines */
+  int states, layer;
+  TidlView in, out;
+  /* A second input; or the padded copy of the first, in 16-bit values. */
+  TidlView side;
+  TidlAxis x, y;
+  int groups, pooling;
+  int operand;
+  /* Offsets of constant arrays; 0 for none. */
+  int weights, biases, slopes, tap_starts, head, prior_sizes;
+} TidlStep;
+
+/* The settings of tidl_update_scales. */
+typedef struct {
+  int states, n_layers;
+  int restart; /* go back to the calibrated ranges */
+  int weight, margin; /* percent */
+} TidlUpdate;
+
+#endif

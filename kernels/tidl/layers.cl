@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Layers without weights. In each, a work unit is one output. */
+
+/* Positions outside the input are left out, of the average too. */
+__kernel void
+tidl_pool (__global uchar *heap, TidlStep step)
+{
+  FOR_EACH_UNIT (unit, step) {
+    int3 at = locate (step.out, unit);
+    int left = step.x.origin + at.x * step.x.stride;
+    int top = step.y.origin + at.y * step.y.stride;
+    int right = min (left + step.x.kernel_size, step.in.width);
+    int bottom = min (top + step.y.kernel_size, step.in.height);
+    int largest = INT_MIN, count = 0, result = 0;
+    long sum = 0;
+
+    for (int y = max (top, 0); y < bottom; y++) {
+      for (int x = max (left, 0); x < right; x++) {
+        int value = load (
+            heap, step.in, (at.z * step.in.height + y) * step.in.width + x);
+
+        largest = max (largest, value);
+        /* Made positive, so that the division rounds down. */
+        sum += value - SCHAR_MIN;
+        count++;
+      }
+    }
+    if (count > 0)
+      result = step.pooling == TIDL_POOL_MAX
+          ? largest
+          : divide_rounding (sum, count) + SCHAR_MIN;
+    heap[step.out.offset + unit] = result;
+  }
+}
+
+__kernel void
+tidl_average_planes (__global uchar *heap, TidlStep step)
+{
+  __local int extremes[2];
+  const TidlScale scale = STATE (step)->scale;
+  const int area = step.in.height * step.in.width;
+  int2 seen = NOTHING_SEEN;
+
+  FOR_EACH_UNIT (unit, step) {
+    long sum = 0;
+
+    for (int i = 0; i < area; i++)
+      sum += load (heap, step.in, unit * area + i);
+    heap[step.out.offset + unit] =
+        finish (sum * (AVERAGE_UNIT / area), scale, &seen);
+  }
+  report_extremes (STATE (step), seen, extremes);
+}
+
+/* Sum, maximum and product. */
+__kernel void
+tidl_combine (__global uchar *heap, TidlStep step)
+{
+  __local int extremes[2];
+  __global TidlState *state = STATE (step);
+  const TidlScale scale = state->scale;
+  const int rule = state->rule, n_operands = state->n_operands;
+  int2 seen = NOTHING_SEEN;
+
+  FOR_EACH_UNIT (unit, step) {
+    long result = 0;
+
+    for (int i = 0; i < n_operands; i++) {
+      long term = (long) load (heap, state->operands[i].view, unit) *
+          state->operands[i].factor;
+
+      if (i == 0 || rule == TIDL_RULE_SUM)
+        result += term;
+      else
+        result = rule == TIDL_RULE_MAXIMUM ? max (result, term) : result * term;
+    }
+    heap[step.out.offset + unit] = finish (result, scale, &seen);
+  }
+  report_extremes (state, seen, extremes);
+}
+
+/* Brings one input of a concat to the output's scale. */
+__kernel void
+tidl_append (__global uchar *heap, TidlStep step)
+{
+  const TidlScale scale = STATE (step)->scale;
+  const int factor = STATE (step)->operands[step.operand].factor;
+
+  FOR_EACH_UNIT (unit, step) {
+    heap[step.out.offset + unit] =
+        REQUANTIZE (int, load (heap, step.in, unit) * factor, scale);
+  }
+}
+
+/* Crop and ReLU. */
+__kernel void
+tidl_copy_window (__global uchar *heap, TidlStep step)
+{
+  const TidlScale scale = STATE (step)->scale;
+
+  FOR_EACH_UNIT (unit, step) {
+    int3 at =
+        locate (step.out, unit) + (int3) (step.x.origin, step.y.origin, 0);
+    int value = load (
+        heap, step.in, (at.z * step.in.height + at.y) * step.in.width + at.x);
+
+    heap[step.out.offset + unit] =
+        clamp (value, scale.clip_min, scale.clip_max);
+  }
+}
+
+__kernel void
+tidl_argmax (__global uchar *heap, TidlStep step)
+{
+  FOR_EACH_UNIT (unit, step) {
+    int largest = INT_MIN, winner = 0;
+
+    for (int channel = 0; channel < step.in.channels; channel++) {
+      int value = load (heap, step.in, channel * step.count + unit);
+
+      if (value > largest) {
+        largest = value;
+        winner = channel;
+      }
+    }
+    heap[step.out.offset + unit] = winner;
+  }
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The two layers that use floating point. TI converts to reals with 255 where
+ * the scales imply 256. */
+
+#define N_LEVELS 256
+#define REAL_UNIT 255.0f
+
+/* OpenCL's division may be off by 2.5 units in the last place, which is enough
+ * to turn a certain winner's 255 into 254. One correction repairs that. */
+INLINE float
+divide (float dividend, float divisor)
+{
+  float quotient = dividend / divisor;
+
+  return quotient + fma (-quotient, divisor, dividend) / divisor;
+}
+
+INLINE float
+to_real (int value, float q)
+{
+  return divide (value * REAL_UNIT, q);
+}
+
+/* Runs as one group. One item adds up the terms, in order, because the order
+ * decides how the sum rounds. */
+__kernel void
+tidl_softmax (__global uchar *heap, TidlStep step)
+{
+  __local float terms[N_LEVELS]; /* by distance from the largest value */
+  __local float total;
+  __local int largest;
+  const float q = get_operand_q (heap, step, 0);
+
+  if (get_local_id (0) == 0)
+    largest = INT_MIN;
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  for (int i = get_local_id (0); i < N_LEVELS; i += get_local_size (0))
+    terms[i] = exp (to_real (-i, q));
+  FOR_EACH_UNIT (unit, step) {
+    atomic_max (&largest, load (heap, step.in, unit));
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  if (get_local_id (0) == 0) {
+    float sum = 0;
+
+    for (int i = 0; i < step.count; i++)
+      sum += terms[largest - load (heap, step.in, i)];
+    total = sum;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  FOR_EACH_UNIT (unit, step) {
+    heap[step.out.offset + unit] = convert_uchar_sat (
+        divide (terms[largest - load (heap, step.in, unit)], total) *
+        REAL_UNIT);
+  }
+}
+
+/* Decodes one head of an SSD. A work unit is a prior box in a cell. It reads
+ * offsets from the input and confidences from the side input, and writes left,
+ * top, right, bottom and a score for each class. */
+__kernel void
+tidl_decode_boxes (__global uchar *heap, TidlStep step)
+{
+  const TidlHead head = *AT (TidlHead, step.head);
+  const float2 image = (float2) (head.image_width, head.image_height);
+  const float offset_q = get_operand_q (heap, step, 0);
+  const float confidence_q = get_operand_q (heap, step, 1);
+  const int n_classes = step.side.channels;
+  const int n_cells = step.in.height * step.in.width;
+
+  FOR_EACH_UNIT (unit, step) {
+    __global float *box =
+        AT (float, step.out.offset) + unit * (TIDL_BOX_COORDINATES + n_classes);
+    __global float *scores = box + TIDL_BOX_COORDINATES;
+    int3 at = locate (step.in, unit);
+    int cell = unit % n_cells, largest = INT_MIN;
+    int confidences = at.z * n_classes * n_cells + cell;
+    float offsets[TIDL_BOX_COORDINATES], total = 0;
+
+    for (int i = 0; i < TIDL_BOX_COORDINATES; i++) {
+      int index = (at.z * TIDL_BOX_COORDINATES + i) * n_cells + cell;
+
+      offsets[i] =
+          head.variances[i] * to_real (load (heap, step.in, index), offset_q);
+    }
+
+    float2 prior = vload2 (at.z, AT (float, step.prior_sizes)) / image;
+    float2 center = (convert_float2 (at.xy) + head.offset) *
+            (float2) (head.step_x, head.step_y) / image +
+        vload2 (0, offsets) * prior;
+    float2 size = prior * exp (vload2 (1, offsets));
+
+    vstore4 ((float4) (center - size / 2, center + size / 2), 0, box);
+
+    for (int i = 0; i < n_classes; i++)
+      largest =
+          max (largest, load (heap, step.side, confidences + i * n_cells));
+    for (int i = 0; i < n_classes; i++) {
+      int value = load (heap, step.side, confidences + i * n_cells);
+
+      scores[i] = exp (to_real (value - largest, confidence_q));
+      total += scores[i];
+    }
+    for (int i = 0; i < n_classes; i++)
+      scores[i] = divide (scores[i], total);
+  }
+}

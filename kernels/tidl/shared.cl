@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Shared by the layers. All of their arithmetic is in integers, up to softmax
+ * and box decoding, so every device gives the same bytes. */
+
+#define FACTOR_BITS 16
+#define BIAS_BITS 8
+#define SLOPE_BITS 8
+/* The scale of a value that stands for itself. */
+#define UNIT_Q 256
+/* A global average is a sum times this, divided by the area. */
+#define AVERAGE_UNIT 4096
+
+#define ROUND_SHIFT(value, bits) (((value) + (1 << ((bits) -1))) >> (bits))
+#define AT(type, offset) ((__global type *) (heap + (offset)))
+#define STATE(step) (AT (TidlState, (step).states) + (step).layer)
+
+/* Each group takes a run of the step's work units, and its items take turns in
+ * it. So one item on a CPU walks through memory, and many on a GPU coalesce. */
+#define FOR_EACH_UNIT(unit, step) \
+  for (int unit = get_run_start ((step).count, 0) + get_local_id (0), \
+           end = get_run_start ((step).count, 1); \
+       unit < end; unit += get_local_size (0))
+
+INLINE int
+get_run_start (int count, int groups_ahead)
+{
+  int n_groups = get_num_groups (0);
+  int run = (count + n_groups - 1) / n_groups;
+
+  return min (((int) get_group_id (0) + groups_ahead) * run, count);
+}
+
+INLINE int
+load (__global const uchar *heap, TidlView view, int index)
+{
+  uchar bits = heap[view.offset + index];
+
+  return view.is_signed ? (int) as_char (bits) : (int) bits;
+}
+
+/* Splits an index into x, y and channel. */
+INLINE int3
+locate (TidlView view, int index)
+{
+  int row = index / view.width;
+
+  return (int3) (index % view.width, row % view.height, row / view.height);
+}
+
+INLINE int
+get_operand_q (__global uchar *heap, TidlStep step, int operand)
+{
+  return AT (TidlState, step.states)[STATE (step)->operands[operand].layer].q;
+}
+
+INLINE int
+get_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
+{
+  return convert_int_sat (ROUND_SHIFT (
+      AT (int, step.biases)[channel] * scale.bias_factor, BIAS_BITS));
+}
+
+/* Oclgrind misreads scalar bounds on a vector of integers. */
+#define LIMIT(type, value, low, high) clamp (value, (type) (low), (type) (high))
+
+/* For scalars and vectors. Limiting to the reach keeps the product in 32 bits
+ * and changes no result. */
+#define REQUANTIZE(type, accumulator, scale) \
+  LIMIT (type, \
+      ROUND_SHIFT (LIMIT (type, accumulator, -(scale).reach, (scale).reach) * \
+              (scale).factor, \
+          FACTOR_BITS), \
+      (scale).out_min, (scale).out_max)
+
+/* The least and the greatest accumulator so far. */
+#define NOTHING_SEEN ((int2) (INT_MAX, INT_MIN))
+
+INLINE int
+finish (long sum, TidlScale scale, int2 *seen)
+{
+  int accumulator =
+      clamp (convert_int_sat (sum), scale.clip_min, scale.clip_max);
+
+  *seen = (int2) (min (seen->x, accumulator), max (seen->y, accumulator));
+  return REQUANTIZE (int, accumulator, scale);
+}
+
+/* Every item of the group must call this. Only one of them touches the layer's
+ * state, for which all groups compete. */
+INLINE void
+report_extremes (__global TidlState *state, int2 seen, __local int *extremes)
+{
+  if (get_local_id (0) == 0) {
+    extremes[0] = INT_MAX;
+    extremes[1] = INT_MIN;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  atomic_min (&extremes[0], seen.x);
+  atomic_max (&extremes[1], seen.y);
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (get_local_id (0) == 0) {
+    atomic_min (&state->seen_min, extremes[0]);
+    atomic_max (&state->seen_max, extremes[1]);
+  }
+}

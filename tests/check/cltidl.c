@@ -1,0 +1,496 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The element, with seeded networks. */
+#include <support/tidlrig.h>
+
+#include <math.h>
+
+#ifdef HAVE_GST_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
+#define TENSOR "other/tensors,format=static,num_tensors=1,framerate=30/1,"
+#define INPUT_CAPS TENSOR "types=uint8,dimensions=(string)22:14:3,layout=nchw"
+#define INPUT TIDL_UNSIGNED (3, 14, 22)
+
+typedef struct {
+  TidlFolder *folder;
+  TidlModel *model;
+  GstElement *element;
+  GstHarness *harness;
+  GstBus *bus;
+} Fixture;
+
+/* Takes @model. The element starts with fixture_start(). */
+static Fixture *
+fixture_new (TidlModel *model, const gchar *settings)
+{
+  Fixture *f = g_new0 (Fixture, 1);
+  g_autofree gchar *config = NULL;
+
+  f->folder = tidl_folder_new ();
+  f->model = model;
+  f->bus = gst_bus_new ();
+  config = tidl_folder_write_model (f->folder, model, settings);
+  f->element = gst_object_ref_sink (gst_element_factory_make ("cltidl", NULL));
+  g_object_set (f->element, "config", config, NULL);
+  gst_element_set_bus (f->element, f->bus);
+  return f;
+}
+
+static void
+fixture_start (Fixture *f, const gchar *in_caps, const gchar *out_caps)
+{
+  f->harness = gst_harness_new_with_element (f->element, "sink", "src");
+  if (out_caps)
+    gst_harness_set_sink_caps_str (f->harness, out_caps);
+  if (in_caps)
+    gst_harness_set_src_caps_str (f->harness, in_caps);
+}
+
+static void
+fixture_free (Fixture *f)
+{
+  g_clear_pointer (&f->harness, gst_harness_teardown);
+  gst_element_set_state (f->element, GST_STATE_NULL);
+  gst_bus_set_flushing (f->bus, TRUE);
+  gst_object_unref (f->element);
+  gst_object_unref (f->bus);
+  tidl_model_free (f->model);
+  tidl_folder_remove (f->folder);
+  g_free (f);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Fixture, fixture_free)
+
+static void
+assert_error (Fixture *f, const gchar *part)
+{
+  g_autofree gchar *error = test_pop_error (f->element);
+
+  test_assert_contains (error, part);
+}
+
+static void
+assert_output_caps (Fixture *f, const gchar *expected)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (f->harness->sinkpad);
+  g_autoptr (GstCaps) wanted = gst_caps_from_string (expected);
+
+  fail_unless (
+      gst_caps_is_subset (caps, wanted), "%s", gst_caps_to_string (caps));
+}
+
+static GstMessage *
+pop_results (Fixture *f, const GValue **results)
+{
+  GstMessage *message = gst_bus_pop_filtered (f->bus, GST_MESSAGE_ELEMENT);
+
+  fail_unless (message && gst_message_has_name (message, "tidl"));
+  *results =
+      gst_structure_get_value (gst_message_get_structure (message), "results");
+  return message;
+}
+
+static const GstStructure *
+get_result (const GValue *results, guint index)
+{
+  return gst_value_get_structure (gst_value_array_get_value (results, index));
+}
+
+static gint
+get_int (const GstStructure *fields, const gchar *name)
+{
+  return g_value_get_int (gst_structure_get_value (fields, name));
+}
+
+static gdouble
+get_score (const GstStructure *fields)
+{
+  return g_value_get_double (gst_structure_get_value (fields, "score"));
+}
+
+static const RefTidlTensor *
+get_output (Fixture *f)
+{
+  return tidl_model_get_last_layer (f->model)->inputs[0];
+}
+
+/* Runs a random input through the element and the reference. As video, the
+ * planes go in a picture of twice the size. */
+static GstBuffer *
+run_frame (Fixture *f, gboolean as_video, GstClockTime time)
+{
+  g_autoptr (GBytes) input = tidl_model_make_input (f->model);
+  const guint8 *planes = g_bytes_get_data (input, NULL);
+  GstBuffer *buffer, *output;
+
+  if (as_video) {
+    gint size = 4 * 3 * 14 * 22;
+    guint8 *bgr = g_malloc (size);
+
+    for (gint i = 0; i < size; i++)
+      bgr[i] = planes[(i % 3 * 14 + i / 3 / 44 / 2) * 22 + i / 3 % 44 / 2];
+    buffer = gst_buffer_new_wrapped (bgr, size);
+  } else {
+    buffer = gst_buffer_new_wrapped_bytes (input);
+  }
+  GST_BUFFER_PTS (buffer) = time;
+  ref_tidl_run (&f->model->net, planes);
+
+  g_autoptr (GBytes) before = tidl_read_bytes (buffer);
+  fail_unless_equals_int (gst_harness_push (f->harness, buffer), GST_FLOW_OK);
+  output = gst_harness_pull (f->harness);
+  fail_unless_equals_uint64 (GST_BUFFER_PTS (output), time);
+  if (as_video) {
+    g_autoptr (GBytes) after = tidl_read_bytes (output);
+
+    tidl_assert_bytes (after, before, 0, "the video");
+  }
+  return output;
+}
+
+static void
+start_with_video (Fixture *f)
+{
+  gst_util_set_object_arg (G_OBJECT (f->element), "preprocess", "type-4");
+  fixture_start (
+      f, "video/x-raw,format=BGR,width=44,height=28,framerate=30/1", NULL);
+}
+
+static void
+check_tensor_frames (Fixture *f, gint count)
+{
+  for (gint i = 0; i < count; i++) {
+    g_autoptr (GstBuffer) output = run_frame (f, FALSE, i);
+    g_autoptr (GBytes) actual = tidl_read_bytes (output);
+    g_autoptr (GBytes) expected = tidl_model_get_bytes (get_output (f));
+
+    tidl_assert_bytes (actual, expected, 0, "the tensor");
+  }
+}
+
+static TidlModel *
+make_filter (void)
+{
+  TidlModel *model = tidl_model_new (1, 1, INPUT);
+
+  tidl_model_finish (model,
+      TIDL_ADD (model, TIDL_SIGNED (2), REF_CONVOLUTION,
+          .inputs = { model->net.tensors }, .kernel = { 2, 3 }));
+  return model;
+}
+
+GST_START_TEST (test_history_restarts_at_a_flush)
+{
+  g_autoptr (Fixture) f = fixture_new (make_filter (), "quantMargin = 10");
+  GstSegment segment;
+
+  f->model->net.early_weight = 20;
+  f->model->net.late_weight = 5;
+  f->model->net.margin = 10;
+  test_set_mode (__i__);
+  fixture_start (f, INPUT_CAPS, NULL);
+  check_tensor_frames (f, 13);
+  assert_output_caps (
+      f, TENSOR "types=int8,dimensions=(string)21:12:2:1,layout=nchw");
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (f->harness, gst_event_new_flush_start ());
+  gst_harness_push_event (f->harness, gst_event_new_flush_stop (TRUE));
+  gst_harness_push_event (f->harness, gst_event_new_segment (&segment));
+  f->model->net.frame = 0;
+  check_tensor_frames (f, 3);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_fixed_ranges)
+{
+  g_autoptr (Fixture) f = fixture_new (make_filter (), "quantMargin = 10");
+
+  g_object_set (f->element, "adapt-ranges", FALSE, NULL);
+  fixture_start (f, INPUT_CAPS, NULL);
+  check_tensor_frames (f, 3);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_several_outputs)
+{
+  TidlModel *model = make_filter ();
+  g_autoptr (Fixture) f = NULL;
+  g_autoptr (GstBuffer) output = NULL;
+  gsize offset = 0;
+
+  TIDL_ADD (model, INPUT, REF_DATA, .inputs = { model->net.tensors });
+  f = fixture_new (model, "");
+  fixture_start (f, INPUT_CAPS, NULL);
+  output = run_frame (f, FALSE, 0);
+  assert_output_caps (f, TENSOR "types=uint8,dimensions=(string)1428:1:1:1");
+  for (gint i = 1; i >= 0; i--) {
+    g_autoptr (GBytes) part = tidl_model_get_bytes (&model->net.tensors[i]);
+
+    fail_if (gst_buffer_memcmp (output, offset, g_bytes_get_data (part, NULL),
+        g_bytes_get_size (part)));
+    offset += g_bytes_get_size (part);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_classes)
+{
+  g_autoptr (Fixture) f =
+      fixture_new (tidl_model_new_classifier (2, INPUT), "");
+  g_autofree gchar *labels = tidl_folder_write (
+      f->folder, "labels", tidl_text ("a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\n"));
+
+  g_object_set (f->element, "labels", labels, "adapt-ranges", FALSE, NULL);
+  start_with_video (f);
+  gst_pad_set_offset (f->harness->srcpad, 7);
+
+  for (guint top_k = 5; top_k < 20; top_k += 10) {
+    g_autoptr (GstBuffer) output = run_frame (f, TRUE, GST_SECOND);
+    const GValue *results;
+    g_autoptr (GstMessage) message = pop_results (f, &results);
+    const gint *scores = get_output (f)->values;
+    guint64 time, running_time;
+
+    fail_unless (gst_structure_get (gst_message_get_structure (message),
+        "timestamp", G_TYPE_UINT64, &time, "running-time", G_TYPE_UINT64,
+        &running_time, NULL));
+    fail_unless (time == GST_SECOND && running_time == GST_SECOND + 7);
+    fail_unless_equals_int (
+        gst_value_array_get_size (results), MIN (top_k, 11));
+
+    for (gint i = 0; i < (gint) MIN (top_k, 11); i++) {
+      const GstStructure *result = get_result (results, i);
+      gint id = get_int (result, "class-id"), better = 0;
+      const gchar label[] = { (gchar) ('a' + id), '\0' };
+
+      for (gint j = 0; j < 11; j++)
+        better += scores[j] > scores[id] + 2;
+      fail_unless (
+          better <= i && fabs (255 * get_score (result) - scores[id]) < 1.01);
+      fail_unless_equals_string (
+          gst_structure_get_string (result, "label"), label);
+      fail_unless_equals_string (
+          g_quark_to_string (
+              gst_buffer_get_video_region_of_interest_meta_id (output, i)
+                  ->roi_type),
+          label);
+    }
+#ifdef HAVE_GST_ANALYTICS
+    GstAnalyticsClsMtd classes;
+
+    fail_unless (gst_analytics_relation_meta_get_cls_mtd (
+        gst_buffer_get_analytics_relation_meta (output), 0, &classes));
+    fail_unless_equals_int (
+        gst_analytics_cls_mtd_get_length (&classes), MIN (top_k, 11));
+#endif
+    g_object_set (f->element, "top-k", top_k + 10, NULL);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_boxes)
+{
+  g_autoptr (Fixture) f = fixture_new (tidl_model_new_detector (1, INPUT), "");
+  const RefTidlLayer *detection = tidl_model_get_last_layer (f->model) - 1;
+  g_autoptr (GstBuffer) output = NULL;
+  g_autoptr (GstMessage) message = NULL;
+  const GValue *results;
+  const gfloat *record = detection->records;
+  gint count = 0;
+  gdouble threshold;
+
+  /* Between the scores that calibration left for the 8th box and the 9th. */
+  threshold = (record[7 * 7 + 2] + record[8 * 7 + 2]) / 2;
+  g_object_set (f->element, "threshold", threshold, NULL);
+  start_with_video (f);
+  output = run_frame (f, TRUE, 0);
+  message = pop_results (f, &results);
+
+  for (; count < detection->keep_top_k && record[2] >= threshold;
+       count++, record += 7) {
+    const GstStructure *result = get_result (results, count);
+    GstVideoRegionOfInterestMeta *region =
+        gst_buffer_get_video_region_of_interest_meta_id (output, count);
+    const gint edges[] = { get_int (result, "x"), get_int (result, "y"),
+      edges[0] + get_int (result, "width"),
+      edges[1] + get_int (result, "height") };
+
+    fail_unless_equals_int (get_int (result, "class-id"), (gint) record[1]);
+    for (gint i = 0; i < 4; i++)
+      fail_unless (
+          fabs (edges[i] -
+              CLAMP (record[3 + i], 0, 1) * (i % 2 ? 28.0 : 44.0)) < 0.51);
+    fail_unless ((gint) region->x == edges[0] &&
+        (gint) (region->y + region->h) == edges[3]);
+#ifdef HAVE_GST_ANALYTICS
+    GstAnalyticsODMtd object;
+    GstVideoRectangle box;
+    gfloat score;
+
+    fail_unless (gst_analytics_relation_meta_get_od_mtd (
+        gst_buffer_get_analytics_relation_meta (output), count, &object));
+    gst_analytics_od_mtd_get_location (
+        &object, &box.x, &box.y, &box.w, &box.h, &score);
+    fail_unless (box.x + box.w == edges[2] && box.y == edges[1]);
+#endif
+  }
+  fail_unless (count > 0 && count < detection->keep_top_k, "%d boxes", count);
+  fail_unless_equals_int (gst_value_array_get_size (results), count);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_boxes_as_a_tensor)
+{
+  g_autoptr (Fixture) f = fixture_new (tidl_model_new_detector (1, INPUT), "");
+  g_autoptr (GstBuffer) output = NULL;
+  gfloat values[7 * 16];
+
+  test_set_mode (__i__);
+  fixture_start (f, INPUT_CAPS, NULL);
+  output = run_frame (f, FALSE, 0);
+  assert_output_caps (f, TENSOR "types=float32,dimensions=(string)7:16:1:1");
+  fail_unless_equals_int (
+      gst_buffer_extract (output, 0, values, sizeof (values)), sizeof (values));
+  for (guint i = 0; i < G_N_ELEMENTS (values); i++)
+    fail_unless (
+        fabsf (values[i] -
+            (tidl_model_get_last_layer (f->model) - 1)->records[i]) < 1e-4);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_class_map)
+{
+  g_autoptr (Fixture) f = fixture_new (tidl_model_new_segmenter (1, INPUT), "");
+  g_autoptr (GstBuffer) output = NULL;
+  g_autoptr (GstMessage) message = NULL;
+  g_autoptr (GBytes) expected = NULL;
+  const GstStructure *map;
+  const GValue *results;
+  gint shares[7] = { 0 };
+
+  test_set_mode (__i__);
+  start_with_video (f);
+  output = run_frame (f, TRUE, 0);
+  message = pop_results (f, &results);
+  expected = tidl_model_get_bytes (get_output (f));
+  map = gst_custom_meta_get_structure (
+      gst_buffer_get_custom_meta (output, "GstCLClassMapMeta"));
+  fail_unless (get_int (map, "width") == 22 && get_int (map, "height") == 14);
+  tidl_assert_bytes (
+      g_value_get_boxed (gst_structure_get_value (map, "classes")), expected, 0,
+      "map");
+
+  for (gint i = 0; i < 22 * 14; i++)
+    shares[get_output (f)->values[i]]++;
+  fail_unless (gst_value_array_get_size (results) > 2);
+  for (guint i = 0; i < gst_value_array_get_size (results); i++) {
+    const GstStructure *result = get_result (results, i);
+
+    fail_unless_equals_float (
+        get_score (result), shares[get_int (result, "class-id")] / 308.0);
+    fail_unless (i == 0 ||
+        get_score (result) <= get_score (get_result (results, i - 1)));
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_trace)
+{
+  g_autoptr (Fixture) f =
+      fixture_new (make_filter (), __i__ ? "enableTrace = true" : "");
+  g_autofree gchar *folder =
+      g_build_filename (f->folder, __i__ ? NULL : "a %s/b", NULL);
+  g_autofree gchar *previous = g_get_current_dir ();
+
+  fail_if (chdir (f->folder));
+  g_object_set (f->element, "trace-location", __i__ ? NULL : folder,
+      "adapt-ranges", FALSE, NULL);
+  fixture_start (f, INPUT_CAPS, NULL);
+  fail_if (chdir (previous));
+  check_tensor_frames (f, 2);
+
+  g_autoptr (GBytes) table =
+      tidl_read (g_build_filename (folder, "trace.tsv", NULL));
+  g_autoptr (GBytes) dump =
+      tidl_read (g_build_filename (folder, "trace_001_4_2x12x21.bin", NULL));
+  g_autoptr (GBytes) expected = tidl_model_get_bytes (get_output (f));
+  g_autofree gchar *row = g_strdup_printf (
+      "\n1\t1\tconvolution\t\\d+\t4\t1\t2\t12\t21\t%" G_GINT64_FORMAT "\t",
+      get_output (f)->q);
+
+  tidl_assert_bytes (dump, expected, 0, "the trace");
+  fail_unless (
+      g_regex_match_simple (row, g_bytes_get_data (table, NULL), 0, 0));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_errors_while_streaming)
+{
+  static const struct {
+    const gchar *property, *value, *in_caps, *out_caps, *reason;
+  } cases[] = {
+    { "top-k", "1", TENSOR "types=uint8,dimensions=(string)3:22:14", NULL,
+        "22:14:3:1" },
+    { "top-k", "1", TENSOR "types=uint8,dimensions=(string)22:14:3", NULL,
+        "nchw" },
+    { "top-k", "1", TENSOR "types=int8,dimensions=(string)22:14:3,layout=nchw",
+        NULL, "uint8" },
+    { "top-k", "1", INPUT_CAPS, "other/tensors,types=float32",
+        "network's output" },
+    { "trace-location", "/dev/null/trace", INPUT_CAPS, NULL,
+        "Cannot write the trace" },
+  };
+  g_autoptr (Fixture) f = fixture_new (make_filter (), "");
+  g_autoptr (GBytes) input = tidl_model_make_input (f->model);
+
+  gst_util_set_object_arg (
+      G_OBJECT (f->element), cases[__i__].property, cases[__i__].value);
+  fixture_start (f, cases[__i__].in_caps, cases[__i__].out_caps);
+  fail_if (gst_harness_push (f->harness,
+               gst_buffer_new_wrapped_bytes (input)) == GST_FLOW_OK);
+  assert_error (f, cases[__i__].reason);
+  fail_unless_equals_int (gst_harness_buffers_received (f->harness), 0);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_bad_model_then_good_one)
+{
+  g_autoptr (Fixture) f = fixture_new (make_filter (), "");
+  g_autofree gchar *cut =
+      tidl_folder_write (f->folder, "cut.bin", tidl_text ("short"));
+
+  g_object_set (f->element, "parameters", cut, NULL);
+  fail_unless_equals_int (gst_element_set_state (f->element, GST_STATE_PAUSED),
+      GST_STATE_CHANGE_FAILURE);
+  assert_error (f, "cut.bin\", for net file");
+  gst_element_set_state (f->element, GST_STATE_NULL);
+
+  g_object_set (f->element, "parameters", NULL, NULL);
+  fixture_start (f, INPUT_CAPS, NULL);
+  check_tensor_frames (f, 1);
+}
+GST_END_TEST;
+
+static Suite *
+cltidl_suite (void)
+{
+  Suite *suite = suite_create ("cltidl");
+  TCase *tests = test_case_new (suite, "general");
+
+  tcase_add_loop_test (
+      tests, test_history_restarts_at_a_flush, 0, TEST_MODE_PORTABLE);
+  tcase_add_test (tests, test_fixed_ranges);
+  tcase_add_test (tests, test_several_outputs);
+  tcase_add_test (tests, test_classes);
+  tcase_add_test (tests, test_boxes);
+  tcase_add_loop_test (tests, test_boxes_as_a_tensor, 0, TEST_MODE_PORTABLE);
+  tcase_add_loop_test (tests, test_class_map, 0, TEST_MODE_PORTABLE);
+  tcase_add_loop_test (tests, test_trace, 0, 2);
+  tcase_add_loop_test (tests, test_errors_while_streaming, 0, 5);
+  tcase_add_test (tests, test_bad_model_then_good_one);
+  return suite;
+}
+
+GST_CHECK_MAIN (cltidl);
