@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
   const gchar *name;
   ValueType type;
-  glong field;
+  gint field;
   gint min, max;
   gboolean required;
 } Key;

@@ -31,7 +31,7 @@ GstTidlBox gst_tidl_preprocessor_get_view (
     const GstTidlPreprocessor *preprocessor);
 
 /* Adds a launch that fills @executor's input. */
-gboolean gst_tidl_preprocessor_run (GstTidlPreprocessor *preprocessor,
+gboolean gst_tidl_preprocessor_run (GstTidlPreprocessor *self,
     GstCLQueue *queue, const GstCLFrame *frame, GstTidlExecutor *executor,
     GError **error);
 

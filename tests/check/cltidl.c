@@ -313,9 +313,9 @@ GST_START_TEST (test_boxes)
     const GstStructure *result = get_result (results, count);
     GstVideoRegionOfInterestMeta *region =
         gst_buffer_get_video_region_of_interest_meta_id (output, count);
-    const gint edges[] = { get_int (result, "x"), get_int (result, "y"),
-      edges[0] + get_int (result, "width"),
-      edges[1] + get_int (result, "height") };
+    gint x = get_int (result, "x"), y = get_int (result, "y");
+    const gint edges[] = { x, y, x + get_int (result, "width"),
+      y + get_int (result, "height") };
 
     fail_unless_equals_int (get_int (result, "class-id"), (gint) record[1]);
     for (gint i = 0; i < 4; i++)

@@ -311,6 +311,7 @@ GST_START_TEST (test_every_field)
   g_autoptr (GBytes) input = tidl_model_make_input (model);
   g_autoptr (GstCLContext) keeps_programs = gst_cl_context_obtain (NULL, NULL);
 
+  fail_unless (keeps_programs != NULL);
   for (gint i = 0; i < model->net.n_layers * 2; i++) {
     for (gint offset = spans[i % 2][0]; offset < spans[i % 2][1]; offset += 4) {
       for (guint j = 0; j < G_N_ELEMENTS (values); j++) {

@@ -14,12 +14,12 @@ typedef struct {
 TidlModel *tidl_model_new (guint32 seed, gint weight_size, RefTidlTensor input);
 void tidl_model_free (TidlModel *model);
 
-/* Adds a layer with random arrays, and gives its first output. In @layer, zero
- * strides, dilations and groups mean 1, and the inputs end at the first NULL.
- * In @output, zero sizes follow from the layer, rounding down. A slice or a
- * split has a second output with the remaining, or the same, channels. */
+/* Adds a layer with random arrays, and gives its first output. In @settings,
+ * zero strides, dilations and groups mean 1, and the inputs end at the first
+ * NULL. In @output, zero sizes follow from the layer, rounding down. A slice or
+ * a split has a second output with the remaining, or the same, channels. */
 RefTidlTensor *tidl_model_add (
-    TidlModel *model, RefTidlLayer layer, RefTidlTensor output);
+    TidlModel *model, RefTidlLayer settings, RefTidlTensor output);
 RefTidlLayer *tidl_model_get_last_layer (TidlModel *model);
 
 /* Marks @output, and calibrates on a random input so that some values
