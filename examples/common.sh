@@ -20,7 +20,7 @@ need_file() {
 # Takes the pipeline one word an argument. gst-launch-1.0 protects the spaces in
 # an argument, and file_property protects the rest.
 run_pipeline() {
-  gst-inspect-1.0 --exists clupload ||
+  gst-inspect-1.0 --exists --atleast-version=0.1 clupload ||
     die "the opencl plugin is not built: run $root/examples/denoise once"
   gst-launch-1.0 -q -e "$@"
 }
