@@ -34,8 +34,27 @@
 #define LANE_SUFFIX_4 4
 #define LANE_SUFFIX_8 8
 #define LANE_SUFFIX_16 16
+#define LANE_SUFFIX_32 _32
 #define CONVERT(type, lanes, x) PASTE (convert_, VECTOR (type, lanes)) (x)
 #define REINTERPRET(type, lanes, x) PASTE (as_, VECTOR (type, lanes)) (x)
+
+/* Clang also has vectors of 32 bytes, but no built-in function takes one. */
+#if !PORTABLE && !GPU_SCHEDULE && defined(__clang__)
+#define DEFINE_32_LANES(type) \
+  typedef type type##_32 __attribute__ ((ext_vector_type (32)))
+DEFINE_32_LANES (char);
+DEFINE_32_LANES (uchar);
+DEFINE_32_LANES (int);
+DEFINE_32_LANES (uint);
+DEFINE_32_LANES (float);
+#define as_char_32(x) __builtin_astype (x, char_32)
+#define as_uchar_32(x) __builtin_astype (x, uchar_32)
+#define convert_char_32(x) __builtin_convertvector(x, char_32)
+#define convert_uchar_32(x) __builtin_convertvector(x, uchar_32)
+#define convert_int_32(x) __builtin_convertvector(x, int_32)
+#define convert_uint_32(x) __builtin_convertvector(x, uint_32)
+#define convert_float_32(x) __builtin_convertvector(x, float_32)
+#endif
 
 /* The integer types of a size in bytes. */
 #define UNSIGNED_OF(size) PASTE (UNSIGNED_OF_, size)

@@ -16,6 +16,11 @@ library_kernels = files(
 
 ops_kernels = files(
   'paint.cl',
+  'median/keys.cl',
+  'median/network-cpu.cl',
+  'median/network-gpu.cl',
+  'median/network.cl',
+  'median/pass.cl',
   'steps/activation.cl',
   'steps/bitwise.cl',
   'steps/clz.cl',

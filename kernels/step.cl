@@ -29,11 +29,11 @@ typedef VECTOR (int, LANES) Components;
           : CONVERT (lane_type, LANES, c) == (lane_type) 3 ? (type) (v3) \
                                                            : (type) (v0))
 
-/* For each lane, p.integers[c] as an IN (vector). */
+/* For each lane, the bits of p.integers[c] as an IN (vector). */
 #define PICK_INTEGER(p, c) \
-  PICK_ (IN (vector), SIGNED_OF (IN (SIZE)), c, (IN (scalar)) p.integers[0], \
-      (IN (scalar)) p.integers[1], (IN (scalar)) p.integers[2], \
-      (IN (scalar)) p.integers[3])
+  IN (from_bits) \
+  (PICK_ (IN (bits), SIGNED_OF (IN (SIZE)), c, p.integers[0], p.integers[1], \
+      p.integers[2], p.integers[3]))
 
 /* For each lane, p.reals[first + c] as a vector of floats. */
 #define PICK_REAL(p, first, c) \

@@ -1,6 +1,7 @@
 plugin = shared_module('gstopencl',
   files(
     'gstcldownload.c',
+    'gstclmedian.c',
     'gstclupload.c',
     'gstclclz.c',
     'gstclfloor.c',

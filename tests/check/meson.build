@@ -1,4 +1,5 @@
 check_tests = [
+  'median',
   'pointwise',
 ]
 

@@ -1,6 +1,7 @@
 reference_library = static_library('reference',
   files(
     'frame.c',
+    'median.c',
     'pointwise.c',
   ),
   dependencies: math_dep)

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstclmedianmethod.h"
+
+#include "kernels/median/keys.cl.h"
+#include "kernels/median/pass.cl.h"
+
+#define SLOPE_ONE ((guint64) 1 << 40)
+
+/* The smallest slope that reaches every rank. Two fractions whose denominators
+ * are below 2^16 differ by more than 2^-32, so it passes none of them. */
+guint64
+gst_cl_rank_slope (gdouble percentile, guint count)
+{
+  guint64 slope = 0;
+
+  for (guint j = 1; j < count; j++) {
+    guint64 rank = (guint64) (percentile * j / 100);
+
+    slope = MAX (slope, (rank * SLOPE_ONE + j - 1) / j);
+  }
+  return slope;
+}
+
+GstCLRankKind
+gst_cl_median_rank_kind (const GstCLMedianJob *job)
+{
+  gint side = 2 * job->pass.radius + 1;
+
+  if (job->pass.rank == 0)
+    return GST_CL_RANK_FIRST;
+  if (job->pass.rank == side * side - 1)
+    return GST_CL_RANK_LAST;
+  return job->pass.rank == side * side / 2 && !job->ignore_zero
+      ? GST_CL_RANK_MIDDLE
+      : GST_CL_RANK_ANY;
+}
+
+GString *
+gst_cl_median_source_new (gboolean ignore_zero)
+{
+  GString *source = g_string_new (NULL);
+
+  gst_cl_source_define (source, "IGNORE_ZERO", ignore_zero);
+  return g_string_append (source, pass_cl);
+}
+
+void
+gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
+    const GstCLSample *sample, guint lanes)
+{
+  GstCLSample plain = *sample;
+
+  plain.scale = 0;
+  gst_cl_source_add_sample (source, prefix, &plain, lanes, FALSE);
+  g_string_append_printf (
+      source, "#define S(name) %s_##name\n%s#undef S\n", prefix, keys_cl);
+}

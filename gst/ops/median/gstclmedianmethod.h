@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the ways of finding a rank have in common. Every one is exact. */
+#pragma once
+
+#include <gst/cl/cl.h>
+
+/* One plane's work, as Pass in kernels/median/pass.cl, which explains it. */
+typedef struct {
+  cl_ulong rank_slope;
+  cl_int radius;
+  cl_int rank;
+  cl_int row_samples;
+  cl_int step;
+  cl_int height;
+  cl_int row_step;
+  cl_int layers;
+  cl_int period;
+  cl_int layer_period;
+  cl_int filtered;
+  cl_int keeps_output;
+  cl_float threshold;
+} GstCLMedianPass;
+
+typedef struct {
+  GstCLContext *context;
+  GstCLSample sample;
+  gboolean ignore_zero;
+  GstCLMedianPass pass;
+} GstCLMedianJob;
+
+typedef struct {
+  /* Builds kernels and allocates scratch. From one run to the next, only the
+   * rank, rank_slope, row_step, filtered and threshold of the pass change, and
+   * the rank stays the middle one, the first, the last, or none of those. */
+  gpointer (*configure) (const GstCLMedianJob *job, GError **error);
+  gboolean (*run) (gpointer state, GstCLQueue *queue,
+      const GstCLMedianPass *pass, const GstCLPlane *in, const GstCLPlane *out,
+      GError **error);
+  GDestroyNotify free;
+} GstCLMedianMethod;
+
+extern const GstCLMedianMethod gst_cl_median_network_method;
+
+/* The quickest method for @job. */
+const GstCLMedianMethod *gst_cl_median_plan (const GstCLMedianJob *job);
+
+typedef enum {
+  GST_CL_RANK_MIDDLE,
+  GST_CL_RANK_FIRST,
+  GST_CL_RANK_LAST,
+  /* Any other; and with ignore_zero, the middle one too. */
+  GST_CL_RANK_ANY,
+} GstCLRankKind;
+
+GstCLRankKind gst_cl_median_rank_kind (const GstCLMedianJob *job);
+
+/* floor (percentile * j / 100) is (j * slope) >> 40 for every j below @count.
+ */
+guint64 gst_cl_rank_slope (gdouble percentile, guint count);
+
+/* Starts a source with IGNORE_ZERO and kernels/median/pass.cl. */
+GString *gst_cl_median_source_new (gboolean ignore_zero);
+
+/* Appends kernels/sample.cl and kernels/median/keys.cl under @prefix. */
+void gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
+    const GstCLSample *sample, guint lanes);

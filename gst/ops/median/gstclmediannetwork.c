@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The method for small windows: a merge network under a CPU or a GPU schedule.
+ */
+#include "gstclmedianmethod.h"
+
+#include "gstclnetwork.h"
+
+#include "kernels/median/network-cpu.cl.h"
+#include "kernels/median/network-gpu.cl.h"
+#include "kernels/median/network.cl.h"
+
+#include <stdlib.h>
+#define TUNE(name, value) \
+  (g_getenv (name) ? (guint) atoi (g_getenv (name)) : (guint) (value))
+
+#define CPU_VECTOR_BYTES 32
+/* What a strip carries from row to row should stay in the first-level cache. */
+#define CPU_STRIP_MEMORY (24 * 1024)
+#define GPU_GROUP 64
+#define GPU_WORD_BYTES 4
+
+/* By radius, for the middle rank. More outputs share more work. */
+static const struct {
+  guint cpu_outputs;
+  guint gpu_outputs;
+  gboolean gpu_carry;
+  guint gpu_band;
+} schedules[] = {
+  [1] = { 2, 2, TRUE, 16 },
+  [2] = { 2, 2, TRUE, 24 },
+  [3] = { 4, 4, TRUE, 24 },
+  [4] = { 4, 4, TRUE, 48 },
+  [5] = { 4, 4, FALSE, 8 },
+  [6] = { 8, 8, FALSE, 8 },
+  [7] = { 8, 8, FALSE, 8 },
+};
+
+typedef struct {
+  GstCLKernel *kernel;
+  gboolean gpu;
+  guint compute_units;
+  guint outputs;
+  /* Samples across for a work-item; on a CPU, at most. */
+  guint width;
+  guint gpu_band;
+} Network;
+
+static void
+network_free (gpointer data)
+{
+  Network *network = data;
+
+  g_clear_pointer (&network->kernel, gst_cl_kernel_free);
+  g_free (network);
+}
+
+static void
+write_for_cpu (
+    Network *network, const GstCLMedianJob *job, guint carried, GString *source)
+{
+  guint lanes = CPU_VECTOR_BYTES / job->sample.size;
+  guint rows = 2 * job->pass.radius + 2 * network->outputs;
+  guint vectors =
+      TUNE ("T_STRIP", CPU_STRIP_MEMORY) / CPU_VECTOR_BYTES / (carried + rows);
+
+  /* Vectors of 32 lanes are an extension of the compiler that PoCL uses. */
+  if (!gst_cl_context_get_device (job->context)->is_pocl ||
+      gst_cl_context_has_trait (job->context, GST_CL_TRAIT_PORTABLE))
+    lanes = MIN (lanes, 16);
+  network->width = MAX (vectors, 8) * lanes;
+  gst_cl_source_define (source, "STRIP", network->width);
+  gst_cl_median_source_add_keys (source, "sample", &job->sample, lanes);
+}
+
+static void
+write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
+{
+  guint word_samples = GPU_WORD_BYTES / job->sample.size;
+
+  /* A network takes two 16-bit lanes. Two networks fit the registers only
+   * while they are small. */
+  network->width = (guint) job->pass.radius <= TUNE ("T_TWO", 3) &&
+          gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
+      ? word_samples
+      : MIN (word_samples, 2);
+  gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
+  gst_cl_median_source_add_keys (
+      source, "sample", &job->sample, network->width);
+}
+
+static gpointer
+network_configure (const GstCLMedianJob *job, GError **error)
+{
+  g_autoptr (GString) source = gst_cl_median_source_new (job->ignore_zero);
+  Network *network = g_new0 (Network, 1);
+  gint radius = job->pass.radius;
+  GstCLNetworkShape shape = { GST_CL_NETWORK_MIDDLE, 2 * radius + 1,
+    schedules[radius].cpu_outputs, TRUE };
+
+  network->gpu =
+      gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
+  network->compute_units =
+      gst_cl_context_get_device (job->context)->compute_units;
+  network->gpu_band = TUNE ("T_BAND", schedules[radius].gpu_band);
+  if (network->gpu) {
+    shape.outputs = schedules[radius].gpu_outputs;
+    shape.carry = TUNE ("T_CARRY", schedules[radius].gpu_carry);
+  }
+  shape.outputs = TUNE ("T_OUT", shape.outputs);
+  if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE) {
+    shape.kind = job->ignore_zero ? GST_CL_NETWORK_COUNTED_RANK
+                                  : GST_CL_NETWORK_ANY_RANK;
+    shape.outputs = 2;
+  }
+  network->outputs = shape.outputs;
+
+  guint carried = gst_cl_network_write (source, &shape);
+  gst_cl_source_define (source, "STEP", job->pass.step);
+  if (network->gpu)
+    write_for_gpu (network, job, source);
+  else
+    write_for_cpu (network, job, carried, source);
+  g_string_append (source, network_cl);
+  g_string_append (source, network->gpu ? network_gpu_cl : network_cpu_cl);
+
+  network->kernel =
+      gst_cl_kernel_new (job->context, source->str, "median", error);
+  if (!network->kernel)
+    g_clear_pointer (&network, network_free);
+  return network;
+}
+
+static guint
+divide_up (guint a, guint b)
+{
+  return (a + b - 1) / b;
+}
+
+/* Each band works through a window's height before its first result, so bands
+ * are tall; but every core must get a few. */
+static guint
+choose_cpu_band (
+    const Network *network, guint side, guint height, guint columns)
+{
+  guint bands = divide_up (4 * network->compute_units, columns);
+
+  return MAX (divide_up (height, bands), 4 * side);
+}
+
+static gboolean
+network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
+    const GstCLPlane *in, const GstCLPlane *out, GError **error)
+{
+  Network *network = state;
+  guint height = divide_up (pass->height, pass->row_step);
+  guint pictures = pass->layers * pass->row_step;
+  guint strips = divide_up (pass->row_samples, network->width);
+  guint band = network->gpu ? network->gpu_band
+                            : choose_cpu_band (network, 2 * pass->radius + 1,
+                                  height, strips * pictures);
+
+  band = divide_up (band, network->outputs) * network->outputs;
+
+  guint bands = divide_up (height, band);
+  GstCLRange range = { { strips, bands, pictures } };
+  if (network->gpu)
+    range.group[0] = MIN (TUNE ("T_GROUP", GPU_GROUP),
+        gst_cl_kernel_get_max_group_size (network->kernel));
+
+  GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in), GST_CL_ARGS_OUT_PLANE (out),
+    GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INT (band) };
+  return gst_cl_queue_launch (
+      queue, network->kernel, &range, args, G_N_ELEMENTS (args), error);
+}
+
+const GstCLMedianMethod gst_cl_median_network_method = { network_configure,
+  network_run, network_free };

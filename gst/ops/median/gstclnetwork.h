@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Generates merge networks: straight-line code of minima and maxima that finds
+ * one rank of a square window, for a few outputs stacked on top of each other.
+ *
+ * Each row of a window is sorted once. The rows that all the outputs share are
+ * merged, the ranks that cannot be the answer are dropped, and the outputs are
+ * halved until one is left. Work is shared along the vertical axis only. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  GST_CL_NETWORK_MIDDLE,
+  /* The rank is RANK (0), the same in all lanes. */
+  GST_CL_NETWORK_ANY_RANK,
+  /* The rank is RANK (the number of keys in the window that are not 0). */
+  GST_CL_NETWORK_COUNTED_RANK,
+} GstCLNetworkKind;
+
+typedef struct {
+  GstCLNetworkKind kind;
+  guint side;
+  /* A power of two below @side; 2 unless the rank is the middle one. */
+  guint outputs;
+  /* Whether a step hands its sorted rows to the step below it. That saves work
+   * and costs registers. */
+  gboolean carry;
+} GstCLNetworkShape;
+
+/* Appends SIDE, OUTPUTS, N_CARRIED and NETWORK. The last is one step, written
+ * with the type Key and these macros:
+ *
+ *   FETCH (row)         precedes the first use of a row of the stacked windows
+ *   LOAD (row, column)  a key of it
+ *   MIN, MAX, ADD (a, b); LOWEST, ONE, HIGHEST; RANK (count)
+ *   BIT (a, n)          all ones if bit n of a is set
+ *   CHOOSE (bit, a, b)  a if bit is all ones, else b
+ *   CARRIED (i)         a variable that lasts until the next step
+ *   RESULT (i)          the variable for an output
+ *
+ * Results are right once SIDE - 1 rows have gone through earlier steps. Returns
+ * N_CARRIED. */
+guint gst_cl_network_write (GString *source, const GstCLNetworkShape *shape);

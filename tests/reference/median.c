@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "median.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool
+sorts_before (RefType type, uint64_t a, uint64_t b)
+{
+  if (!type.is_float) {
+    uint64_t sign = type.is_signed ? (uint64_t) 1 << (type.bits - 1) : 0;
+
+    return (a & sign) != (b & sign) ? (a & sign) != 0 : a < b;
+  }
+
+  long double x = ref_to_real (type, a), y = ref_to_real (type, b);
+  if (isnan (x) || isnan (y))
+    return !isnan (x);
+  return x < y || (x == y && signbit (x) && !signbit (y));
+}
+
+/* Hoare's selection. */
+static uint64_t
+select_rank (RefType type, uint64_t *samples, int count, int rank)
+{
+  for (int low = 0, high = count - 1; low < high;) {
+    uint64_t pivot = samples[rank];
+    int i = low, j = high;
+
+    while (i <= j) {
+      while (sorts_before (type, samples[i], pivot))
+        i++;
+      while (sorts_before (type, pivot, samples[j]))
+        j--;
+      if (i <= j) {
+        uint64_t swapped = samples[i];
+
+        samples[i++] = samples[j];
+        samples[j--] = swapped;
+      }
+    }
+    if (j < rank)
+      low = i;
+    if (rank < i)
+      high = j;
+  }
+  return samples[rank];
+}
+
+uint64_t
+ref_pick_rank (RefType type, uint64_t *samples, int count, double percentile,
+    bool ignore_zero)
+{
+  int kept = 0;
+
+  type.scale = 0;
+  for (int i = 0; i < count; i++) {
+    if (!ignore_zero || ref_to_real (type, samples[i]) != 0)
+      samples[kept++] = samples[i];
+  }
+  return kept ? select_rank (type, samples, kept,
+                    (int) floor (percentile * (kept - 1) / 100))
+              : 0;
+}
+
+/* Walks from @at towards @at + @distance * @step, but not out of the picture.
+ */
+static int
+neighbour (int at, int distance, int step, int size)
+{
+  int before = at / step, after = (size - 1 - at) / step;
+
+  return at +
+      step *
+      (distance < -before        ? -before
+              : distance > after ? after
+                                 : distance);
+}
+
+static void
+filter_plane (const RefFrame *frame, const RefPlane *in, RefPlane *out,
+    const RefMedian *params)
+{
+  int radius = params->radius, side = 2 * radius + 1;
+  int x_step = frame->is_bayer ? 2 : 1;
+  int y_step = frame->is_bayer || frame->is_interlaced ? 2 : 1;
+  uint64_t *window = malloc (sizeof (uint64_t) * side * side);
+  RefType type = frame->type;
+
+  type.scale = 0;
+  for (int i = 0; i < in->width * in->height; i++) {
+    int count = 0;
+
+    for (int dy = -radius; dy <= radius; dy++) {
+      int y = neighbour (i / in->width, dy, y_step, in->height);
+
+      for (int dx = -radius; dx <= radius; dx++)
+        window[count++] = in->samples[y * in->width +
+            neighbour (i % in->width, dx, x_step, in->width)];
+    }
+
+    uint64_t result = ref_pick_rank (
+        type, window, count, params->percentile, params->ignore_zero);
+    if (params->threshold == 0 ||
+        !((float) fabsl (ref_to_real (type, result) -
+              ref_to_real (type, in->samples[i])) <= params->threshold))
+      out->samples[i] = result;
+  }
+  free (window);
+}
+
+void
+ref_median (const RefFrame *in, RefFrame *out, const void *params)
+{
+  const RefMedian *median = params;
+
+  for (int p = 0; p < in->n_planes; p++) {
+    int component = in->planes[p].component;
+
+    if (component > 3 || !(median->skipped >> component & 1))
+      filter_plane (in, &in->planes[p], &out->planes[p], median);
+  }
+}
