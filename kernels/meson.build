@@ -15,6 +15,12 @@ library_kernels = files(
 )
 
 ops_kernels = files(
+  'binary.cl',
+  'binary/pair.cl',
+  'binary/requantize.cl',
+  'binary/roles.cl',
+  'binary/subtract.cl',
+  'concat.cl',
   'paint.cl',
   'median/keys.cl',
   'median/network-cpu.cl',

@@ -11,6 +11,7 @@
 #include <gst/cl/gstclframeinfo.h>
 #include <gst/cl/gstclkernel.h>
 #include <gst/cl/gstclmemory.h>
+#include <gst/cl/gstclmultifilter.h>
 #include <gst/cl/gstclqueue.h>
 #include <gst/cl/gstclsample.h>
 #include <gst/cl/gstclstep.h>

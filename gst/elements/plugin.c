@@ -16,6 +16,8 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (clclz, plugin);
   ok &= GST_ELEMENT_REGISTER (clfloor, plugin);
   ok &= GST_ELEMENT_REGISTER (clbitwise, plugin);
+  ok &= GST_ELEMENT_REGISTER (clsubtract, plugin);
+  ok &= GST_ELEMENT_REGISTER (clconcat, plugin);
   ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
   ok &= GST_ELEMENT_REGISTER (clactivation, plugin);
   return ok;

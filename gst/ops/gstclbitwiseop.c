@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclbitwiseop.h"
 
+#include "kernels/binary/pair.cl.h"
 #include "kernels/steps/bitwise.cl.h"
 
 static gboolean
@@ -78,4 +79,31 @@ gst_cl_bitwise_step (GstCLStep *step, const GstCLFrameInfo *info,
   for (guint c = 0; c < GST_CL_MAX_COMPONENTS; c++)
     step->params.integers[c] = patterns[MIN (c, count - 1)];
   return TRUE;
+}
+
+gboolean
+gst_cl_bitwise_validate (const GstCLFrameInfo *a, const GstCLFrameInfo *b,
+    GstCLFrameInfo *out, GError **error)
+{
+  return gst_cl_binary_derive (a, b, out, error) &&
+      (a->sample.type == b->sample.type ||
+          gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+              "They must have the same type. Put clconvert before one of "
+              "them."));
+}
+
+GstCLBinary *
+gst_cl_bitwise_configure (
+    GstCLContext *context, const GstCLFrameInfo *info, GError **error)
+{
+  static const GstCLSampleType unsigned_types[] = { [1] = GST_CL_UINT8,
+    [2] = GST_CL_UINT16,
+    [4] = GST_CL_UINT32,
+    [8] = GST_CL_UINT64 };
+  GstCLSample bits = info->sample;
+
+  /* Only the width matters, so tensors of one width share a kernel. */
+  if (info->kind == GST_CL_TENSOR)
+    gst_cl_sample_init (&bits, unsigned_types[bits.size]);
+  return gst_cl_binary_new (context, pair_cl, &bits, &bits, &bits, error);
 }

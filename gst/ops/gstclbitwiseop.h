@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Bitwise operations with a scalar. */
+/* Bitwise operations with a scalar or with a second frame. */
 #pragma once
 
-#include <gst/cl/cl.h>
+#include "gstclbinaryop.h"
 
 typedef enum {
   GST_CL_BITWISE_AND,
@@ -18,3 +18,11 @@ guint gst_cl_bitwise_parse_scalar (
 
 gboolean gst_cl_bitwise_step (GstCLStep *step, const GstCLFrameInfo *info,
     GstCLBitwiseOperation operation, const gchar *scalar, GError **error);
+
+/* Says why @b cannot be the operand for @a, or gives the output. */
+gboolean gst_cl_bitwise_validate (const GstCLFrameInfo *a,
+    const GstCLFrameInfo *b, GstCLFrameInfo *out, GError **error);
+
+/* Run the result with a GstCLBitwiseOperation. */
+GstCLBinary *gst_cl_bitwise_configure (
+    GstCLContext *context, const GstCLFrameInfo *info, GError **error);

@@ -1,9 +1,12 @@
 ops_library = static_library('gstclops',
   files(
     'gstclactivationop.c',
+    'gstclbinaryop.c',
     'gstclbitwiseop.c',
+    'gstclconcatop.c',
     'gstclpaint.c',
     'gstclsimpleops.c',
+    'gstclsubtractop.c',
     'gstclthresholdop.c',
     'median/gstclmedianmethod.c',
     'median/gstclmediannetwork.c',

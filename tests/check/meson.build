@@ -1,5 +1,7 @@
 check_tests = [
   'median',
+  'combine',
+  'pairing',
   'pointwise',
 ]
 

@@ -1,5 +1,6 @@
 reference_library = static_library('reference',
   files(
+    'combine.c',
     'frame.c',
     'median.c',
     'pointwise.c',

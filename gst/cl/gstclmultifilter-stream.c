@@ -1,0 +1,527 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What arrives on "sink". A frame whose partners are there is processed at
+ * once. Any other goes to the waiter, a thread of the element's, and upstream
+ * is held up only by what it sends next. So a tee with no queues gets to
+ * deliver the same frame to a side. */
+#include "gstclmultifilter-private.h"
+
+#include "gstclerror.h"
+#include "gstclfilter-private.h"
+
+#define PARENT gst_cl_multi_filter_base_class
+
+/* How a side's frames reach the device under the current configuration. */
+typedef struct {
+  GstCLSidePad *pad;
+  GstCaps *caps;
+  GstCLImporter *importer;
+  /* On a discrete device, a frame that is used again is not sent again. */
+  GstBuffer *resident;
+  guint64 serial;
+} Import;
+
+static void
+import_clear (gpointer data)
+{
+  Import *import = data;
+
+  gst_clear_buffer (&import->resident);
+  g_clear_pointer (&import->importer, gst_cl_importer_free);
+  gst_caps_unref (import->caps);
+  gst_object_unref (import->pad);
+}
+
+static void
+pick_clear (gpointer data)
+{
+  GstCLPick *pick = data;
+
+  gst_cl_side_frame_clear (&pick->frame);
+  gst_object_unref (pick->pad);
+}
+
+static gboolean
+sides_changed (GstCLMultiFilterPrivate *priv)
+{
+  if (priv->picks->len != priv->imports->len)
+    return TRUE;
+  for (guint i = 0; i < priv->picks->len; i++) {
+    const GstCLPick *pick = &g_array_index (priv->picks, GstCLPick, i);
+    const Import *import = &g_array_index (priv->imports, Import, i);
+
+    if (pick->pad != import->pad ||
+        !gst_caps_is_equal (pick->frame.caps, import->caps))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+describe_side (GstCLMultiFilter *self, guint index, GError **error)
+{
+  GstCLMultiFilterClass *klass = GST_CL_MULTI_FILTER_GET_CLASS (self);
+  GstCLFilter *filter = GST_CL_FILTER (self);
+  GstCLPick *pick = &g_array_index (self->priv->picks, GstCLPick, index - 1);
+  GstCLFrameInfo *info = &self->inputs[index];
+
+  if (!gst_cl_frame_info_from_caps (info, pick->frame.caps, error) ||
+      !gst_cl_context_check_size (
+          filter->context, info->size, "A frame", error)) {
+    g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
+    return FALSE;
+  }
+  if (klass->check_side && !klass->check_side (self, index, error)) {
+    g_autofree gchar *side_text = gst_cl_frame_info_to_string (info);
+    g_autofree gchar *main_text = gst_cl_frame_info_to_string (self->inputs);
+
+    g_prefix_error (error, "Pad %s has %s, and pad sink has %s. ",
+        GST_PAD_NAME (pick->pad), side_text, main_text);
+    return FALSE;
+  }
+
+  Import import = { gst_object_ref (pick->pad), gst_caps_ref (pick->frame.caps),
+    gst_cl_importer_new (filter->queue, info) };
+  g_array_append_val (self->priv->imports, import);
+  return TRUE;
+}
+
+static gboolean
+describe_inputs (GstCLMultiFilter *self, GstCaps *caps, GError **error)
+{
+  g_array_set_size (self->priv->imports, 0);
+  self->n_inputs = self->priv->picks->len + 1;
+  self->inputs = g_renew (GstCLFrameInfo, self->inputs, self->n_inputs);
+  if (!gst_cl_frame_info_from_caps (self->inputs, caps, error))
+    return FALSE;
+  for (guint i = 1; i < self->n_inputs; i++) {
+    if (!describe_side (self, i, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GST_CL_MULTI_FILTER (trans)->priv->configured = TRUE;
+  return PARENT->set_caps (trans, incaps, outcaps);
+}
+
+static void
+release_events (GstCLMultiFilter *self)
+{
+  GstEvent *event;
+
+  while ((event = g_queue_pop_head (&self->priv->held_events)))
+    PARENT->sink_event (GST_BASE_TRANSFORM (self), event);
+}
+
+/* Configures the element for @caps on "sink" and for the picks. */
+static GstFlowReturn
+negotiate (GstCLMultiFilter *self, GstCaps *caps)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+  GstCLMultiFilterPrivate *priv = self->priv;
+  g_autoptr (GError) error = NULL;
+
+  priv->caps_held = TRUE;
+  priv->configured = FALSE;
+  gst_cl_filter_latch_settings (GST_CL_FILTER (self));
+  if (!describe_inputs (self, caps, &error))
+    return gst_cl_filter_post_error (GST_CL_FILTER (self), error);
+  if (!PARENT->sink_event (trans, gst_event_new_caps (caps))) {
+    return GST_PAD_IS_FLUSHING (trans->srcpad) ? GST_FLOW_FLUSHING
+                                               : GST_FLOW_NOT_NEGOTIATED;
+  }
+
+  /* GstBaseTransform skips this when its own two pads have not changed. */
+  g_autoptr (GstCaps) outcaps = gst_pad_get_current_caps (trans->srcpad);
+  if (!priv->configured && (!outcaps || !set_caps (trans, caps, outcaps)))
+    return GST_FLOW_NOT_NEGOTIATED;
+
+  priv->caps_held = FALSE;
+  release_events (self);
+  return GST_FLOW_OK;
+}
+
+static gboolean
+import_side (
+    GstCLMultiFilter *self, guint index, GstCLFrame *frame, GError **error)
+{
+  GstCLFilter *filter = GST_CL_FILTER (self);
+  GstCLPick *pick = &g_array_index (self->priv->picks, GstCLPick, index);
+  Import *import = &g_array_index (self->priv->imports, Import, index);
+
+  if (import->serial != pick->frame.serial)
+    gst_clear_buffer (&import->resident);
+
+  GstBuffer *source = import->resident ? import->resident : pick->frame.buffer;
+  GstBuffer *imported =
+      gst_cl_importer_import (import->importer, source, frame, error);
+  if (!imported) {
+    g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
+    return FALSE;
+  }
+  if (imported != source &&
+      gst_cl_context_has_trait (filter->context, GST_CL_TRAIT_DISCRETE)) {
+    gst_buffer_replace (&import->resident, imported);
+    import->serial = pick->frame.serial;
+  }
+  gst_cl_filter_hold (filter, imported);
+  return TRUE;
+}
+
+GstBuffer *
+gst_cl_multi_filter_get_side_buffer (GstCLMultiFilter *filter, guint index)
+{
+  GArray *picks = filter->priv->picks;
+
+  g_return_val_if_fail (index >= 1 && index <= picks->len, NULL);
+  return g_array_index (picks, GstCLPick, index - 1).frame.buffer;
+}
+
+static gboolean
+process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
+    GError **error)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (filter);
+  g_autofree GstCLFrame *frames = g_new (GstCLFrame, self->n_inputs);
+
+  frames[0] = *in;
+  for (guint i = 1; i < self->n_inputs; i++) {
+    if (!import_side (self, i - 1, &frames[i], error))
+      return FALSE;
+  }
+  return GST_CL_MULTI_FILTER_GET_CLASS (self)->combine (
+      self, frames, out, error);
+}
+
+static void
+set_ended (GstCLMultiFilter *self, gboolean ended)
+{
+  g_mutex_lock (&self->priv->lock);
+  self->priv->ended = ended;
+  gst_cl_multi_filter_wake (self);
+  g_mutex_unlock (&self->priv->lock);
+}
+
+static gboolean
+end_stream (GstCLMultiFilter *self, GstEvent *eos)
+{
+  if (self->priv->ended) {
+    gst_event_unref (eos);
+    return TRUE;
+  }
+  set_ended (self, TRUE);
+  release_events (self);
+  return PARENT->sink_event (GST_BASE_TRANSFORM (self), eos);
+}
+
+static void
+skip_frame (GstCLMultiFilter *self, GstBuffer *buffer)
+{
+  if (!self->priv->warned_of_skip) {
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("A live side input has sent no frame yet, so frames of pad sink are "
+         "dropped. Raise the property \"latency\" to wait longer for it."),
+        (NULL));
+  }
+  self->priv->warned_of_skip = TRUE;
+  if (!self->priv->caps_held && GST_BUFFER_PTS_IS_VALID (buffer)) {
+    PARENT->sink_event (GST_BASE_TRANSFORM (self),
+        gst_event_new_gap (
+            GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));
+  }
+}
+
+static GstFlowReturn
+process_picks (GstCLMultiFilter *self, GstBuffer *buffer)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+  g_autoptr (GstBuffer) input = buffer;
+  g_autoptr (GError) error = NULL;
+
+  if (priv->caps_held || sides_changed (priv)) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (trans->sinkpad);
+    GstFlowReturn flow =
+        caps ? negotiate (self, caps) : GST_FLOW_NOT_NEGOTIATED;
+
+    if (flow != GST_FLOW_OK)
+      return flow;
+  }
+  if (priv->picks->len > 0 &&
+      !gst_cl_check_forward (trans->sinkpad, &priv->segment, &error))
+    return gst_cl_filter_post_error (GST_CL_FILTER (self), error);
+  return priv->parent_chain (
+      trans->sinkpad, GST_OBJECT (self), g_steal_pointer (&input));
+}
+
+static GstFlowReturn
+conclude (GstCLMultiFilter *self, GstBuffer *buffer, GstCLPairing pairing,
+    const GError *error)
+{
+  GstFlowReturn flow = GST_FLOW_FLUSHING;
+
+  if (pairing == GST_CL_PAIRING_READY) {
+    flow = process_picks (self, buffer);
+    g_array_set_size (self->priv->picks, 0);
+    return flow;
+  }
+
+  if (pairing == GST_CL_PAIRING_SKIP) {
+    skip_frame (self, buffer);
+    flow = GST_FLOW_OK;
+  } else if (pairing == GST_CL_PAIRING_END) {
+    end_stream (self, gst_event_new_eos ());
+    flow = GST_FLOW_EOS;
+  } else if (pairing == GST_CL_PAIRING_ERROR) {
+    flow = gst_cl_filter_post_error (GST_CL_FILTER (self), error);
+  }
+  gst_buffer_unref (buffer);
+  return flow;
+}
+
+static GstCLSpan
+span_of (GstCLMultiFilter *self, GstBuffer *buffer)
+{
+  g_autoptr (GstCaps) caps =
+      gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (self));
+
+  return gst_cl_span_of_frame (&self->priv->segment, buffer, caps);
+}
+
+static void
+run_waiter (gpointer buffer, gpointer data)
+{
+  GstCLMultiFilter *self = data;
+  g_autoptr (GError) error = NULL;
+  GstCLPairing pairing =
+      gst_cl_multi_filter_await_pairing (self, span_of (self, buffer), &error);
+
+  self->priv->deferred_flow = conclude (self, buffer, pairing, error);
+  g_mutex_lock (&self->priv->lock);
+  self->priv->deferring = FALSE;
+  g_cond_broadcast (&self->priv->changed);
+  g_mutex_unlock (&self->priv->lock);
+}
+
+void
+gst_cl_multi_filter_join_waiter (GstCLMultiFilter *self)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+
+  g_mutex_lock (&priv->lock);
+  if (priv->deferring) {
+    priv->blocked = g_thread_self ();
+    g_cond_broadcast (&priv->changed);
+    while (priv->deferring)
+      g_cond_wait (&priv->changed, &priv->lock);
+    priv->blocked = NULL;
+  }
+  g_mutex_unlock (&priv->lock);
+}
+
+static GstFlowReturn
+chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (parent);
+  GstCLMultiFilterPrivate *priv = self->priv;
+  g_autoptr (GError) error = NULL;
+
+  gst_cl_multi_filter_join_waiter (self);
+  GstFlowReturn flow = priv->ended ? GST_FLOW_EOS : priv->deferred_flow;
+  priv->deferred_flow = GST_FLOW_OK;
+  if (flow != GST_FLOW_OK) {
+    gst_buffer_unref (buffer);
+    return flow;
+  }
+
+  GstCLPairing pairing =
+      gst_cl_multi_filter_try_pairing (self, span_of (self, buffer), &error);
+  if (pairing != GST_CL_PAIRING_WAIT)
+    return conclude (self, buffer, pairing, error);
+
+  if (!priv->waiter)
+    priv->waiter = g_thread_pool_new (run_waiter, self, 1, TRUE, NULL);
+  g_mutex_lock (&priv->lock);
+  priv->deferring = TRUE;
+  g_mutex_unlock (&priv->lock);
+  g_thread_pool_push (priv->waiter, buffer, NULL);
+  return GST_FLOW_OK;
+}
+
+static void
+set_flushing (GstCLMultiFilter *self, gboolean flushing)
+{
+  g_mutex_lock (&self->priv->lock);
+  self->priv->flushing = flushing;
+  self->priv->thread = NULL;
+  gst_cl_multi_filter_wake (self);
+  g_mutex_unlock (&self->priv->lock);
+}
+
+static void
+stop_flushing (GstCLMultiFilter *self)
+{
+  GQueue *held = &self->priv->held_events;
+
+  for (guint left = held->length; left > 0; left--) {
+    GstEvent *event = g_queue_pop_head (held);
+
+    if (GST_EVENT_IS_STICKY (event) &&
+        GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT)
+      g_queue_push_tail (held, event);
+    else
+      gst_event_unref (event);
+  }
+  gst_segment_init (&self->priv->segment, GST_FORMAT_UNDEFINED);
+  self->priv->deferred_flow = GST_FLOW_OK;
+  set_ended (self, FALSE);
+  set_flushing (self, FALSE);
+}
+
+/* The output's caps depend on the sides, so they wait for the first pairing. */
+static gboolean
+receive_caps (GstCLMultiFilter *self, GstEvent *event)
+{
+  g_autoptr (GstEvent) owned = event;
+  g_autoptr (GPtrArray) sides = gst_cl_multi_filter_get_sides (self);
+  GstCaps *caps;
+
+  self->priv->caps_held = TRUE;
+  gst_event_parse_caps (owned, &caps);
+  return sides->len > 0 ||
+      GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides > 0 ||
+      negotiate (self, caps) == GST_FLOW_OK;
+}
+
+static gboolean
+sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
+  GstCLMultiFilterPrivate *priv = self->priv;
+  GstClockTime pts, duration;
+
+  if (GST_EVENT_IS_SERIALIZED (event))
+    gst_cl_multi_filter_join_waiter (self);
+
+  switch (GST_EVENT_TYPE (event)) {
+    case GST_EVENT_FLUSH_START:
+      set_flushing (self, TRUE);
+      break;
+    case GST_EVENT_FLUSH_STOP:
+      stop_flushing (self);
+      return PARENT->sink_event (trans, event);
+    case GST_EVENT_STREAM_START:
+      set_ended (self, FALSE);
+      break;
+    case GST_EVENT_CAPS:
+      return receive_caps (self, event);
+    case GST_EVENT_SEGMENT:
+      gst_event_copy_segment (event, &priv->segment);
+      break;
+    case GST_EVENT_GAP:
+      gst_event_parse_gap (event, &pts, &duration);
+      gst_cl_multi_filter_pass_time (
+          self, gst_cl_span_of (&priv->segment, pts, duration));
+      break;
+    case GST_EVENT_EOS:
+      /* Upstream will send no other frame to learn of the last one's fate. */
+      if (priv->deferred_flow == GST_FLOW_NOT_LINKED ||
+          priv->deferred_flow == GST_FLOW_NOT_NEGOTIATED)
+        GST_ELEMENT_FLOW_ERROR (self, priv->deferred_flow);
+      return end_stream (self, event);
+    default:
+      break;
+  }
+
+  if (!GST_EVENT_IS_SERIALIZED (event) || !priv->caps_held)
+    return PARENT->sink_event (trans, event);
+  g_queue_push_tail (&priv->held_events, event);
+  return TRUE;
+}
+
+static gboolean
+handle_query (
+    GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
+  GstClockTime min, max;
+  gboolean live;
+
+  if (direction == GST_PAD_SRC && GST_QUERY_TYPE (query) == GST_QUERY_LATENCY) {
+    if (!gst_cl_multi_filter_query_latency (self, &live, &min, &max))
+      return FALSE;
+    gst_query_set_latency (query, live, min, max);
+    return TRUE;
+  }
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
+    gst_cl_multi_filter_join_waiter (self);
+    if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && self->priv->caps_held)
+      return gst_cl_filter_propose_allocation (GST_CL_FILTER (self), query);
+  }
+  return PARENT->query (trans, direction, query);
+}
+
+static gboolean
+stop (GstBaseTransform *trans)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
+  GstCLMultiFilterPrivate *priv = self->priv;
+
+  if (priv->waiter)
+    g_thread_pool_free (g_steal_pointer (&priv->waiter), FALSE, TRUE);
+  g_queue_clear_full (
+      &priv->held_events, (GDestroyNotify) gst_mini_object_unref);
+  g_array_set_size (priv->imports, 0);
+  gst_segment_init (&priv->segment, GST_FORMAT_UNDEFINED);
+  priv->deferred_flow = GST_FLOW_OK;
+  priv->caps_held = priv->warned_of_skip = FALSE;
+  return PARENT->stop (trans);
+}
+
+/* GstBaseTransform frees its pool as the pad stops, so the waiter ends first.
+ */
+static gboolean
+activate_sink (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (parent);
+
+  set_flushing (self, !active);
+  if (!active) {
+    GST_PAD_STREAM_LOCK (pad);
+    gst_cl_multi_filter_join_waiter (self);
+    GST_PAD_STREAM_UNLOCK (pad);
+  }
+  return self->priv->parent_activate (pad, parent, mode, active);
+}
+
+void
+gst_cl_multi_filter_class_init_stream (GstCLMultiFilterClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  transform_class->set_caps = set_caps;
+  transform_class->sink_event = sink_event;
+  transform_class->query = handle_query;
+  transform_class->stop = stop;
+  GST_CL_FILTER_CLASS (klass)->process = process;
+}
+
+void
+gst_cl_multi_filter_init_stream (GstCLMultiFilter *self)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+  GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (self);
+
+  priv->picks = g_array_new (FALSE, FALSE, sizeof (GstCLPick));
+  g_array_set_clear_func (priv->picks, pick_clear);
+  priv->imports = g_array_new (FALSE, FALSE, sizeof (Import));
+  g_array_set_clear_func (priv->imports, import_clear);
+  gst_segment_init (&priv->segment, GST_FORMAT_UNDEFINED);
+  priv->parent_chain = GST_PAD_CHAINFUNC (sink);
+  gst_pad_set_chain_function (sink, chain);
+  priv->parent_activate = GST_PAD_ACTIVATEMODEFUNC (sink);
+  gst_pad_set_activatemode_function (sink, activate_sink);
+}

@@ -1,0 +1,349 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which frames an element with side inputs pairs, and that it never hangs. */
+#include <support/rig.h>
+
+#define MS GST_MSECOND
+#define GREY "video/x-raw,format=GRAY8,width=4,height=1"
+#define SOURCE "videotestsrc num-buffers=30 pattern=snow ! " GREY
+#define SINK " ! fakesink name=out signal-handoffs=true "
+#define TEE(first, second) \
+  "clconcat name=c" SINK SOURCE " ! tee name=t t. ! " first " t. ! " second
+
+/* With clconcat, an output shows both of its inputs. */
+static GstHarness *lead, *side;
+
+static void
+start (const gchar *properties)
+{
+  lead = test_harness_new ("clconcat %s", properties);
+  side = gst_harness_new_with_element (lead->element, "sink_1", NULL);
+  gst_harness_set_live (lead, FALSE);
+  gst_harness_set_live (side, FALSE);
+}
+
+static void
+stop (void)
+{
+  g_clear_pointer (&lead, gst_harness_teardown);
+  g_clear_pointer (&side, gst_harness_teardown);
+}
+
+/* A frame of 40 ms, full of @value. A negative time stands for none. */
+static GstFlowReturn
+push_wide (GstHarness *to, gint ms, guint8 value, guint width)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 %ux1", width);
+  GstBuffer *buffer = gst_buffer_new_allocate (NULL, width, NULL);
+
+  gst_buffer_memset (buffer, 0, value, width);
+  GST_BUFFER_PTS (buffer) =
+      ms < 0 ? GST_CLOCK_TIME_NONE : (GstClockTime) ms * MS;
+  GST_BUFFER_DURATION (buffer) = 40 * MS;
+  return test_push (to, caps, buffer);
+}
+
+#define push(to, ms, value) \
+  fail_unless_equals_int (push_wide (to, ms, value, 4), GST_FLOW_OK)
+
+static void
+expect (guint8 partner, gsize size)
+{
+  g_autoptr (GstBuffer) output = gst_harness_pull (lead);
+
+  fail_unless (output != NULL);
+  fail_unless_equals_int (gst_buffer_get_size (output), size);
+  fail_unless (gst_buffer_memcmp (output, size - 1, &partner, 1) == 0);
+}
+
+static void
+expect_error (const gchar *words)
+{
+  g_autofree gchar *error = test_pop_error (lead->element);
+
+  test_assert_contains (error, words);
+}
+
+GST_START_TEST (test_jitter_and_gaps)
+{
+  start ("");
+  push (side, 1, 1);
+  push (lead, 0, 0);
+  expect (1, 8);
+  push (lead, 40, 0);
+  push (side, 41, 2);
+  expect (2, 8);
+  gst_harness_push_event (side, gst_event_new_gap (81 * MS, 80 * MS));
+  push (lead, 80, 0);
+  expect (2, 8);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_no_timestamps)
+{
+  start ("");
+  push (side, -1, 1);
+  push (side, -1, 2);
+  for (guint8 i = 1; i <= 3; i++) {
+    push (lead, -1, 0);
+    if (i == 3)
+      push (side, -1, 3);
+    expect (i, 8);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_caps_follow_the_paired_frame)
+{
+  start ("");
+  gst_harness_set_src_caps (lead, test_caps ("GRAY8 4x1"));
+  fail_if (gst_pad_has_current_caps (lead->sinkpad));
+  push (side, 0, 1);
+  fail_unless_equals_int (push_wide (side, 40, 2, 12), GST_FLOW_OK);
+  push (lead, 0, 0);
+  expect (1, 8);
+  push (lead, 40, 0);
+  expect (2, 16);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_live_deadline)
+{
+  start ("latency=5000000");
+  gst_harness_set_live (side, TRUE);
+  gst_harness_set_upstream_latency (lead, 0);
+  gst_harness_set_upstream_latency (side, 20 * MS);
+  fail_unless_equals_uint64 (gst_harness_query_latency (lead), 25 * MS);
+  gst_harness_use_testclock (lead);
+  push (side, 0, 1);
+  push (lead, 80, 0);
+  fail_unless (gst_harness_crank_single_clock_wait (lead));
+  expect (1, 8);
+  fail_unless_equals_uint64 (
+      gst_clock_get_time (GST_ELEMENT_CLOCK (lead->element)), 105 * MS);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_release_wakes_the_waiter)
+{
+  start ("");
+  GstHarness *silent =
+      gst_harness_new_with_element (lead->element, "sink_2", NULL);
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (lead->element, "sink_2");
+
+  gst_harness_set_live (silent, FALSE);
+  push (side, 0, 1);
+  push (lead, 0, 0);
+  gst_element_release_request_pad (lead->element, pad);
+  expect (1, 8);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_stop_while_waiting)
+{
+  start ("");
+  push (lead, 0, 0);
+  fail_unless_equals_int (gst_element_set_state (lead->element, GST_STATE_NULL),
+      GST_STATE_CHANGE_SUCCESS);
+  fail_unless_equals_int (gst_harness_buffers_received (lead), 0);
+}
+GST_END_TEST;
+
+static gpointer
+flood_side (gpointer data)
+{
+  GstFlowReturn flow = GST_FLOW_OK;
+
+  while (flow == GST_FLOW_OK)
+    flow = push_wide (side, -1, 1, 4);
+  return GINT_TO_POINTER (flow);
+}
+
+GST_START_TEST (test_main_ends_first)
+{
+  start ("");
+  GThread *thread = g_thread_new (NULL, flood_side, NULL);
+
+  push (lead, 0, 0);
+  expect (1, 8);
+  gst_harness_push_event (lead, gst_event_new_eos ());
+  fail_unless_equals_int (
+      GPOINTER_TO_INT (g_thread_join (thread)), GST_FLOW_EOS);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_misfit_in_mid_stream)
+{
+  g_autoptr (GstCaps) taller = test_caps ("GRAY8 4x2");
+
+  start ("");
+  push (side, -1, 1);
+  test_push (side, taller, gst_buffer_new_allocate (NULL, 8, NULL));
+  push (lead, -1, 0);
+  fail_unless_equals_int (push_wide (lead, -1, 0, 4), GST_FLOW_ERROR);
+  expect (1, 8);
+  expect_error ("sink_1|GRAY8 4x2|GRAY8 4x1");
+}
+GST_END_TEST;
+
+GST_START_TEST (test_pad_joins_while_playing)
+{
+  start ("");
+  push (side, 0, 1);
+  push (side, 40, 2);
+  push (lead, 0, 0);
+  expect (1, 8);
+
+  g_autoptr (GstHarness) third =
+      gst_harness_new_with_element (lead->element, "sink_2", NULL);
+  push (third, 40, 3);
+  push (lead, 40, 0);
+  expect (3, 12);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_reverse)
+{
+  GstSegment segment;
+
+  start ("");
+  push (side, 0, 1);
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.rate = -1;
+  segment.stop = GST_SECOND;
+  gst_harness_push_event (side, gst_event_new_segment (&segment));
+  fail_unless_equals_int (push_wide (side, 40, 2, 4), GST_FLOW_ERROR);
+  expect_error ("sink_1|rate -1");
+}
+GST_END_TEST;
+
+static gint n_frames, n_mismatches;
+
+static void
+count_frame (GstElement *sink, GstBuffer *buffer)
+{
+  guint8 bytes[8];
+
+  gst_buffer_extract (buffer, 0, bytes, sizeof bytes);
+  n_frames++;
+  n_mismatches += memcmp (bytes, bytes + 4, 4) != 0;
+}
+
+static const struct {
+  const gchar *launch;
+  gint frames;
+  gboolean halves_match;
+  const gchar *error;
+} pipelines[] = {
+  { TEE ("queue ! c.", "queue ! c."), 30, TRUE },
+  { TEE ("c.", "c."), 30, TRUE },
+  { TEE ("c.sink", "c.sink_1"), 30, TRUE },
+  { TEE ("c.sink_1", "c.sink"), 30, TRUE },
+  { TEE ("queue ! c.sink", "c.sink_1"), 30, TRUE },
+  { TEE ("c.sink_1", "queue ! c.sink"), 30, TRUE },
+  { TEE ("c.sink", "queue ! c.sink_1"), 30, TRUE },
+  { TEE ("queue ! c.sink_1", "c.sink"), 30, TRUE },
+  { TEE ("c.sink", "videorate ! c.sink_1"), 0, TRUE, "sink_1|queue" },
+  { SOURCE " ! clconcat name=c" SINK "videotestsrc num-buffers=1 ! c.", 30 },
+  { SOURCE " ! clconcat name=c" SINK
+           "videotestsrc num-buffers=1 ! imagefreeze ! c.",
+      30 },
+  { SOURCE " ! clconcat name=c" SINK "videotestsrc ! " GREY
+           ",framerate=100/1 ! clupload ! c.",
+      30 },
+  { SOURCE " ! clconcat name=c eos-action=end" SINK
+           "videotestsrc num-buffers=7 ! c.",
+      7 },
+  { SOURCE " ! clconcat name=c" SINK "videotestsrc num-buffers=0 ! c.", 0,
+      FALSE, "sink_1|no frame" },
+  { SOURCE " ! clconcat" SINK, 0, FALSE, "sink_1|missing" },
+};
+
+GST_START_TEST (test_pipeline)
+{
+  g_autoptr (GstElement) pipeline =
+      test_pipeline_new ("%s", pipelines[__i__].launch);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "out");
+
+  n_frames = n_mismatches = 0;
+  g_signal_connect (sink, "handoff", G_CALLBACK (count_frame), NULL);
+  g_autofree gchar *error = test_pipeline_run (pipeline);
+  if (pipelines[__i__].error)
+    test_assert_contains (error, pipelines[__i__].error);
+  else
+    fail_if (error != NULL, "%s", error);
+  fail_unless_equals_int (n_frames, pipelines[__i__].frames);
+  fail_if (pipelines[__i__].halves_match && n_mismatches > 0);
+}
+GST_END_TEST;
+
+static GstPadProbeReturn
+stamp (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstBuffer *buffer = gst_buffer_make_writable (info->data);
+
+  gst_buffer_memset (buffer, 0, GST_BUFFER_PTS (buffer) / GST_SECOND, 4);
+  info->data = buffer;
+  return GST_PAD_PROBE_OK;
+}
+
+/* The side is always stalled, because the pipeline stays paused. */
+GST_START_TEST (test_seeks)
+{
+  static const gchar *const launches[] = {
+    "videotestsrc name=a ! " GREY " ! clconcat name=c" SINK
+    "videotestsrc name=b ! " GREY " ! c.",
+    "videotestsrc name=a ! " GREY " ! tee name=t ! queue ! clconcat name=c" SINK
+    "t. ! queue ! c.",
+  };
+  g_autoptr (GstElement) pipeline = test_pipeline_new ("%s", launches[__i__]);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "out");
+
+  for (gint i = 0; i < 2 - __i__; i++) {
+    g_autoptr (GstElement) source =
+        gst_bin_get_by_name (GST_BIN (pipeline), i ? "b" : "a");
+
+    gst_pad_add_probe (
+        source->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, stamp, NULL, NULL);
+  }
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  for (guint8 seconds = 0; seconds <= 100; seconds++) {
+    g_autoptr (GstSample) sample = NULL;
+    guint8 expected[8];
+
+    fail_unless (seconds == 0 ||
+        gst_element_seek_simple (pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+            seconds * GST_SECOND));
+    fail_unless_equals_int (
+        gst_element_get_state (pipeline, NULL, NULL, 60 * GST_SECOND),
+        GST_STATE_CHANGE_SUCCESS);
+    g_object_get (sink, "last-sample", &sample, NULL);
+    memset (expected, seconds, sizeof expected);
+    gst_check_buffer_data (gst_sample_get_buffer (sample), expected, 8);
+  }
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+}
+GST_END_TEST;
+
+static Suite *
+pairing_suite (void)
+{
+  Suite *suite = suite_create ("pairing");
+  TCase *tcase = test_case_new (suite, "general");
+
+  tcase_add_checked_fixture (tcase, NULL, stop);
+  tcase_add_test (tcase, test_jitter_and_gaps);
+  tcase_add_test (tcase, test_no_timestamps);
+  tcase_add_test (tcase, test_caps_follow_the_paired_frame);
+  tcase_add_test (tcase, test_live_deadline);
+  tcase_add_test (tcase, test_release_wakes_the_waiter);
+  tcase_add_test (tcase, test_stop_while_waiting);
+  tcase_add_test (tcase, test_main_ends_first);
+  tcase_add_test (tcase, test_misfit_in_mid_stream);
+  tcase_add_test (tcase, test_pad_joins_while_playing);
+  tcase_add_test (tcase, test_reverse);
+  tcase_add_loop_test (tcase, test_pipeline, 0, G_N_ELEMENTS (pipelines));
+  tcase_add_loop_test (tcase, test_seeks, 0, 2);
+  return suite;
+}
+
+GST_CHECK_MAIN (pairing)
