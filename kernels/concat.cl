@@ -134,18 +134,23 @@ copy_part (Part part)
 #define FOR_EACH_PART(F) \
   F (0) \
   F (1) \
-  F (2) F (3) F (4) F (5) F (6) F (7) F (8) F (9) F (10) F (11) F (12) F (13) \
-      F (14) F (15)
-#define DECLARE_PART(n) , __global const uchar *from##n, int8 shape##n
+  F (2) \
+  F (3) F (4) F (5) F (6) F (7) F (8) F (9) F (10) F (11) F (12) F (13) F (14) \
+      F (15)
+#define DECLARE_MEMORY(n) , __global const uchar *from##n
+#define DECLARE_SHAPE(n) , int8 shape##n
 #define PICK_PART(n) \
   case n: \
     from = from##n; \
     shape = shape##n; \
     break;
 
-/* A shape is the two offsets, and then the numbers of a Part in their order. */
+/* A shape is the two offsets, and then the numbers of a Part in their order.
+ * Between the pointers, their padding would pass the 1 KB of arguments that
+ * every device takes. */
 __kernel void
-concat (__global uchar *out FOR_EACH_PART (DECLARE_PART))
+concat (__global uchar *out FOR_EACH_PART (DECLARE_MEMORY)
+        FOR_EACH_PART (DECLARE_SHAPE))
 {
   __global const uchar *from = from0;
   int8 shape = shape0;

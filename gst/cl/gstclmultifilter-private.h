@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstCLMultiFilter is four files: its life, pads and seeks in
+/* GstCLMultiFilter is five files: its life, pads and seeks in
  * gstclmultifilter.c, what arrives on a side in gstclsidepad.c, the choice of
- * frames in gstclmultifilter-pairing.c, and what arrives on "sink" in
+ * frames in gstclmultifilter-pairing.c, their caps and import in
+ * gstclmultifilter-inputs.c, and what arrives on "sink" in
  * gstclmultifilter-stream.c. */
 #pragma once
 
@@ -140,5 +141,15 @@ void gst_cl_multi_filter_pass_time (GstCLMultiFilter *self, GstCLSpan span);
 /* Returns once the waiter has no frame. */
 void gst_cl_multi_filter_join_waiter (GstCLMultiFilter *self);
 
+/* Whether the picks need another configuration than the current one. */
+gboolean gst_cl_multi_filter_sides_changed (GstCLMultiFilterPrivate *priv);
+/* Configures the element for @caps on "sink" and for the picks. */
+GstFlowReturn gst_cl_multi_filter_negotiate (
+    GstCLMultiFilter *self, GstCaps *caps);
+/* Sends the events that were held behind the caps. */
+void gst_cl_multi_filter_release_events (GstCLMultiFilter *self);
+
+void gst_cl_multi_filter_class_init_inputs (GstCLMultiFilterClass *klass);
+void gst_cl_multi_filter_init_inputs (GstCLMultiFilter *self);
 void gst_cl_multi_filter_class_init_stream (GstCLMultiFilterClass *klass);
 void gst_cl_multi_filter_init_stream (GstCLMultiFilter *self);

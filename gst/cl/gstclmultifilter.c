@@ -313,6 +313,7 @@ gst_cl_multi_filter_class_init (GstCLMultiFilterClass *klass)
   element_class->release_pad = release_pad;
   element_class->change_state = change_state;
   GST_BASE_TRANSFORM_CLASS (klass)->src_event = src_event;
+  gst_cl_multi_filter_class_init_inputs (klass);
   gst_cl_multi_filter_class_init_stream (klass);
 
   g_object_class_install_property (object_class, PROP_EOS_ACTION,
@@ -335,5 +336,6 @@ gst_cl_multi_filter_init (GstCLMultiFilter *self)
   self->priv = gst_cl_multi_filter_get_instance_private (self);
   g_mutex_init (&self->priv->lock);
   g_cond_init (&self->priv->changed);
+  gst_cl_multi_filter_init_inputs (self);
   gst_cl_multi_filter_init_stream (self);
 }

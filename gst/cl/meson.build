@@ -18,6 +18,7 @@ cl_sources = files(
   'gstclimporter.c',
   'gstclkernel.c',
   'gstclmemory.c',
+  'gstclmultifilter-inputs.c',
   'gstclmultifilter-pairing.c',
   'gstclmultifilter-stream.c',
   'gstclmultifilter.c',

@@ -281,8 +281,8 @@ launch_batch (GstCLConcatOp *op, GstCLQueue *queue, Batch *batch,
   for (guint i = 0; i < MAX_PARTS; i++) {
     guint used = i < batch->n_parts ? i : 0;
 
-    args[1 + 2 * i] = (GstCLArg) GST_CL_ARG_IN (batch->memories[used]);
-    args[2 + 2 * i] = (GstCLArg) GST_CL_ARG_VALUE (batch->shapes[used]);
+    args[1 + i] = (GstCLArg) GST_CL_ARG_IN (batch->memories[used]);
+    args[1 + MAX_PARTS + i] = (GstCLArg) GST_CL_ARG_VALUE (batch->shapes[used]);
   }
   batch->n_parts = 0;
   batch->most_pieces = 0;

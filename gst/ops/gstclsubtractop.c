@@ -37,7 +37,7 @@ GstCLBinary *
 gst_cl_subtract_configure (GstCLContext *context, const GstCLFrameInfo *a,
     const GstCLFrameInfo *b, const GstCLFrameInfo *out, GError **error)
 {
-  GstCLFrameInfo given;
+  GstCLFrameInfo given = { 0 };
 
   if (!gst_cl_subtract_validate (a, b, &given, error))
     return NULL;

@@ -174,6 +174,45 @@ GST_START_TEST (test_mixed_types)
 }
 GST_END_TEST;
 
+static const struct {
+  const gchar *launch;
+  const gchar *type;
+  guint8 operands[2];
+  guint8 result;
+} overflows[] = {
+  { "clsubtract mode=saturate", "uint8", { 3, 4 }, 0 },
+  { "clsubtract mode=wrap", "uint8", { 3, 4 }, 255 },
+  { "clsubtract mode=absolute", "uint8", { 3, 4 }, 1 },
+  { "clsubtract mode=saturate", "int8", { 0, 0x80 }, 127 },
+  { "clsubtract mode=absolute", "int8", { 0x80, 0 }, 127 },
+};
+
+GST_START_TEST (test_overflow)
+{
+  g_auto (Rig) rig = rig_new (overflows[__i__].launch, 2);
+  g_autoptr (GstCaps) caps = test_caps ("%s 1:1:1:1", overflows[__i__].type);
+  const guint8 *operands = overflows[__i__].operands;
+
+  test_push (rig.pads[1], caps, gst_buffer_new_memdup (operands + 1, 1));
+  g_autoptr (GstBuffer) output =
+      test_process (rig.pads[0], caps, gst_buffer_new_memdup (operands, 1));
+  gst_check_buffer_data (output, &overflows[__i__].result, 1);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_bitwise_alone_fuses)
+{
+  g_autoptr (GstElement) pipeline =
+      test_pipeline_new ("videotestsrc num-buffers=10 ! "
+                         "video/x-raw,format=GRAY8 ! clbitwise scalar=15 ! "
+                         "clbitwise operation=not ! fakesink");
+  g_autofree gchar *error = test_pipeline_run (pipeline);
+
+  fail_if (error != NULL, "%s", error);
+  fail_unless_equals_uint64 (test_stat (pipeline, "launches"), 10);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_concat_video)
 {
   test_set_mode (__i__);
@@ -291,6 +330,8 @@ combine_suite (void)
   test_add_in_all_modes (tcase, test_mixed_types);
   test_add_in_all_modes (tcase, test_concat_video);
   test_add_in_all_modes (tcase, test_concat_tensors);
+  tcase_add_loop_test (tcase, test_overflow, 0, G_N_ELEMENTS (overflows));
+  tcase_add_test (tcase, test_bitwise_alone_fuses);
   tcase_add_test (tcase, test_regions_move);
   tcase_add_loop_test (tcase, test_misfit, 0, G_N_ELEMENTS (misfits));
   return suite;
