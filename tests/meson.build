@@ -16,3 +16,4 @@ test_env = environment({
 })
 
 subdir('check')
+subdir('bench')

@@ -71,7 +71,7 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
 {
   g_autoptr (GstCLContext) self =
       gst_object_ref_sink (g_object_new (GST_TYPE_CL_CONTEXT, NULL));
-  g_autoptr (GstCLSignalGuard) guard = gst_cl_signal_guard_new ();
+  GST_CL_GUARD_SIGNALS ();
   cl_int status;
 
   self->device = device;

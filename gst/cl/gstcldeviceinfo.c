@@ -92,7 +92,7 @@ gst_cl_device_info_get (guint index)
   if (!devices)
     devices = g_ptr_array_new ();
   if (devices->len == 0) {
-    g_autoptr (GstCLSignalGuard) guard = gst_cl_signal_guard_new ();
+    GST_CL_GUARD_SIGNALS ();
 
     enumerate (devices);
   }

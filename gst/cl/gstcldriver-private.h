@@ -13,5 +13,9 @@ void gst_cl_signal_guard_free (GstCLSignalGuard *guard);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLSignalGuard, gst_cl_signal_guard_free)
 
+/* Guards the rest of the block. */
+#define GST_CL_GUARD_SIGNALS() \
+  G_GNUC_UNUSED g_autoptr (GstCLSignalGuard) guard = gst_cl_signal_guard_new ()
+
 /* Fails where the driver would later abort or give a misleading code. */
 gboolean gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error);

@@ -230,14 +230,16 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
   guint min = 0;
   GstCaps *caps;
 
+  gst_query_parse_allocation (query, &caps, NULL);
   priv->takes_video_meta =
       gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   priv->reads_on_host = !gst_query_find_allocation_meta (
-      query, gst_cl_device_consumer_api (), NULL);
+                            query, gst_cl_device_consumer_api (), NULL) &&
+      !gst_caps_features_contains (
+          gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
   priv->fuses = gst_query_find_allocation_meta (
       query, gst_cl_fusing_consumer_api (), NULL);
 
-  gst_query_parse_allocation (query, &caps, NULL);
   while (gst_query_get_n_allocation_pools (query) > 0) {
     guint wanted;
 

@@ -140,7 +140,7 @@ compile (GstCLContext *context, const gchar *source, GError **error)
 static cl_program
 build (GstCLContext *context, const gchar *source, GError **error)
 {
-  g_autoptr (GstCLSignalGuard) guard = gst_cl_signal_guard_new ();
+  GST_CL_GUARD_SIGNALS ();
 
   GST_LOG_OBJECT (context, "building:\n%s", source);
   if (!(context->traits & GST_CL_TRAIT_DISK_CACHE))

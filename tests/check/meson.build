@@ -1,8 +1,15 @@
 check_tests = [
+  'activation',
+  'context',
+  'errors',
+  'fusion',
   'median',
+  'memory',
   'combine',
   'pairing',
   'pointwise',
+  'streaming',
+  'tensors',
 ]
 
 foreach name : check_tests

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The point-wise elements against their references. */
+#include <gst/video/video.h>
 #include <reference/pointwise.h>
 #include <support/sweep.h>
 
@@ -40,6 +41,108 @@ GST_START_TEST (test_sweep)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_vector_tails)
+{
+  const SweepRow *row = &rows[__i__ / TEST_N_MODES];
+  gboolean grey = row->streams & (SWEEP_GREY | SWEEP_EVERY_FORMAT);
+
+  test_set_mode (__i__ % TEST_N_MODES);
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", row->launch);
+  for (gint width = 1; width <= 67; width++) {
+    g_autoptr (GstCaps) caps =
+        test_caps ("%s %dx256", grey ? "GRAY8" : "RGBA", width);
+    gsize stride = grey ? GST_ROUND_UP_4 (width) : 4 * width;
+    guint8 *bytes = g_malloc (stride * 256);
+
+    for (gsize i = 0; i < stride * 256; i++)
+      bytes[i] = i / stride + i % stride;
+    sweep_check_buffer (
+        harness, row, caps, gst_buffer_new_wrapped (bytes, stride * 256));
+  }
+}
+GST_END_TEST;
+
+static void
+assert_bytes (const gchar *launch, const gchar *format, const guint8 *input,
+    const guint8 *expected, gsize size)
+{
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", launch);
+  g_autoptr (GstCaps) caps = test_caps ("%s", format);
+  g_autoptr (GstBuffer) output =
+      test_process (harness, caps, gst_buffer_new_memdup (input, size));
+
+  gst_check_buffer_data (output, expected, size);
+}
+
+GST_START_TEST (test_scalars_follow_components)
+{
+  const guint8 white[] = { 255, 255, 255, 255 };
+
+  test_set_mode (__i__);
+  assert_bytes (
+      "clbitwise scalar=15", "RGB 1x1", white, (guint8[]){ 15, 15, 15, 0 }, 4);
+  assert_bytes ("clbitwise scalar=15", "xRGB 1x1", white,
+      (guint8[]){ 255, 15, 15, 15 }, 4);
+  assert_bytes (
+      "clbitwise scalar=1,2,3", "RGB 1x1", white, (guint8[]){ 1, 2, 3, 0 }, 4);
+  assert_bytes (
+      "clbitwise scalar=1,2,3", "BGR 1x1", white, (guint8[]){ 3, 2, 1, 0 }, 4);
+  assert_bytes ("clbitwise scalar=\" 1, 0X2,+3\"", "xRGB 1x1", white,
+      (guint8[]){ 255, 1, 2, 3 }, 4);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_unused_bits_stay_zero)
+{
+  const guint8 black[12] = { 0 };
+  const guint8 white[] = { 0xc0, 255, 0xc0, 255, 0xc0, 255, 0xc0, 255, 0xc0,
+    255, 0xc0, 255 };
+
+  test_set_mode (__i__);
+  assert_bytes (
+      "clbitwise operation=not", "P010_10LE 2x2", black, white, sizeof white);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_tight_rows_with_a_meta)
+{
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", rows[0].launch);
+  g_autoptr (GstCaps) caps = test_caps ("RGB 5x3");
+  guint8 tight[45], padded[48] = { 0 };
+
+  for (gint i = 0; i < 45; i++) {
+    tight[i] = i;
+    padded[i / 15 * 16 + i % 15] = i ^ 85;
+  }
+  GstBuffer *input = test_buffer_of (tight);
+  gst_buffer_add_video_meta_full (input, 0, GST_VIDEO_FORMAT_RGB, 5, 3, 1,
+      (gsize[4]){ 0 }, (gint[4]){ 15 });
+  g_autoptr (GstBuffer) output = test_process (harness, caps, input);
+  gst_check_buffer_data (output, padded, sizeof padded);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_template_has_the_common_formats)
+{
+  g_autoptr (GstElement) element = gst_element_factory_make ("clbitwise", NULL);
+  g_autoptr (GstCaps) template =
+      gst_pad_get_pad_template_caps (element->sinkpads->data);
+  g_auto (GStrv) names = g_strsplit (
+      "GRAY8 GRAY16_LE GRAY16_BE RGB BGR RGBA BGRA ARGB ABGR RGBx BGRx xRGB "
+      "xBGR GBR GBRA RGBP BGRP RGBA64_LE I420 YV12 Y42B Y444 A420 NV12 NV21 "
+      "NV16 NV24 YUY2 UYVY VYUY AYUV AV12 I420_10LE I420_12BE I422_10BE "
+      "I422_12LE Y444_10LE Y444_12LE P010_10LE P012_LE P016_LE Y210 Y212_BE "
+      "Y412_LE v216",
+      " ", -1);
+
+  for (guint i = 0; names[i]; i++) {
+    g_autoptr (GstCaps) caps = test_caps ("%s 8x8", names[i]);
+
+    fail_unless (gst_caps_can_intersect (caps, template), "no %s", names[i]);
+  }
+}
+GST_END_TEST;
+
 static Suite *
 pointwise_suite (void)
 {
@@ -48,6 +151,12 @@ pointwise_suite (void)
 
   tcase_add_loop_test (
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  tcase_add_loop_test (
+      tcase, test_vector_tails, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  test_add_in_all_modes (tcase, test_scalars_follow_components);
+  test_add_in_all_modes (tcase, test_unused_bits_stay_zero);
+  tcase_add_test (tcase, test_tight_rows_with_a_meta);
+  tcase_add_test (tcase, test_template_has_the_common_formats);
   return suite;
 }
 

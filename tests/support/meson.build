@@ -1,4 +1,5 @@
-support_deps = [cl_dep, reference_dep, gst_check_dep, gst_app_dep]
+support_deps = [cl_dep, reference_dep, gst_check_dep, gst_app_dep,
+  dependency('gstreamer-controller-1.0')]
 
 support_library = static_library('support',
   files(

@@ -47,6 +47,17 @@ test_harness_new (const gchar *format, ...)
   return gst_harness_new_with_element (element, "sink", "src");
 }
 
+void
+test_harness_free (GstHarness *harness)
+{
+  g_autoptr (GstBus) bus =
+      harness->element ? gst_element_get_bus (harness->element) : NULL;
+
+  gst_harness_teardown (harness);
+  if (bus)
+    gst_bus_set_flushing (bus, TRUE);
+}
+
 GstFlowReturn
 test_push (GstHarness *harness, GstCaps *caps, GstBuffer *buffer)
 {

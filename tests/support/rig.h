@@ -7,7 +7,10 @@
 #include <gst/check/gstcheck.h>
 #include <gst/check/gstharness.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstHarness, gst_harness_teardown)
+/* Also drops the messages on the element's bus, which refer to the element. */
+void test_harness_free (GstHarness *harness);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstHarness, test_harness_free)
 
 /* Values of GST_CL_FORCE that between them take every path on any device. */
 typedef enum {

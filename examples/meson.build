@@ -1,0 +1,1 @@
+executable('denoise', 'denoise.c', dependencies: [gst_dep, gst_video_dep])

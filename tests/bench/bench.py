@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Times the elements beside the peers that are installed, checks that their
+outputs agree, and prints Markdown tables."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from cases import GROUPS, Case
+from frames import Array
+from peers import Peer
+from plot import Curves, draw
+from timing import Result, Unavailable, copy_seconds, device, time_pipeline
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.3g} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def describe(case: Case) -> str:
+    frame = case.inputs[0]
+    words = [frame.format, "{}x{}".format(*frame.size), frame.fields.lstrip(",")]
+    if frame.picture != "noise":
+        words.append(frame.picture)
+    if case.output:
+        fields = re.sub(r"^[^,]*,(format=static,num_tensors=1,)?\w+=", "", case.output)
+        words.append("to " + fields.replace("(string)", ""))
+    if case.memory:
+        words.append(f"({case.memory})")
+    if case.rate:
+        words.append(f"at {case.rate} fps")
+    if case.streams > 1:
+        words.append(f"in {case.streams} streams")
+    return " ".join(filter(None, words))
+
+
+def agrees(ours: Array, theirs: Array, tolerance: float) -> bool:
+    if ours.nbytes != theirs.nbytes:
+        return False
+    difference = ours.view(theirs.dtype).astype(np.float64) - theirs.ravel()
+    return bool(np.all(np.abs(difference) <= tolerance))
+
+
+class Table:
+    def __init__(self, gpu: bool, with_peers: bool) -> None:
+        self.gpu = gpu
+        self.with_peers = with_peers
+        self.failures = 0
+        self.curves: Curves = {}
+
+    def compare(self, case: Case, ours: Result, peer: Peer) -> str:
+        try:
+            theirs = peer.run(case.inputs)
+        except Unavailable as reason:
+            return f"{peer.name}: {reason}"
+        self.add_point(peer.name, case, theirs)
+        verdict = ""
+        if peer.tolerance is not None:
+            assert ours.output is not None and theirs.output is not None
+            same = agrees(ours.output, theirs.output, peer.tolerance)
+            verdict = ", same" if same else ", DIFFERENT"
+            self.failures += not same
+        ratio = theirs.seconds / ours.seconds
+        return f"{peer.name} {duration(theirs.seconds)} ({ratio:.3g}x{verdict})"
+
+    def add_point(self, name: str, case: Case, result: Result) -> None:
+        radius = re.fullmatch(r"clmedian radius=(\d+)", case.element)
+        frame = case.inputs[0]
+        if radius and frame.picture == "noise":
+            curve = self.curves.setdefault((name, frame.pixels.dtype.name), {})
+            curve[int(radius[1])] = result.seconds
+
+    def row(self, case: Case) -> list[str]:
+        memory = case.memory or ("resident" if self.gpu else "system")
+        try:
+            ours = time_pipeline(
+                case.element, case.inputs, case.output, memory, case.rate, case.streams
+            )
+        except Unavailable as reason:
+            self.failures += 1
+            return ["FAILED", "", str(reason)[:500]]
+        self.add_point("clmedian", case, ours)
+
+        assert ours.output is not None
+        moved = ours.output.nbytes + sum(frame.pixels.nbytes for frame in case.inputs)
+        floor = copy_seconds(moved // 2)
+        peers = case.peers if self.with_peers else ()
+        notes = [self.compare(case, ours, peer) for peer in peers]
+        if case.rate:
+            notes.append(f"{ours.cpu_seconds * case.rate:.1%} of a core")
+        return [duration(ours.seconds), f"{ours.seconds / floor:.3g}", "; ".join(notes)]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", help=", ".join(GROUPS) + " (default: all)")
+    parser.add_argument("--only", default="", help="a pattern for the rows to run")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--plot", type=Path, help="draws median-radii into this file")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+
+    try:
+        kind, description = device()
+    except Unavailable as reason:
+        sys.exit(str(reason))
+    table = Table(kind != "cpu", not options.no_peers)
+    print(description)
+    for group in options.groups or GROUPS:
+        print(f"\n### {group}\n")
+        print("| Element | Frame | Time | / copy | Peers (times our time) |")
+        print("|---|---|---|---|---|")
+        table.curves.clear()
+        for case in GROUPS[group](table.gpu):
+            if re.search(options.only, f"{case.element} {describe(case)}"):
+                cells = [f"`{case.element}`", describe(case), *table.row(case)]
+                print("|", " | ".join(cells), "|", flush=True)
+        if options.plot and group == "median-radii":
+            draw(table.curves, description, options.plot)
+    return 1 if table.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,3 @@
+executable('bench-pipeline', 'pipeline.c', 'source.c',
+  dependencies: [cl_dep, gst_base_dep])
+executable('bench-copy', 'copy.c', dependencies: cl_dep)

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""NVIDIA's NPP as a peer, called through ctypes on resident frames."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from ctypes import byref, c_int, c_size_t, c_uint, c_void_p
+from functools import cache
+from typing import Any
+
+import numpy as np
+from frames import Array, Frame
+from peers import GPU_FRAMES, Peer
+from timing import Result, Unavailable, time_calls
+
+BORDER_REPLICATE = 2
+COPY_ANY_WAY = 4
+SUFFIXES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
+# The numbers of cudaDeviceAttr for the fields of a stream context, in order.
+ATTRIBUTES = (16, 39, 1, 8, 75, 76)
+
+
+class Pair(ctypes.Structure):
+    _fields_ = (("x", c_int), ("y", c_int))
+
+
+class StreamContext(ctypes.Structure):
+    _fields_ = (
+        ("stream", c_void_p),
+        ("device", c_int),
+        ("multiprocessors", c_int),
+        ("threads_per_multiprocessor", c_int),
+        ("threads_per_block", c_int),
+        ("shared_memory", c_size_t),
+        ("major", c_int),
+        ("minor", c_int),
+        ("stream_flags", c_uint),
+        ("reserved", c_int),
+    )
+
+
+@cache
+def _library(name: str) -> ctypes.CDLL:
+    for folder in ("", "/usr/local/cuda/lib64/"):
+        try:
+            return ctypes.CDLL(f"{folder}lib{name}.so")
+        except OSError:
+            continue
+    raise Unavailable("not installed")
+
+
+def _call(library: str, function: str, *args: object) -> None:
+    status = getattr(_library(library), function)(*args)
+    if status != 0:
+        raise Unavailable(f"{function} returned {status}")
+
+
+@cache
+def _context() -> StreamContext:
+    _library("nppc")
+    values = [c_int() for _ in ATTRIBUTES]
+    for value, attribute in zip(values, ATTRIBUTES, strict=True):
+        _call("cudart", "cudaDeviceGetAttribute", byref(value), attribute, 0)
+    return StreamContext(None, 0, *(value.value for value in values))
+
+
+def _copy(target: object, source: object, size: int) -> None:
+    _call("cudart", "cudaMemcpy", target, source, c_size_t(size), COPY_ANY_WAY)
+
+
+def _upload(array: Array) -> c_void_p:
+    pointer = c_void_p()
+    _call("cudart", "cudaMalloc", byref(pointer), c_size_t(array.nbytes))
+    _copy(pointer, c_void_p(array.ctypes.data), array.nbytes)
+    return pointer
+
+
+def _time(inputs: Sequence[Frame], launch: Callable[..., None]) -> Result:
+    """`launch` takes a pointer to each input and to the output."""
+    arrays = [frame.pixels for frame in (*inputs, inputs[0])]
+    sets = [[_upload(array) for array in arrays] for _ in range(GPU_FRAMES)]
+
+    def once() -> None:
+        sets.append(sets.pop(0))
+        launch(*sets[0])
+
+    seconds = time_calls(once, lambda: _call("cudart", "cudaDeviceSynchronize"))
+    output = np.empty_like(arrays[0])
+    _copy(c_void_p(output.ctypes.data), sets[0][-1], output.nbytes)
+    for pointers in sets:
+        for pointer in pointers:
+            _call("cudart", "cudaFree", pointer)
+    return Result(seconds, output)
+
+
+def _layout(frame: Frame) -> tuple[str, int, Pair]:
+    pixels = frame.pixels
+    channels = pixels.shape[2] if pixels.ndim == 3 else 1
+    name = f"{SUFFIXES[pixels.dtype.name]}_C{channels}R"
+    return name, pixels.strides[0], Pair(*frame.size)
+
+
+def median(radius: int) -> Peer:
+    def run(inputs: Sequence[Frame]) -> Result:
+        name, stride, size = _layout(inputs[0])
+        window, anchor = Pair(2 * radius + 1, 2 * radius + 1), Pair(radius, radius)
+        end = (BORDER_REPLICATE, _context())
+        needed = c_uint()
+        function = f"nppiFilterMedianBorderGetBufferSize_{name}_Ctx"
+        _call("nppif", function, size, window, byref(needed), *end)
+        scratch = _upload(np.zeros(needed.value + 1, np.uint8))
+
+        def launch(source: Any, target: Any) -> None:
+            planes = (source, stride, size, Pair(0, 0), target, stride, size)
+            function = f"nppiFilterMedianBorder_{name}_Ctx"
+            _call("nppif", function, *planes, window, anchor, scratch, *end)
+
+        try:
+            return _time(inputs, launch)
+        finally:
+            _call("cudart", "cudaFree", scratch)
+
+    return Peer("NPP", run)
+
+
+def xor(scalars: Sequence[int]) -> Peer:
+    def run(inputs: Sequence[Frame]) -> Result:
+        name, stride, size = _layout(inputs[0])
+        values = (ctypes.c_ubyte * len(scalars))(*scalars)
+
+        def launch(source: Any, target: Any) -> None:
+            planes = (source, stride, values, target, stride, size)
+            _call("nppial", f"nppiXorC_{name}_Ctx", *planes, _context())
+
+        return _time(inputs, launch)
+
+    return Peer("NPP", run)
+
+
+def subtract() -> Peer:
+    """NPP subtracts alpha too, so its result is not compared."""
+
+    def run(inputs: Sequence[Frame]) -> Result:
+        name, stride, size = _layout(inputs[0])
+
+        def launch(first: Any, second: Any, target: Any) -> None:
+            planes = (second, stride, first, stride, target, stride, size)
+            _call("nppial", f"nppiSub_{name}Sfs_Ctx", *planes, 0, _context())
+
+        return _time(inputs, launch)
+
+    return Peer("NPP", run, None)
