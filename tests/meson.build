@@ -13,6 +13,7 @@ test_env = environment({
   'GST_PLUGIN_PATH_1_0': plugin_dir,
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
   'POCL_SIGFPE_HANDLER': '0',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
 subdir('check')

@@ -230,22 +230,23 @@ run_not (void)
   gst_element_set_state (pipeline, GST_STATE_NULL);
 }
 
-/* Cuts each entry short, or removes it. Returns their bytes before that. */
+/* Cuts each entry short, or removes it. Returns the smallest size before that.
+ */
 static gsize
 damage_cache (const gchar *folder, gboolean erase)
 {
   g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  gsize total = 0;
+  gsize smallest = G_MAXSIZE;
 
   for (const gchar *name; dir && (name = g_dir_read_name (dir));) {
     g_autofree gchar *path = g_build_filename (folder, name, NULL);
     GStatBuf status;
 
     fail_unless (g_stat (path, &status) == 0);
-    total += status.st_size;
+    smallest = MIN (smallest, (gsize) status.st_size);
     fail_unless ((erase ? g_remove (path) : truncate (path, 100)) == 0);
   }
-  return total;
+  return smallest == G_MAXSIZE ? 0 : smallest;
 }
 
 GST_START_TEST (test_disk_cache_survives_damage)
@@ -254,12 +255,12 @@ GST_START_TEST (test_disk_cache_survives_damage)
       g_build_filename (g_get_user_cache_dir (), "gst-opencl", NULL);
 
   g_setenv ("GST_CL_FORCE", "disk-cache", TRUE);
+  damage_cache (folder, TRUE);
   run_not ();
   run_not ();
-  gsize whole = damage_cache (folder, FALSE);
-  fail_unless (whole > 1000);
+  fail_unless (damage_cache (folder, FALSE) > 100);
   run_not ();
-  fail_unless (damage_cache (folder, TRUE) > whole / 2);
+  fail_unless (damage_cache (folder, TRUE) > 100);
 }
 GST_END_TEST;
 

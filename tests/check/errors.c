@@ -44,15 +44,14 @@ static const struct {
   { "clfloor", "uint8 16 scale=1,zero-point=256", 16, "zero-point|256" },
   { "clfloor", "float32 4 scale=2", 16, "quantized" },
   { "clfloor", "uint8 16 layout=hwc", 16, "hwc|nchw" },
-  { "clfloor",
-      "other/tensors,format=static,num_tensors=1,types=uint8,dimensions=4:4",
-      16, "(string)|flag set" },
+  { "clfloor ! capsfilter caps=other/tensors,dimensions=4:4", "uint8 4:4", 16,
+      "(string)|flag set" },
   { "clfloor",
       "other/"
       "tensors,format=static,types=(string)\"uint8,uint8\",dimensions=(string)"
       "\"8,8\"",
       16, "one tensor" },
-  { "clbitwise ! other/tensors,types=int8", "uint8 16", 16,
+  { "clbitwise ! capsfilter caps=other/tensors,types=int8", "uint8 16", 16,
       "uint8|int8|clconvert" },
 };
 

@@ -214,17 +214,17 @@ GST_START_TEST (test_no_frame_crosses_a_seek)
   g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "out");
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  for (guint64 second = 0; second < 50; second++) {
+  for (guint64 start = 0; start < 50; start++) {
     for (guint64 frame = 0; frame < 3; frame++) {
       g_autoptr (GstSample) sample =
           gst_app_sink_pull_sample (GST_APP_SINK (sink));
 
       fail_unless_equals_uint64 (
           GST_BUFFER_PTS (gst_sample_get_buffer (sample)),
-          second * GST_SECOND + frame * GST_SECOND / 10);
+          start * GST_SECOND + frame * GST_SECOND / 10);
     }
     fail_unless (gst_element_seek_simple (pipeline, GST_FORMAT_TIME,
-        GST_SEEK_FLAG_FLUSH, (second + 1) * GST_SECOND));
+        GST_SEEK_FLAG_FLUSH, (start + 1) * GST_SECOND));
   }
   gst_element_set_state (pipeline, GST_STATE_NULL);
 }
