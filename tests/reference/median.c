@@ -77,47 +77,46 @@ neighbour (int at, int distance, int step, int size)
                                  : distance);
 }
 
-static void
-filter_plane (const RefFrame *frame, const RefPlane *in, RefPlane *out,
+uint64_t
+ref_median_at (const RefFrame *frame, const RefPlane *in, int x, int y,
     const RefMedian *params)
 {
-  int radius = params->radius, side = 2 * radius + 1;
+  int radius = params->radius, side = 2 * radius + 1, count = 0;
   int x_step = frame->is_bayer ? 2 : 1;
   int y_step = frame->is_bayer || frame->is_interlaced ? 2 : 1;
-  uint64_t *window = malloc (sizeof (uint64_t) * side * side);
+  uint64_t centre = in->samples[y * in->width + x];
   RefType type = frame->type;
 
-  type.scale = 0;
-  for (int i = 0; i < in->width * in->height; i++) {
-    int count = 0;
+  if (in->component <= 3 && (params->skipped >> in->component & 1))
+    return centre;
 
-    for (int dy = -radius; dy <= radius; dy++) {
-      int y = neighbour (i / in->width, dy, y_step, in->height);
+  uint64_t *window = malloc (sizeof (uint64_t) * side * side);
+  for (int dy = -radius; dy <= radius; dy++) {
+    int row = neighbour (y, dy, y_step, in->height);
 
-      for (int dx = -radius; dx <= radius; dx++)
-        window[count++] = in->samples[y * in->width +
-            neighbour (i % in->width, dx, x_step, in->width)];
-    }
-
-    uint64_t result = ref_pick_rank (
-        type, window, count, params->percentile, params->ignore_zero);
-    if (params->threshold == 0 ||
-        !((float) fabsl (ref_to_real (type, result) -
-              ref_to_real (type, in->samples[i])) <= params->threshold))
-      out->samples[i] = result;
+    for (int dx = -radius; dx <= radius; dx++)
+      window[count++] =
+          in->samples[row * in->width + neighbour (x, dx, x_step, in->width)];
   }
+  uint64_t result = ref_pick_rank (
+      type, window, count, params->percentile, params->ignore_zero);
   free (window);
+
+  type.scale = 0;
+  float difference =
+      (float) fabsl (ref_to_real (type, result) - ref_to_real (type, centre));
+  return params->threshold > 0 && difference <= params->threshold ? centre
+                                                                  : result;
 }
 
 void
 ref_median (const RefFrame *in, RefFrame *out, const void *params)
 {
-  const RefMedian *median = params;
-
   for (int p = 0; p < in->n_planes; p++) {
-    int component = in->planes[p].component;
+    const RefPlane *plane = &in->planes[p];
 
-    if (component > 3 || !(median->skipped >> component & 1))
-      filter_plane (in, &in->planes[p], &out->planes[p], median);
+    for (int i = 0; i < plane->width * plane->height; i++)
+      out->planes[p].samples[i] =
+          ref_median_at (in, plane, i % plane->width, i / plane->width, params);
   }
 }
