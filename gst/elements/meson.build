@@ -2,6 +2,7 @@ plugin = shared_module('gstopencl',
   files(
     'gstcldownload.c',
     'gstclmedian.c',
+    'gstcltemporalmedian.c',
     'gstclupload.c',
     'gstclclz.c',
     'gstclfloor.c',

@@ -12,6 +12,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cloverlay, plugin);
   ok &= GST_ELEMENT_REGISTER (cltidl, plugin);
   ok &= GST_ELEMENT_REGISTER (clmedian, plugin);
+  ok &= GST_ELEMENT_REGISTER (cltemporalmedian, plugin);
   ok &= GST_ELEMENT_REGISTER (clupload, plugin);
   ok &= GST_ELEMENT_REGISTER (clclz, plugin);
   ok &= GST_ELEMENT_REGISTER (clfloor, plugin);

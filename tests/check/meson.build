@@ -4,11 +4,13 @@ check_tests = [
   'errors',
   'fusion',
   'median',
+  'median-large',
   'memory',
   'combine',
   'pairing',
   'pointwise',
   'streaming',
+  'temporal-median',
   'tensors',
 ]
 

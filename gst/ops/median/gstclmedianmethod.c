@@ -55,3 +55,33 @@ gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
   g_string_append_printf (
       source, "#define S(name) %s_##name\n%s#undef S\n", prefix, keys_cl);
 }
+
+gboolean
+gst_cl_median_reserve_scratch (
+    const GstCLMedianJob *job, guint64 size, GError **error)
+{
+  if (*job->scratch && (*job->scratch)->size >= size)
+    return TRUE;
+  if (!gst_cl_context_check_size (
+          job->context, size, "The median's scratch space", error))
+    return FALSE;
+
+  GstMemory *larger = gst_cl_memory_new (job->context, size, NULL, error);
+  if (!larger)
+    return FALSE;
+  g_clear_pointer (job->scratch, gst_memory_unref);
+  *job->scratch = larger;
+  return TRUE;
+}
+
+gboolean
+gst_cl_median_check_type (const GstCLFrameInfo *info, GError **error)
+{
+  if (info->sample.size > 2 && !info->sample.is_float) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "There is no median of %s. Use clconvert to make the tensor uint8, "
+        "int8, uint16, int16, float16 or float32.",
+        info->format);
+  }
+  return TRUE;
+}

@@ -4,6 +4,9 @@
 
 #include <gst/cl/cl.h>
 
+#define GST_CL_DIVIDE_UP(number, divisor) \
+  (((number) + (divisor) -1) / (divisor))
+
 /* One plane's work, as Pass in kernels/median/pass.cl, which explains it. */
 typedef struct {
   cl_ulong rank_slope;
@@ -26,6 +29,9 @@ typedef struct {
   GstCLSample sample;
   gboolean ignore_zero;
   GstCLMedianPass pass;
+  /* Shared by the jobs of a frame, which run in turn. A later job may replace
+   * it by a larger one. */
+  GstMemory **scratch;
 } GstCLMedianJob;
 
 typedef struct {
@@ -40,6 +46,9 @@ typedef struct {
 } GstCLMedianMethod;
 
 extern const GstCLMedianMethod gst_cl_median_network_method;
+extern const GstCLMedianMethod gst_cl_median_histograms_method;
+extern const GstCLMedianMethod gst_cl_median_counts_method;
+extern const GstCLMedianMethod gst_cl_median_extreme_method;
 
 /* The quickest method for @job. */
 const GstCLMedianMethod *gst_cl_median_plan (const GstCLMedianJob *job);
@@ -64,3 +73,10 @@ GString *gst_cl_median_source_new (gboolean ignore_zero);
 /* Appends kernels/sample.cl and kernels/median/keys.cl under @prefix. */
 void gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
     const GstCLSample *sample, guint lanes);
+
+/* Makes the scratch of @job at least @size bytes. */
+gboolean gst_cl_median_reserve_scratch (
+    const GstCLMedianJob *job, guint64 size, GError **error);
+
+/* Whether the samples of @info have keys. */
+gboolean gst_cl_median_check_type (const GstCLFrameInfo *info, GError **error);

@@ -15,6 +15,7 @@ typedef struct {
 
 struct _GstCLMedianOp {
   const GstCLFrameInfo *info;
+  GstMemory *scratch;
   guint n_tasks;
   Task tasks[GST_CL_MAX_PLANES];
 };
@@ -22,12 +23,8 @@ struct _GstCLMedianOp {
 gboolean
 gst_cl_median_op_validate (const GstCLFrameInfo *info, GError **error)
 {
-  if (info->sample.size > 2 && !info->sample.is_float) {
-    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "There is no median of %s. Use clconvert to make the tensor uint8, "
-        "int8, uint16, int16, float16 or float32.",
-        info->format);
-  }
+  if (!gst_cl_median_check_type (info, error))
+    return FALSE;
   if (info->planes[0].period > GST_CL_MAX_COMPONENTS) {
     return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
         "The median takes up to %d interleaved channels, and this tensor has "
@@ -46,7 +43,8 @@ add_task (GstCLMedianOp *op, GstCLContext *context, guint index)
   Task *task = &op->tasks[op->n_tasks++];
 
   task->plane = index;
-  task->job = (GstCLMedianJob){ context, info->sample };
+  task->job =
+      (GstCLMedianJob){ context, info->sample, .scratch = &op->scratch };
   task->job.pass = (GstCLMedianPass){
     .row_samples = (cl_int) plane->row_samples,
     .step = info->kind == GST_CL_BAYER ? 2 : (cl_int) plane->period,
@@ -93,6 +91,7 @@ gst_cl_median_op_free (GstCLMedianOp *op)
 {
   for (guint i = 0; i < op->n_tasks; i++)
     forget_method (&op->tasks[i]);
+  g_clear_pointer (&op->scratch, gst_memory_unref);
   g_free (op);
 }
 

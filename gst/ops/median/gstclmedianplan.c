@@ -1,8 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclmedianmethod.h"
 
+/* A network's cost grows with the window, and the other methods' hardly does.
+ * These are the largest radii at which a network is used. */
+#define MAX_MIDDLE_RADIUS 7
+#define MAX_CPU_FLOAT32_MIDDLE_RADIUS 5
+#define MAX_ANY_RANK_RADIUS 5
+
+static gint
+max_network_radius (const GstCLMedianJob *job, gboolean gpu)
+{
+  if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE)
+    return MAX_ANY_RANK_RADIUS;
+  return !gpu && job->sample.size == 4 ? MAX_CPU_FLOAT32_MIDDLE_RADIUS
+                                       : MAX_MIDDLE_RADIUS;
+}
+
 const GstCLMedianMethod *
 gst_cl_median_plan (const GstCLMedianJob *job)
 {
-  return &gst_cl_median_network_method;
+  GstCLRankKind kind = gst_cl_median_rank_kind (job);
+  gboolean gpu =
+      gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
+
+  if (kind == GST_CL_RANK_FIRST || kind == GST_CL_RANK_LAST)
+    return &gst_cl_median_extreme_method;
+  if (job->pass.radius <= max_network_radius (job, gpu))
+    return &gst_cl_median_network_method;
+  return gpu ? &gst_cl_median_counts_method : &gst_cl_median_histograms_method;
 }

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The first and the last rank; kernels/median/extreme.cl explains the method.
+ */
+#include "gstclmedianmethod.h"
+#include "gstclmedianop.h"
+
+#include "kernels/median/extreme.cl.h"
+
+#define GPU_GROUP 128
+/* Samples of a row that are in local memory at once, besides the margins. */
+#define SEGMENT 2048
+#define CPU_LANES 16
+/* Vectors side by side that a CPU takes down the picture: whole cache lines. */
+#define CPU_SPAN 32
+
+typedef struct {
+  GstCLKernel *across;
+  GstCLKernel *down;
+  GstMemory **scratch;
+  gint group;
+  /* Samples across that a work-group takes down the picture. */
+  gint strip;
+  gint pitch;
+} State;
+
+static void
+free_state (gpointer data)
+{
+  State *state = data;
+
+  g_clear_pointer (&state->across, gst_cl_kernel_free);
+  g_clear_pointer (&state->down, gst_cl_kernel_free);
+  g_free (state);
+}
+
+static gpointer
+configure (const GstCLMedianJob *job, GError **error)
+{
+  const GstCLMedianPass *pass = &job->pass;
+  gboolean gpu =
+      gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
+  gint down_lanes = !gpu ? CPU_LANES : job->sample.size == 1 ? 4 : 2;
+  gint span = gpu ? 1 : CPU_SPAN;
+  g_autoptr (GString) source = gst_cl_median_source_new (job->ignore_zero);
+  State *state = g_new0 (State, 1);
+
+  state->scratch = job->scratch;
+  state->group = gpu ? GPU_GROUP : 1;
+  state->strip = state->group * span * down_lanes;
+  state->pitch = GST_ROUND_UP_N (pass->row_samples, CPU_LANES);
+
+  gst_cl_median_source_add_keys (
+      source, "across", &job->sample, gpu ? 1 : CPU_LANES);
+  gst_cl_median_source_add_keys (source, "down", &job->sample, down_lanes);
+  gst_cl_source_define (source, "GROUP", state->group);
+  gst_cl_source_define (source, "SEGMENT", SEGMENT);
+  gst_cl_source_define (source, "SPAN", span);
+  gst_cl_source_define (source, "MAX_RADIUS", GST_CL_MEDIAN_MAX_RADIUS);
+  gst_cl_source_define (source, "MAX_STEP", GST_CL_MAX_COMPONENTS);
+  g_string_append (source, extreme_cl);
+
+  guint64 plane_bytes =
+      (guint64) state->pitch * pass->height * pass->layers * job->sample.size;
+  if (gst_cl_median_reserve_scratch (job, 2 * plane_bytes, error))
+    state->across =
+        gst_cl_kernel_new (job->context, source->str, "extreme_across", error);
+  if (state->across)
+    state->down =
+        gst_cl_kernel_new (job->context, source->str, "extreme_down", error);
+  if (!state->down)
+    g_clear_pointer (&state, free_state);
+  return state;
+}
+
+static gboolean
+run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
+    const GstCLPlane *in, const GstCLPlane *out, GError **error)
+{
+  const State *state = data;
+  gsize group = state->group;
+  gint segments = GST_CL_DIVIDE_UP (pass->row_samples, SEGMENT);
+  gint strips = GST_CL_DIVIDE_UP (pass->row_samples, state->strip);
+  gint bands =
+      GST_CL_DIVIDE_UP (pass->height, pass->row_step * (2 * pass->radius + 1));
+  GstCLRange rows = { { group * segments * pass->height * pass->layers },
+    { group } };
+  GstCLRange columns = {
+    { group * strips * bands * pass->row_step * pass->layers }, { group }
+  };
+  const GstCLArg across[] = { GST_CL_ARGS_IN_PLANE (in),
+    GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INOUT (*state->scratch),
+    GST_CL_ARG_INT (state->pitch) };
+  const GstCLArg down[] = { GST_CL_ARGS_IN_PLANE (in),
+    GST_CL_ARGS_OUT_PLANE (out), GST_CL_ARG_VALUE (*pass),
+    GST_CL_ARG_INOUT (*state->scratch), GST_CL_ARG_INT (state->pitch),
+    GST_CL_ARG_INT (strips), GST_CL_ARG_INT (bands) };
+
+  return gst_cl_queue_launch (queue, state->across, &rows, across,
+             G_N_ELEMENTS (across), error) &&
+      gst_cl_queue_launch (
+          queue, state->down, &columns, down, G_N_ELEMENTS (down), error);
+}
+
+const GstCLMedianMethod gst_cl_median_extreme_method = { configure, run,
+  free_state };

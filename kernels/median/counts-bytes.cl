@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Follows batch.cl and tile-keys.cl. An 8-bit key is its own label. */
+
+/* A work-item takes BLOCK_ROWS rows of a column. */
+__kernel void
+label_tiles (BATCH_ARGUMENTS)
+{
+  Tile tile = FIND_TILE (batch.first_tile + get_global_id (1));
+  __global uchar *labels = TILE_SCRATCH (get_global_id (1));
+  int x = get_global_id (0) % batch.columns;
+  int top = get_global_id (0) / batch.columns * BLOCK_ROWS;
+
+  if (!tile.is_filtered || top >= tile.height + 2 * pass.radius)
+    return;
+  UNROLL
+  for (int row = 0; row < BLOCK_ROWS; row++)
+    labels[(top + row) * batch.columns + x] =
+        load_key (tile, pass, x, top + row);
+}
+
+INLINE Key
+find_key (__global const uchar *own, Batch batch, Tile tile, Pass pass, int x,
+    int y, uint pick)
+{
+  return (Key) pick;
+}

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The first or the last rank, which are separable. Keys are turned so that the
+ * wanted one is always the largest, and a replicated border then adds nothing:
+ * what lies outside the picture counts as 0.
+ *
+ * extreme_across quadruples the run that each value covers until it is as wide
+ * as the window: four steps at most. extreme_down takes three comparisons a
+ * sample at any radius (van Herk, 1992; Gil and Werman, 1993).
+ *
+ * It follows keys.cl under the prefixes "across" and "down". The scratch has
+ * two planes of turned keys, with @pitch keys in a row. */
+
+typedef UNSIGNED_OF (across_SIZE) Key;
+
+#define MAX_MARGIN (2 * MAX_RADIUS * MAX_STEP)
+
+/* Where a picture's rows lie in the first plane of the scratch. */
+INLINE __global Key *
+scratch_row (__global Key *scratch, Pass pass, int pitch, uint picture, int y)
+{
+  int row = (picture >> (pass.row_step - 1)) * pass.height +
+      (picture & (pass.row_step - 1)) + y * pass.row_step;
+
+  return scratch + (size_t) row * pitch;
+}
+
+/* An ignored zero, whose key is 0, must lose in both directions. */
+#define TURN(type, key) \
+  (pass.rank == 0 ? (type) ((type) (Key) (IGNORE_ZERO - 1) - (key)) : (key))
+
+typedef struct __attribute__ ((packed, aligned (across_SIZE))) {
+  across_bits keys;
+} Unaligned;
+
+#define KEYS_AT(address) (((__local Unaligned *) (address))->keys)
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+INLINE across_bits
+load_turned (__global const uchar *row, int x, Pass pass)
+{
+  if (x >= 0 && x + across_LANES <= pass.row_samples)
+    return TURN (
+        across_bits, across_to_key (across_load (row + x * across_SIZE)));
+  if (x + across_LANES <= 0 || x >= pass.row_samples)
+    return 0;
+
+  /* The caller's vectors never straddle the start of the row. */
+  int count = pass.row_samples - x;
+  union {
+    across_bits all;
+    Key lanes[across_LANES];
+  } keys = { TURN (across_bits,
+      across_to_key (across_load_some (row + x * across_SIZE, count))) };
+
+  for (int i = count; i < across_LANES; i++)
+    keys.lanes[i] = 0;
+  return keys.all;
+}
+
+/* A work-group takes SEGMENT samples of a row. */
+__kernel __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
+extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
+{
+  __local Key buffers[2][SEGMENT + MAX_MARGIN + 3 * across_LANES];
+  int segments = (pass.row_samples + SEGMENT - 1) / SEGMENT;
+  int y = get_group_id (0) / segments,
+      left = get_group_id (0) % segments * SEGMENT;
+  int width = min (SEGMENT, pass.row_samples - left);
+  int side = 2 * pass.radius + 1, reach = pass.radius * pass.step;
+  int skipped = -reach & (across_LANES - 1), length = width + 2 * reach;
+  int first = get_local_id (0) * across_LANES, stride = GROUP * across_LANES;
+  int current = 0;
+
+  for (int i = first; i < skipped + length; i += stride)
+    KEYS_AT (&buffers[0][i]) =
+        load_turned (ROW (in, y), left - reach - skipped + i, pass);
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  for (int run = 1; run < side; run *= 4) {
+    __local Key *from = buffers[current] + (run == 1 ? skipped : 0);
+    __local Key *to = buffers[1 - current];
+    int second = min (run, side - run) * pass.step;
+    int third = min (2 * run, side - run) * pass.step;
+    int fourth = min (3 * run, side - run) * pass.step;
+
+    length -= fourth;
+    for (int i = first; i < length; i += stride) {
+      across_bits a = KEYS_AT (from + i), b = KEYS_AT (from + i + second);
+      across_bits c = KEYS_AT (from + i + third),
+                  d = KEYS_AT (from + i + fourth);
+
+      a = LARGER (a, b);
+      c = LARGER (c, d);
+      KEYS_AT (to + i) = LARGER (a, c);
+    }
+    current = 1 - current;
+    barrier (CLK_LOCAL_MEM_FENCE);
+  }
+
+  for (int i = first; i < width; i += stride) {
+    *(__global across_bits *) (scratch + (size_t) y * pitch + left + i) =
+        KEYS_AT (&buffers[current][i]);
+  }
+}
+
+/* All ones in the lanes that are filtered, for a vector at column @x. */
+INLINE down_mask
+filtered_lanes (Picture picture, Pass pass, int x)
+{
+  union {
+    down_mask all;
+    SIGNED_OF (down_SIZE) lanes[down_LANES];
+  } mask;
+
+  for (int i = 0, slot = x % pass.period; i < down_LANES; i++) {
+    mask.lanes[i] = -(picture.filtered >> slot & 1);
+    slot = slot + 1 == pass.period ? 0 : slot + 1;
+  }
+  return mask.all;
+}
+
+INLINE down_vector
+load_up_to (__global const uchar *from, int count)
+{
+  return count >= down_LANES ? down_load (from) : down_load_some (from, count);
+}
+
+INLINE void
+store_result (Picture picture, Pass pass, int x, int y, down_bits turned,
+    down_mask filtered)
+{
+  __global const uchar *centre =
+      picture.in + y * picture.in_stride + x * down_SIZE;
+  __global uchar *to = picture.out + y * picture.out_stride + x * down_SIZE;
+  down_vector result = down_from_key (TURN (down_bits, turned));
+  int count = pass.row_samples - x;
+
+  if (pass.threshold >= 0)
+    result = down_apply_threshold (
+        result, load_up_to (centre, count), pass.threshold);
+  if (picture.filtered != ALL_FILTERED)
+    result =
+        filtered ? result : load_up_to (pass.keeps_output ? to : centre, count);
+
+  if (count < down_LANES)
+    down_store_some (to, result, count);
+  else if (GPU_SCHEDULE && IS_ALIGNED (to, sizeof (result)))
+    down_store_aligned (to, result);
+  else
+    down_store (to, result);
+}
+
+/* A work-item takes SPAN vectors of a band as high as the window. All the
+ * band's windows contain one row, the pivot. It goes up from there and keeps
+ * the running results in the second plane, and then down. */
+__kernel void
+extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
+    int pitch, int groups, int bands)
+{
+  int side = 2 * pass.radius + 1, band = get_group_id (0) / groups;
+  int left = (get_group_id (0) % groups * GROUP + get_local_id (0)) * SPAN *
+      down_LANES;
+  Picture picture = FIND_PICTURE (band / bands);
+  int top = band % bands * side, end = min (top + side, picture.height);
+  int vectors =
+      min (SPAN, (pass.row_samples - left + down_LANES - 1) / down_LANES);
+
+  if (left >= pass.row_samples || top >= end)
+    return;
+
+  __global Key *corner =
+      scratch_row (scratch, pass, pitch, band / bands, 0) + left;
+  __global const down_bits *restrict rows = (__global const down_bits *) corner;
+  __global down_bits *restrict above = (__global down_bits *) (corner +
+      (size_t) pass.layers * pass.height * pitch);
+  int stride = pitch / down_LANES * pass.row_step, last = picture.height - 1;
+  down_bits running[SPAN];
+  down_mask filtered[SPAN];
+
+  for (int i = 0; i < SPAN; i++) {
+    running[i] = 0;
+    filtered[i] = picture.filtered == ALL_FILTERED
+        ? (down_mask) -1
+        : filtered_lanes (picture, pass, left + i * down_LANES);
+  }
+  for (int y = min (top + side - 1, last + pass.radius); y >= top; y--) {
+    for (int i = 0; i < SPAN && i < vectors; i++) {
+      down_bits keys = rows[max (y - pass.radius, 0) * stride + i];
+
+      running[i] = LARGER (running[i], keys);
+      if (y < end)
+        above[y * stride + i] = running[i];
+    }
+  }
+
+  for (int i = 0; i < SPAN; i++)
+    running[i] = 0;
+  for (int y = top; y < end; y++) {
+    for (int i = 0; i < SPAN && i < vectors; i++) {
+      down_bits keys = rows[min (y + pass.radius, last) * stride + i];
+      down_bits upper = above[y * stride + i];
+
+      running[i] = LARGER (running[i], keys);
+      store_result (picture, pass, left + i * down_LANES, y,
+          LARGER (running[i], upper), filtered[i]);
+    }
+  }
+}

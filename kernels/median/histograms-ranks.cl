@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Follows histograms.cl, for keys of more than 8 bits. A tile's input is sorted
+ * and cut into 256 buckets of equal size, and a sample's label is its bucket.
+ * The histograms give each window's bucket, and the rank that is wanted among
+ * those of its members that lie in the window; a scan of their coordinates
+ * finds that one. Each work-item has its own scratch, and takes tiles until
+ * there are none left. */
+
+#define AREA (SIDE * SIDE)
+#define LAST_LABEL 255
+#define BUCKET_SIZE (AREA / (LAST_LABEL + 1))
+/* Members that are tested at once. */
+#define CHUNK 64
+
+#define DIGITS ((one_DEPTH + 11) / 12)
+#define DIGIT_BITS ((one_DEPTH + DIGITS - 1) / DIGITS)
+#define RADIX (1 << DIGIT_BITS)
+
+#if SIDE <= 256
+#define COORDINATE uchar
+#else
+#define COORDINATE ushort
+#endif
+#define COORDINATE_BITS (8 * (int) sizeof (COORDINATE))
+#define KEY_SHIFT (2 * COORDINATE_BITS)
+
+/* From the top: key, y and x. */
+#if ITEM_SIZE == 4
+typedef uint Item;
+#else
+typedef ulong Item;
+#endif
+
+typedef struct {
+  Histograms histograms;
+  /* Of the sorted samples, less the zeros that are ignored. */
+  COORDINATE xs[AREA] __attribute__ ((aligned (CHUNK)));
+  COORDINATE ys[AREA];
+  Item items[2][AREA];
+  uint places[DIGITS][RADIX];
+  Key row[SIDE];
+} Scratch;
+
+typedef char ScratchFits[sizeof (Scratch) <= WORKER_BYTES ? 1 : -1];
+
+INLINE uint
+digit_of (uint key, int digit)
+{
+  return key >> digit * DIGIT_BITS & (RADIX - 1);
+}
+
+/* A radix sort. Returns how many samples are zeros to be ignored. */
+INLINE int
+sort_tile (__global Scratch *s, Tile tile, Pass pass, int columns, int rows)
+{
+  int zeros = 0;
+
+  for (int digit = 0; digit < DIGITS; digit++) {
+    for (int i = 0; i < RADIX; i++)
+      s->places[digit][i] = 0;
+  }
+  for (int y = 0; y < rows; y++) {
+    __global Item *items = &s->items[0][y * columns];
+
+    load_row (tile, pass, y, s->row);
+    for (int x = 0; x < columns; x++) {
+      Key key = s->row[x];
+
+      items[x] = (Item) key << KEY_SHIFT | (uint) (y << COORDINATE_BITS | x);
+      zeros += IGNORE_ZERO && key == 0;
+      UNROLL
+      for (int digit = 0; digit < DIGITS; digit++)
+        s->places[digit][digit_of (key, digit)]++;
+    }
+  }
+
+  UNROLL
+  for (int digit = 0; digit < DIGITS; digit++) {
+    __global uint *places = s->places[digit];
+    __global const Item *from = s->items[digit % 2];
+    __global Item *to = s->items[1 - digit % 2];
+
+    for (uint i = 0, place = 0; i < RADIX; i++) {
+      uint count = places[i];
+
+      places[i] = place;
+      place += count;
+    }
+    _Pragma ("unroll 4") for (int i = 0; i < columns * rows; i++)
+    {
+      Item item = from[i];
+
+      to[places[digit_of (item >> KEY_SHIFT, digit)]++] = item;
+    }
+  }
+  return zeros;
+}
+
+INLINE void
+set_label (__global Scratch *s, Item item, uchar label)
+{
+  s->histograms
+      .labels[(COORDINATE) (item >> COORDINATE_BITS)][(COORDINATE) item] =
+      label;
+}
+
+/* Where the zeros take a label, the last one may stand for two buckets. */
+INLINE void
+label_members (__global Scratch *s, __global const Item *members, int count)
+{
+  for (int i = 0; i < count; i += 16) {
+    uint16 places = convert_uint16 (vload16 (0, members + i));
+
+    *(__global VECTOR (COORDINATE, 16) *) &s->xs[i] =
+        CONVERT (COORDINATE, 16, places);
+    *(__global VECTOR (COORDINATE, 16) *) &s->ys[i] =
+        CONVERT (COORDINATE, 16, places >> COORDINATE_BITS);
+  }
+  for (int first = 0; first < count; first += BUCKET_SIZE) {
+    uchar label = min (IGNORE_ZERO + first / BUCKET_SIZE, LAST_LABEL);
+    int end = min (first + BUCKET_SIZE, count);
+
+    _Pragma ("unroll 4") for (int i = first; i < end; i++)
+        set_label (s, members[i], label);
+  }
+}
+
+/* In these tests, a coordinate before the window wraps round to a large one. */
+#if X86_AVX2 && defined(__BMI2__)
+
+#define TEST_LANES 32
+typedef COORDINATE Coordinates
+    __attribute__ ((ext_vector_type (TEST_LANES), aligned (32)));
+
+/* A bit for each member, from number @first, that lies in the window. */
+INLINE ulong
+test_members (
+    __global const Scratch *s, int first, COORDINATE x, COORDINATE y, int side)
+{
+  Coordinates distance = __builtin_elementwise_max (
+      *(__global const Coordinates *) &s->xs[first] - (Coordinates) x,
+      *(__global const Coordinates *) &s->ys[first] - (Coordinates) y);
+
+  return TOP_BITS (__builtin_convertvector(
+      distance <= (Coordinates) (COORDINATE) (side - 1), Bytes));
+}
+
+/* The member that is number @rank, from @first on, of those in the window. */
+INLINE int
+find_member (
+    __global const Scratch *s, int first, int rank, int x, int y, int side)
+{
+  for (;; first += CHUNK) {
+    ulong inside = test_members (s, first, x, y, side) |
+        test_members (s, first + TEST_LANES, x, y, side) << TEST_LANES;
+    int count = __builtin_popcountl (inside);
+
+    if (rank < count)
+      return first +
+          __builtin_ctzl (__builtin_ia32_pdep_di (1ul << rank, inside));
+    rank -= count;
+  }
+}
+
+#else
+
+typedef VECTOR (COORDINATE, 16) Coordinates;
+
+INLINE int
+find_member (
+    __global const Scratch *s, int first, int rank, int x, int y, int side)
+{
+  for (;; first += 16) {
+    Coordinates distance =
+        max (*(__global const Coordinates *) &s->xs[first] - (COORDINATE) x,
+            *(__global const Coordinates *) &s->ys[first] - (COORDINATE) y);
+    int count = count_true (convert_short16 (distance < (COORDINATE) side));
+
+    if (rank < count)
+      break;
+    rank -= count;
+  }
+  for (;; first++) {
+    rank -= ((COORDINATE) (s->xs[first] - x) < side) &
+        ((COORDINATE) (s->ys[first] - y) < side);
+    if (rank < 0)
+      return first;
+  }
+}
+
+#endif
+
+INLINE void
+filter_tile (__global Scratch *s, Tile tile, Pass pass)
+{
+  __global Histograms *h = &s->histograms;
+  int side = 2 * pass.radius + 1;
+  int columns = tile.width + side - 1, rows = tile.height + side - 1;
+  int zeros = sort_tile (s, tile, pass, columns, rows);
+  __global const Item *sorted = s->items[DIGITS % 2], *members = sorted + zeros;
+
+  for (int i = 0; i < zeros; i++)
+    set_label (s, sorted[i], 0);
+  label_members (s, members, columns * rows - zeros);
+
+  for (int y = 0; y < tile.height; y++) {
+    search_row (h, pass, tile.width, y);
+    for (int x = 0; x < tile.width; x++) {
+      int first = (h->found[x] - IGNORE_ZERO) * BUCKET_SIZE;
+
+      s->row[x] = first < 0
+          ? 0
+          : members[find_member (s, first, h->ranks[x], x, y, side)] >>
+              KEY_SHIFT;
+    }
+    store_row (tile, pass, y, s->row);
+  }
+}
+
+__kernel void
+filter_tiles (TILE_ARGUMENTS)
+{
+  __global Scratch *s =
+      (__global Scratch *) (scratch + get_global_id (0) * WORKER_BYTES);
+
+  for (int i = get_global_id (0); i < tiling.count; i += get_global_size (0)) {
+    Tile tile = FIND_TILE (i);
+
+    if (tile.is_filtered)
+      filter_tile (s, tile, pass);
+    else
+      copy_tile (tile, pass);
+  }
+}

@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The methods of clmedian for large windows and for the extreme ranks. */
+#include <reference/median.h>
+#include <support/rig.h>
+
+/* The reference reads about this many samples for a plane, or more if it takes
+ * more to check one output in every row and column. */
+#define REFERENCE_READS 1000000
+
+typedef enum {
+  NOISE,
+  /* A slope that wraps round, so that every label is some window's result. */
+  RAMP,
+  /* Islands of noise in zeros, further apart than a small window. */
+  ISLANDS,
+  FLAT,
+} Picture;
+
+typedef struct {
+  const gchar *caps;
+  RefMedian params;
+  Picture picture;
+} Case;
+
+#define FIELDS " interlace-mode=interleaved"
+
+/* Each table reuses a few types, since each one costs a kernel build. */
+static const Case bytes[] = {
+  { "GRAY8 45x23", { 8, 50 } },
+  { "GRAY8 45x23", { 6, 30 } },
+  { "GRAY8 1x1", { 9, 50 } },
+  { "GRAY8 5x3", { 127, 50 } },
+  { "GRAY8 400x270", { 8, 50 }, RAMP },
+  { "GRAY8 300x140", { 8, 99.9 } },
+  { "GRAY8 300x140", { 8, 0.4 } },
+  { "GRAY8 300x140", { 36, 50 }, RAMP },
+  { "GRAY8 300x270", { 37, 75 } },
+  { "GRAY8 530x521", { 127, 50 }, RAMP },
+  { "GRAY8 20x20", { 127, 50 }, FLAT },
+  { "GRAY8 70x257" FIELDS, { 9, 50, .threshold = 40 } },
+  { "GRAY8 9x1" FIELDS, { 9, 50 } },
+  { "bayer:grbg 271x37", { 8, 50, .threshold = 90 } },
+  { "bayer:rggb 1x1", { 8, 50 } },
+  { "YUY2 271x9", { 8, 50 } },
+  { "UYVY 33x9", { 10, 50, .skipped = 0x2 } },
+  { "YUY2 34x9", { 10, 50, .skipped = 0x1 } },
+  { "NV21 201x31", { 12, 20, .skipped = 0x4 } },
+  { "xBGR 33x20", { 8, 50, .skipped = 0x1 } },
+  { "RGB 200x11", { 8, 50, .threshold = 60 } },
+  { "uint8 21:9:5:2 layout=nchw", { 8, 50, .skipped = 0x5 } },
+  { "int8 3:37:5:2", { 8, 50, .threshold = 50 } },
+  { "GRAY8 210x140", { 6, 50, TRUE }, ISLANDS },
+  { "GRAY8 70x40", { 8, 99.9, TRUE } },
+  { "RGB 70x40", { 20, 10, TRUE }, ISLANDS },
+  { "GRAY8 60x5", { 127, 50, TRUE }, ISLANDS },
+};
+
+/* The radii lie on both sides of each change in the size of a sorted tile. */
+static const Case words[] = {
+  { "GRAY16_LE 45x23", { 8, 50 } },
+  { "GRAY16_LE 1x1", { 8, 50 } },
+  { "GRAY16_LE 224x112", { 8, 99.9 } },
+  { "GRAY16_LE 230x120", { 6, 2 }, RAMP },
+  { "GRAY16_LE 160x160", { 24, 50 }, RAMP },
+  { "GRAY16_LE 230x20", { 25, 50 } },
+  { "GRAY16_LE 112x112", { 36, 50 } },
+  { "GRAY16_LE 200x190", { 37, 50 }, FLAT },
+  { "GRAY16_LE 224x112", { 72, 80 } },
+  { "GRAY16_LE 40x9", { 73, 50 } },
+  { "GRAY16_LE 192x96", { 80, 50 }, RAMP },
+  { "GRAY16_LE 40x9", { 81, 50 } },
+  { "GRAY16_LE 516x258", { 127, 50 } },
+  { "GRAY16_LE 50x131" FIELDS, { 9, 50, .threshold = 9000 } },
+  { "RGBA64_LE 120x9", { 8, 50, .skipped = 0x8 } },
+  { "uint16 21:9:3:2 layout=nchw", { 8, 50, .skipped = 0x2 } },
+  { "P010_10BE 130x22", { 8, 50, .threshold = 100 } },
+  { "GRAY16_LE 224x112", { 8, 50, TRUE }, ISLANDS },
+  { "GRAY16_LE 224x112", { 8, 99.9, TRUE } },
+};
+
+static const Case floats[] = {
+  { "float32 1:45:23:1", { 6, 50 } },
+  { "float32 3:130:20:2", { 8, 50, .threshold = 0.75 } },
+  { "float32 1:60:60:1", { 8, 97 } },
+  { "float32 1:270:4:1", { 127, 40, TRUE } },
+  { "float16 2:120:9:1", { 9, 50, TRUE }, ISLANDS },
+};
+
+static const Case extremes[] = {
+  { "GRAY8 45x23", { 1, 0 } },
+  { "GRAY8 45x23", { 1, 12 } },
+  { "GRAY8 45x23", { 2, 100 } },
+  { "GRAY8 1x1", { 3, 0 } },
+  { "GRAY8 5x3", { 127, 100 } },
+  { "GRAY8 4200x17", { 8, 0 } },
+  { "GRAY8 70x67" FIELDS, { 4, 100, .threshold = 70 } },
+  { "GRAY8 9x1" FIELDS, { 2, 0 } },
+  { "bayer:grbg 71x37", { 2, 0 } },
+  { "YUY2 71x9", { 3, 100 } },
+  { "UYVY 34x9", { 1, 0, .skipped = 0x2 } },
+  { "RGB 700x9", { 2, 0, .skipped = 0x4 } },
+  { "uint8 21:9:5:2 layout=nchw", { 2, 100, .skipped = 0x5 } },
+  { "GRAY16_BE 300x270", { 32, 0, TRUE }, ISLANDS },
+  { "GRAY16_BE 90x70", { 3, 0, TRUE }, ISLANDS },
+  { "GRAY16_BE 90x70", { 3, 100, TRUE }, ISLANDS },
+  { "GRAY16_BE 300x520", { 127, 100, TRUE } },
+  { "RGBA64_BE 600x2", { 127, 0, TRUE, .skipped = 0x7 } },
+  { "float32 3:37:15:2", { 1, 0, TRUE, .threshold = 0.75 } },
+  { "float32 1:37:15:1", { 1, 100, TRUE } },
+};
+
+/* Paints over the noise of a buffer with one plane and no meta. */
+static void
+paint (GstBuffer *buffer, gint height, Picture picture)
+{
+  GstMapInfo map;
+
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READWRITE));
+  for (gsize i = 0, stride = map.size / height; i < map.size; i++) {
+    gsize x = i % stride, y = i / stride;
+
+    if (picture == RAMP)
+      map.data[i] = (guint8) (x / 2 + y + map.data[i] % 8);
+    else if (picture == FLAT)
+      map.data[i] = G_MAXUINT8;
+    else if (x % 128 >= 32 || y % 40 >= 12)
+      map.data[i] = 0;
+  }
+  gst_buffer_unmap (buffer, &map);
+}
+
+/* Puts the reference's result into all of @expected if that is cheap, and else
+ * along diagonals. */
+static void
+expect_plane (
+    const RefFrame *in, gint p, const RefMedian *params, RefPlane *expected)
+{
+  gint width = expected->width, height = expected->height;
+  gint side = 2 * params->radius + 1, length = MAX (width, height);
+  gint diagonals =
+      CLAMP (REFERENCE_READS / (side * side) / length, 1, MIN (width, height));
+
+  for (gint d = 0; d < diagonals; d++) {
+    gint shift = d * MIN (width, height) / diagonals;
+
+    for (gint i = 0; i < length; i++) {
+      gint x = width > height ? i : (i + shift) % width;
+      gint y = width > height ? (i + shift) % height : i;
+
+      expected->samples[y * width + x] =
+          ref_median_at (in, &in->planes[p], x, y, params);
+    }
+  }
+}
+
+static void
+check_case (
+    GstHarness *harness, const Case *row, GRand *rand, TestPlacement placement)
+{
+  const RefMedian *params = &row->params;
+  g_autoptr (GstCaps) caps = test_caps ("%s", row->caps);
+  GstBuffer *buffer = test_random_buffer (
+      caps, rand, row->picture == NOISE ? placement : TEST_TIGHT);
+  g_autoptr (RefFrame) noise = test_read_frame (caps, buffer);
+
+  if (row->picture != NOISE)
+    paint (buffer, noise->planes[0].height, row->picture);
+  g_object_set (harness->element, "radius", params->radius, "percentile",
+      params->percentile, "ignore-zero", (gboolean) params->ignore_zero,
+      "threshold", params->threshold, "components", ~params->skipped & 0xf,
+      NULL);
+
+  g_autoptr (RefFrame) in = test_read_frame (caps, buffer);
+  g_autoptr (GstBuffer) output = test_process (harness, caps, buffer);
+  g_autoptr (RefFrame) actual = test_read_output (harness, output);
+  g_autoptr (RefFrame) expected = ref_frame_copy (actual);
+  g_autofree gchar *what = g_strdup_printf ("radius %d, percentile %g on %s",
+      params->radius, params->percentile, row->caps);
+
+  for (gint p = 0; p < in->n_planes; p++)
+    expect_plane (in, p, params, &expected->planes[p]);
+  test_assert_frames_match (actual, expected, TEST_SAME_VALUE, what);
+}
+
+/* One element takes them all, so it also changes its settings while playing. */
+static void
+check_cases (const Case *cases, guint count, TestMode mode)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (mode);
+
+  test_set_mode (mode);
+  g_autoptr (GstHarness) harness = test_harness_new ("clmedian");
+  for (guint i = 0; i < count; i++)
+    check_case (harness, &cases[i], rand, (i + mode) % TEST_N_PLACEMENTS);
+}
+
+GST_START_TEST (test_bytes)
+{
+  check_cases (bytes, G_N_ELEMENTS (bytes), __i__);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_words)
+{
+  check_cases (words, G_N_ELEMENTS (words), __i__);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_floats)
+{
+  check_cases (floats, G_N_ELEMENTS (floats), __i__);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_extremes)
+{
+  check_cases (extremes, G_N_ELEMENTS (extremes), __i__);
+}
+GST_END_TEST;
+
+/* Two fields are twice the tiles that the scratch was sized for. */
+GST_START_TEST (test_several_batches)
+{
+  const Case row = { "RGB 300x40" FIELDS, { 8, 50 } };
+
+  check_cases (&row, 1, TEST_MODE_LIKE_A_GPU);
+}
+GST_END_TEST;
+
+static Suite *
+median_large_suite (void)
+{
+  Suite *suite = suite_create ("median-large");
+  TCase *tcase = test_case_new (suite, "general");
+
+  test_add_in_all_modes (tcase, test_bytes);
+  test_add_in_all_modes (tcase, test_words);
+  test_add_in_all_modes (tcase, test_floats);
+  test_add_in_all_modes (tcase, test_extremes);
+  tcase_add_test (tcase, test_several_batches);
+  return suite;
+}
+
+GST_CHECK_MAIN (median_large)
