@@ -8,12 +8,17 @@
 #include "kernels/tidl/convolution.cl.h"
 #include "kernels/tidl/copy.cl.h"
 #include "kernels/tidl/layers.cl.h"
+#include "kernels/tidl/matrix.cl.h"
+#include "kernels/tidl/runs.cl.h"
 #include "kernels/tidl/scales.cl.h"
 #include "kernels/tidl/scores.cl.h"
 #include "kernels/tidl/shared.cl.h"
 #include "kernels/tidl/sparse.cl.h"
+#include "kernels/tidl/vectors.cl.h"
 
 #define EARLY_FRAMES 10
+/* Enough to even out the load. Each has its own scratch to bring into cache. */
+#define GROUPS_PER_CORE 4
 #define COPY_GROUP_SIZE 64
 #define COPY_KERNEL "tidl_copy_bytes"
 #define UPDATE_KERNEL "tidl_update_scales"
@@ -76,7 +81,8 @@ build_kernels (GstTidlExecutor *executor, GstCLContext *context, GError **error)
 {
   const GArray *launches = executor->plan->launches;
   g_autofree gchar *source = g_strconcat (abi_h, shared_cl, scales_cl, copy_cl,
-      convolution_cl, sparse_cl, layers_cl, scores_cl, NULL);
+      convolution_cl, vectors_cl, runs_cl, sparse_cl, matrix_cl, layers_cl,
+      scores_cl, NULL);
 
   for (guint i = 0; i < launches->len; i++) {
     if (!add_kernel (executor, context, source,
@@ -112,24 +118,58 @@ create_heap (GstTidlExecutor *executor, GstCLContext *context, GError **error)
   return executor->readback != NULL;
 }
 
+static GstTidlSchedule
+choose_schedule (GstCLContext *context)
+{
+  GstTidlSchedule schedule = gst_tidl_schedule_cpu;
+  guint n_cores = MAX (gst_cl_context_get_device (context)->compute_units, 1);
+
+  if (gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
+    return gst_tidl_schedule_gpu;
+  schedule.max_groups =
+      MIN (schedule.max_groups, (gint) n_cores * GROUPS_PER_CORE);
+  return schedule;
+}
+
+static gboolean
+prepare (GstTidlExecutor *executor, GstCLContext *context,
+    const GstTidlGraph *graph, const GstTidlSchedule *schedule, GError **error)
+{
+  g_clear_pointer (&executor->plan, gst_tidl_plan_free);
+  executor->plan = gst_tidl_plan_new (graph, schedule, error);
+  return executor->plan && build_kernels (executor, context, error);
+}
+
+/* The matrix convolution is the one kernel that cannot take smaller groups. */
+static gboolean
+matrix_groups_fit (const GstTidlExecutor *executor)
+{
+  GstCLKernel *kernel =
+      g_hash_table_lookup (executor->kernels, TIDL_MATRIX_KERNEL);
+
+  return !kernel ||
+      gst_cl_kernel_get_max_group_size (kernel) >= TIDL_MATRIX_GROUP_SIZE;
+}
+
 GstTidlExecutor *
 gst_tidl_executor_new (GstCLContext *context, const GstTidlGraph *graph,
     const GstTidlHistory *history, const GstTidlSchedule *schedule,
     GError **error)
 {
   g_autoptr (GstTidlExecutor) executor = g_new0 (GstTidlExecutor, 1);
-
-  if (!schedule)
-    schedule = gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE)
-        ? &gst_tidl_schedule_gpu
-        : &gst_tidl_schedule_cpu;
+  GstTidlSchedule chosen = schedule ? *schedule : choose_schedule (context);
 
   executor->history = *history;
   executor->kernels = g_hash_table_new_full (
       g_str_hash, g_str_equal, NULL, (GDestroyNotify) gst_cl_kernel_free);
-  executor->plan = gst_tidl_plan_new (graph, schedule, error);
-  if (!executor->plan || !create_heap (executor, context, error) ||
-      !build_kernels (executor, context, error))
+  if (!prepare (executor, context, graph, &chosen, error))
+    return NULL;
+  if (!matrix_groups_fit (executor)) {
+    chosen.min_matrix_groups = 0;
+    if (!prepare (executor, context, graph, &chosen, error))
+      return NULL;
+  }
+  if (!create_heap (executor, context, error))
     return NULL;
   return g_steal_pointer (&executor);
 }
@@ -146,8 +186,7 @@ gst_tidl_executor_restart (GstTidlExecutor *executor)
   executor->n_frames = 0;
 }
 
-/* Every kernel is right with any size of group, so a small device just gets
- * smaller ones. */
+/* A small device just gets smaller groups. */
 static gboolean
 launch (GstTidlExecutor *executor, GstCLQueue *queue, const gchar *name,
     gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
@@ -278,8 +317,8 @@ update_scales (GstTidlExecutor *executor, GstCLQueue *queue, GError **error)
     GST_CL_ARG_VALUE (update) };
 
   executor->n_frames++;
-  return launch (
-      executor, queue, UPDATE_KERNEL, 1, 1, args, G_N_ELEMENTS (args), error);
+  return launch (executor, queue, UPDATE_KERNEL, 1,
+      executor->plan->schedule.group_size, args, G_N_ELEMENTS (args), error);
 }
 
 /* Runs the launches from number @next on that belong to layers up to @last. */
@@ -298,7 +337,7 @@ run_layers (GstTidlExecutor *executor, GstCLQueue *queue, guint *next,
     if ((guint) planned->step.layer > last)
       break;
     if (!launch (executor, queue, planned->kernel, planned->n_groups,
-            plan->schedule.group_size, args, G_N_ELEMENTS (args), error))
+            planned->group_size, args, G_N_ELEMENTS (args), error))
       return FALSE;
   }
   return TRUE;

@@ -1,30 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <gst/tidl/gsttidlmethod.h>
+#include <gst/tidl/gsttidlmethod-private.h>
 
-#include <gst/gst.h>
-
-#define MAX_PADDED_SIZE (64 << 20)
-/* With fewer outputs in a plane, nearly all of a tile is wasted. */
-#define MIN_TILED_AREA 4
-
-struct _GstTidlMethod {
-  gboolean (*fits) (const GstTidlLayer *layer, const TidlStep *step,
-      const GstTidlSchedule *schedule, gint64 *scratch_size);
-  void (*add) (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step);
-};
-
-static gint
-divide_up (gint dividend, gint divisor)
+void
+gst_tidl_method_measure_weights (
+    const GstTidlLayer *layer, gint64 *least, gint64 *greatest)
 {
-  return (dividend + divisor - 1) / divisor;
+  gint64 count = layer->out_channels * gst_tidl_layer_get_filter_size (layer);
+  gint32 low = 0, high = 0;
+
+  for (gint64 i = 0; i < count; i++) {
+    low = MIN (low, layer->weights[i]);
+    high = MAX (high, layer->weights[i]);
+  }
+  *least = low;
+  *greatest = high;
 }
 
-static gboolean
-general_fits (const GstTidlLayer *layer, const TidlStep *step,
-    const GstTidlSchedule *schedule, gint64 *scratch_size)
+static gint
+add_plain_weights (GstTidlPlan *plan, const GstTidlLayer *layer)
 {
-  *scratch_size = 0;
-  return TRUE;
+  return gst_tidl_plan_add_constant (plan, layer->weights,
+      sizeof (gint32) * layer->out_channels *
+          gst_tidl_layer_get_filter_size (layer));
 }
 
 static void
@@ -33,8 +30,7 @@ general_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
   gsize channel_bytes = layer->out_channels * sizeof (gint32);
   gint cell = layer->pooling == GST_TIDL_POOLING_NONE ? 1 : 2;
 
-  step.weights = gst_tidl_plan_add_constant (plan, layer->weights,
-      channel_bytes * gst_tidl_layer_get_filter_size (layer));
+  step.weights = add_plain_weights (plan, layer);
   if (layer->slopes)
     step.slopes =
         gst_tidl_plan_add_constant (plan, layer->slopes, channel_bytes);
@@ -65,108 +61,68 @@ sums_fit_32_bits (const GstTidlLayer *layer)
   return TRUE;
 }
 
-/* The size of one plane of the padded copy: all that whole tiles read. */
-static gint
-get_padded_height (const TidlAxis *y)
+static gboolean
+scaling_fits (const GstTidlLayer *layer, const TidlStep *step,
+    const GstTidlSchedule *schedule, gint64 *scratch_size)
 {
-  return (GST_ROUND_UP_N (y->length, TIDL_TILE_HEIGHT) - 1) * y->stride +
-      (y->kernel_size - 1) * y->dilation + 1;
+  return layer->type == GST_TIDL_LAYER_BATCH_NORM &&
+      step->out.height * step->out.width % TIDL_RUN == 0;
 }
 
-static gint
-get_padded_width (const TidlAxis *x)
+static void
+scaling_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
 {
-  return GST_ROUND_UP_N (x->length, TIDL_TILE_WIDTH) +
-      (x->kernel_size - 1) * x->dilation / x->stride;
+  step.weights = add_plain_weights (plan, layer);
+  gst_tidl_plan_add_launch (plan, "tidl_scale_runs", &step,
+      step.out.channels * step.out.height * step.out.width / TIDL_RUN);
 }
 
 static gboolean
-sparse_fits (const GstTidlLayer *layer, const TidlStep *step,
+axis_doubles (const TidlAxis *axis, gint input_length, gint output_length)
+{
+  return axis->kernel_size == TIDL_DOUBLING_WINDOW && axis->stride == 2 &&
+      axis->origin == -1 && output_length == 2 * input_length;
+}
+
+static gboolean
+doubling_fits (const GstTidlLayer *layer, const TidlStep *step,
     const GstTidlSchedule *schedule, gint64 *scratch_size)
 {
-  gdouble size;
-
-  if (!schedule->vector_kernels || layer->slopes ||
-      layer->type == GST_TIDL_LAYER_DECONVOLUTION ||
-      step->x.length * step->y.length < MIN_TILED_AREA)
-    return FALSE;
-
-  size = (gdouble) sizeof (gint16) * step->in.channels * step->x.stride *
-      get_padded_height (&step->y) * get_padded_width (&step->x);
-  if (size > MAX_PADDED_SIZE || !sums_fit_32_bits (layer))
-    return FALSE;
-  *scratch_size = (gint64) size;
-  return TRUE;
+  return layer->type == GST_TIDL_LAYER_DECONVOLUTION &&
+      layer->groups == layer->in_channels &&
+      layer->groups == layer->out_channels && step->out.width % TIDL_RUN == 0 &&
+      axis_doubles (&step->x, step->in.width, step->out.width) &&
+      axis_doubles (&step->y, step->in.height, step->out.height);
 }
 
 static void
-list_taps (
-    const GstTidlLayer *layer, const TidlStep *step, gint channel, GArray *taps)
+doubling_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
 {
-  gint depth = layer->in_channels / layer->groups;
-  gint first = channel / (layer->out_channels / layer->groups) * depth;
-  const gint32 *weight =
-      layer->weights + channel * gst_tidl_layer_get_filter_size (layer);
-
-  for (gint input = first; input < first + depth; input++) {
-    for (gint row = 0; row < layer->y.kernel; row++) {
-      for (gint column = 0; column < layer->x.kernel; column++, weight++) {
-        gint x = column * layer->x.dilation, y = row * layer->y.dilation;
-        gint plane = input * layer->x.stride + x % layer->x.stride;
-        TidlTap tap = {
-          .position = (plane * step->side.height + y) * step->side.width +
-              x / layer->x.stride,
-          .weight = *weight,
-        };
-
-        if (tap.weight != 0)
-          g_array_append_val (taps, tap);
-      }
-    }
-  }
+  step.weights = add_plain_weights (plan, layer);
+  gst_tidl_plan_add_launch (plan, "tidl_double_runs", &step,
+      step.out.channels * step.in.height * step.out.width / TIDL_RUN);
 }
 
-static void
-sparse_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
-{
-  g_autoptr (GArray) taps = g_array_new (FALSE, FALSE, sizeof (TidlTap));
-  g_autofree gint32 *starts = g_new0 (gint32, layer->out_channels + 1);
+static const GstTidlMethod general = { NULL, general_add };
+static const GstTidlMethod scaling = { scaling_fits, scaling_add };
+static const GstTidlMethod doubling = { doubling_fits, doubling_add };
 
-  step.side.channels = step.in.channels * step.x.stride;
-  step.side.height = get_padded_height (&step.y);
-  step.side.width = get_padded_width (&step.x);
-  for (gint channel = 0; channel < layer->out_channels; channel++) {
-    list_taps (layer, &step, channel, taps);
-    starts[channel + 1] = (gint32) taps->len;
-  }
-  step.tap_starts = gst_tidl_plan_add_constant (
-      plan, starts, (layer->out_channels + 1) * sizeof (gint32));
-  if (taps->len > 0)
-    step.weights = gst_tidl_plan_add_constant (
-        plan, taps->data, taps->len * sizeof (TidlTap));
-
-  gst_tidl_plan_add_launch (
-      plan, "tidl_pad", &step, step.side.channels * step.side.height);
-  gst_tidl_plan_add_launch (plan, "tidl_convolve_sparse", &step,
-      step.out.channels * divide_up (step.y.length, TIDL_TILE_HEIGHT) *
-          divide_up (step.x.length, TIDL_TILE_WIDTH));
-}
-
-/* Best first. */
-static const GstTidlMethod methods[] = {
-  { sparse_fits, sparse_add },
-  { general_fits, general_add },
-};
+/* Best first. All of these sum in 32 bits, and none has PReLU. */
+static const GstTidlMethod *const fast_methods[] = { &scaling, &doubling,
+  &gst_tidl_method_dense, &gst_tidl_method_sparse, &gst_tidl_method_matrix };
 
 const GstTidlMethod *
 gst_tidl_method_choose (const GstTidlLayer *layer, const TidlStep *step,
     const GstTidlSchedule *schedule, gint64 *scratch_size)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (methods); i++) {
-    if (methods[i].fits (layer, step, schedule, scratch_size))
-      return &methods[i];
+  *scratch_size = 0;
+  if (layer->slopes || !sums_fit_32_bits (layer))
+    return &general;
+  for (guint i = 0; i < G_N_ELEMENTS (fast_methods); i++) {
+    if (fast_methods[i]->fits (layer, step, schedule, scratch_size))
+      return fast_methods[i];
   }
-  g_return_val_if_reached (NULL);
+  return &general;
 }
 
 void

@@ -21,8 +21,9 @@ const GstTidlSchedule gst_tidl_schedule_cpu = {
 };
 
 const GstTidlSchedule gst_tidl_schedule_gpu = {
-  .group_size = 64,
-  .max_groups = 8192,
+  .group_size = 128,
+  .max_groups = 2048,
+  .min_matrix_groups = 96,
 };
 
 typedef struct {
@@ -65,7 +66,7 @@ gst_tidl_plan_add_constant (GstTidlPlan *plan, gconstpointer data, gsize size)
   return (gint) offset;
 }
 
-void
+GstTidlLaunch *
 gst_tidl_plan_add_launch (
     GstTidlPlan *plan, const gchar *kernel, const TidlStep *step, gint count)
 {
@@ -73,11 +74,14 @@ gst_tidl_plan_add_launch (
     .kernel = kernel,
     .n_groups = MIN (
         (count - 1) / plan->schedule.group_size + 1, plan->schedule.max_groups),
+    .group_size = plan->schedule.group_size,
     .step = *step,
   };
 
   launch.step.count = count;
   g_array_append_val (plan->launches, launch);
+  return &g_array_index (
+      plan->launches, GstTidlLaunch, plan->launches->len - 1);
 }
 
 static TidlView
@@ -305,6 +309,34 @@ add_detection (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
   }
 }
 
+/* Takes the kernel that works in runs if it @fits and the runs are whole. */
+static void
+add_either (GstTidlPlan *plan, const TidlStep *step, gboolean fits,
+    const gchar *in_runs, const gchar *general)
+{
+  gint size = get_view_size (step->out);
+
+  if (fits && size % TIDL_RUN == 0)
+    gst_tidl_plan_add_launch (plan, in_runs, step, size / TIDL_RUN);
+  else
+    gst_tidl_plan_add_launch (plan, general, step, size);
+}
+
+static gboolean
+axis_halves (const TidlAxis *axis, gint input_length, gint output_length)
+{
+  return axis->kernel_size == 2 && axis->stride == 2 && axis->origin == 0 &&
+      input_length == 2 * output_length;
+}
+
+static gboolean
+pooling_halves (const TidlStep *step)
+{
+  return step->pooling == TIDL_POOL_MAX && step->out.width % TIDL_RUN == 0 &&
+      axis_halves (&step->x, step->in.width, step->out.width) &&
+      axis_halves (&step->y, step->in.height, step->out.height);
+}
+
 static void
 add_layer (Planner *planner, guint index)
 {
@@ -328,7 +360,8 @@ add_layer (Planner *planner, guint index)
       gst_tidl_method_add (planner->methods[index], plan, layer, step);
       break;
     case GST_TIDL_LAYER_POOLING:
-      gst_tidl_plan_add_launch (plan, "tidl_pool", &step, size);
+      add_either (
+          plan, &step, pooling_halves (&step), "tidl_halve_runs", "tidl_pool");
       break;
     case GST_TIDL_LAYER_GLOBAL_AVERAGE:
       gst_tidl_plan_add_launch (plan, "tidl_average_planes", &step, size);
@@ -336,7 +369,9 @@ add_layer (Planner *planner, guint index)
     case GST_TIDL_LAYER_SUM:
     case GST_TIDL_LAYER_MAXIMUM:
     case GST_TIDL_LAYER_PRODUCT:
-      gst_tidl_plan_add_launch (plan, "tidl_combine", &step, size);
+      add_either (plan, &step,
+          layer->type == GST_TIDL_LAYER_SUM && layer->n_inputs == 2,
+          "tidl_add_runs", "tidl_combine");
       break;
     case GST_TIDL_LAYER_CONCAT:
       add_concat (plan, layer, step);
@@ -349,12 +384,11 @@ add_layer (Planner *planner, guint index)
       gst_tidl_plan_add_launch (plan, "tidl_copy_window", &step, size);
       break;
     case GST_TIDL_LAYER_ARGMAX:
-      gst_tidl_plan_add_launch (plan, "tidl_argmax", &step, size);
+      add_either (plan, &step, TRUE, "tidl_argmax_runs", "tidl_argmax");
       break;
     case GST_TIDL_LAYER_SOFTMAX:
-      gst_tidl_plan_add_launch (plan, "tidl_softmax", &step, size);
-      g_array_index (plan->launches, GstTidlLaunch, plan->launches->len - 1)
-          .n_groups = 1;
+      gst_tidl_plan_add_launch (plan, "tidl_softmax", &step, size)->n_groups =
+          1;
       break;
     case GST_TIDL_LAYER_DETECTION:
       add_detection (plan, layer, step);
@@ -392,6 +426,9 @@ gst_tidl_plan_new (
   plan->spans = g_new0 (GstTidlSpan, n_tensors);
   plan->constants = g_byte_array_new ();
 
+  if (!gst_tidl_check_range (
+          "The number of layers", n_layers, 1, TIDL_MAX_LAYERS, error))
+    return NULL;
   for (guint i = 0; i < n_layers; i++)
     request_blocks (&planner, i);
   plan->constants_offset = MIN (

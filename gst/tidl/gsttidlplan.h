@@ -17,7 +17,11 @@ G_BEGIN_DECLS
 typedef struct {
   gint group_size;
   gint max_groups;
-  gboolean vector_kernels; /* those in which an item is a whole SIMD unit */
+  /* Those in which an item is a whole SIMD unit. They need groups of one. */
+  gboolean vector_kernels;
+  /* The groups of the matrix convolution that fill the device; 0 rules it out.
+   */
+  gint min_matrix_groups;
 } GstTidlSchedule;
 
 extern const GstTidlSchedule gst_tidl_schedule_cpu;
@@ -25,7 +29,7 @@ extern const GstTidlSchedule gst_tidl_schedule_gpu;
 
 typedef struct {
   const gchar *kernel;
-  gint n_groups;
+  gint n_groups, group_size;
   TidlStep step;
 } GstTidlLaunch;
 
@@ -54,7 +58,8 @@ gsize gst_tidl_plan_get_heap_size (const GstTidlPlan *plan);
 /* Gives the offset of a copy of @data in the heap. */
 gint gst_tidl_plan_add_constant (
     GstTidlPlan *plan, gconstpointer data, gsize size);
-void gst_tidl_plan_add_launch (
+/* The launch may be adjusted until the next is added. */
+GstTidlLaunch *gst_tidl_plan_add_launch (
     GstTidlPlan *plan, const gchar *kernel, const TidlStep *step, gint count);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstTidlPlan, gst_tidl_plan_free)

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidlpreprocess.h>
 
+#include "kernels/tidl/abi.h.h"
 #include "kernels/tidl/preprocess.cl.h"
 
 #define N_COLORS 3
-#define GROUP_SIZE 32
+#define GROUP_SIZE 128
 #define IMAGENET_SIZE 256
 #define CIFAR_SIZE 32
 /* BT.601, for the luma of RGB and for video that names no matrix. */
@@ -34,9 +35,9 @@ static const Recipe recipes[] = {
   [GST_TIDL_PREPROCESS_GRAY] = { PLANES_LUMA },
 };
 
-/* The kernel takes it as an int4. */
+/* A stretch of the video is resized, and the network sees a part of that. */
 typedef struct {
-  cl_int source_start, source_length, resized_length, crop_start;
+  gint source_start, source_length, resized_length, crop_start;
 } Axis;
 
 struct _GstTidlPreprocessor {
@@ -44,6 +45,7 @@ struct _GstTidlPreprocessor {
   GstTidlTensor input;
   GstTidlBox view;
   Axis x, y;
+  GstMemory *spans;
   cl_int4 means;
   /* What each component adds to each plane, then what zeros give. */
   cl_float4 matrix[N_COLORS + 1];
@@ -53,6 +55,7 @@ void
 gst_tidl_preprocessor_free (GstTidlPreprocessor *preprocessor)
 {
   g_clear_pointer (&preprocessor->kernel, gst_cl_kernel_free);
+  g_clear_pointer (&preprocessor->spans, gst_memory_unref);
   g_free (preprocessor);
 }
 
@@ -104,6 +107,39 @@ plan_axis (const Recipe *recipe, gint video_length, gint input_length)
 
   return (Axis){ video_length / 2 - source / 2, source, resized,
     resized / 2 - input_length / 2 };
+}
+
+static TidlSpan
+find_span (Axis axis, gint position, gint max_pixels)
+{
+  gint64 source = axis.source_length, resized = axis.resized_length;
+  gint64 start = (position + axis.crop_start) * source;
+  gint64 first = start / resized;
+  gint64 last = MIN ((start + source - 1) / resized, first + max_pixels - 1);
+  gint64 head = MIN ((first + 1) * resized - start, source);
+  gint64 tail = source - head - (last - first - 1) * resized;
+
+  return (TidlSpan){ axis.source_start + (gint) first,
+    axis.source_start + (gint) last, (gfloat) head / (gfloat) source,
+    (gfloat) resized / (gfloat) source, (gfloat) tail / (gfloat) source };
+}
+
+/* Unless both axes shrink, OpenCV reads two pixels at most, and gives the
+ * second the weight of all that follow. */
+static GstMemory *
+list_spans (
+    const GstTidlPreprocessor *self, GstCLContext *context, GError **error)
+{
+  gboolean shrinks = self->x.source_length >= self->x.resized_length &&
+      self->y.source_length >= self->y.resized_length;
+  gint max_pixels = shrinks ? G_MAXINT : 2;
+  gint width = self->input.width, count = width + self->input.height;
+  g_autofree TidlSpan *spans = g_new (TidlSpan, count);
+
+  for (gint i = 0; i < count; i++)
+    spans[i] = i < width ? find_span (self->x, i, max_pixels)
+                         : find_span (self->y, i - width, max_pixels);
+  return gst_cl_memory_new (context, count * sizeof (TidlSpan), spans, error);
 }
 
 /* Where a position in the network's input lies, as a fraction of the video. */
@@ -187,8 +223,12 @@ gst_tidl_preprocessor_new (GstCLContext *context, const GstCLFrameInfo *video,
     locate (self->x, input->width, video->width),
     locate (self->y, input->height, video->height) };
   fill_matrix (self->matrix, video, recipe.planes);
+  self->spans = list_spans (self, context, error);
+  if (!self->spans)
+    return NULL;
 
   gst_cl_source_add_sample (source, "in", &video->sample, 1, FALSE);
+  g_string_append (source, abi_h);
   g_string_append (source, preprocess_cl);
   self->kernel =
       gst_cl_kernel_new (context, source->str, "tidl_preprocess", error);
@@ -205,8 +245,6 @@ gboolean
 gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
     const GstCLFrame *frame, GstTidlExecutor *executor, GError **error)
 {
-  gboolean shrinks = self->x.source_length >= self->x.resized_length &&
-      self->y.source_length >= self->y.resized_length;
   gsize offset;
   GstMemory *heap = gst_tidl_executor_get_input (executor, &offset);
   GstCLPlane planes[N_COLORS];
@@ -223,8 +261,7 @@ gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
     GST_CL_ARG_VALUE (layouts[2]), GST_CL_ARG_VALUE (self->matrix[0]),
     GST_CL_ARG_VALUE (self->matrix[1]), GST_CL_ARG_VALUE (self->matrix[2]),
     GST_CL_ARG_VALUE (self->matrix[N_COLORS]), GST_CL_ARG_VALUE (self->means),
-    GST_CL_ARG_VALUE (self->x), GST_CL_ARG_VALUE (self->y),
-    GST_CL_ARG_INT (shrinks ? G_MAXINT : 2), GST_CL_ARG_INOUT (heap),
+    GST_CL_ARG_IN (self->spans), GST_CL_ARG_INOUT (heap),
     GST_CL_ARG_INT (offset), GST_CL_ARG_INT (self->input.width),
     GST_CL_ARG_INT (self->input.height),
     GST_CL_ARG_INT (self->input.channels) };

@@ -167,6 +167,27 @@ add_boxes (GArray *results, GBytes *output, gdouble threshold)
         threshold);
 }
 
+/* A map is mostly runs of one class, so a word that repeats is counted once. */
+static void
+count_classes (const guint8 *classes, gsize size, guint *counts)
+{
+  const gsize word = sizeof (guint64);
+  gsize next = 0;
+
+  while (next + word <= size) {
+    const guint8 *first = classes + next;
+    guint repeats = 0;
+
+    for (; next + word <= size && memcmp (classes + next, first, word) == 0;
+         next += word)
+      repeats++;
+    for (gsize i = 0; i < word; i++)
+      counts[first[i]] += repeats;
+  }
+  for (; next < size; next++)
+    counts[classes[next]]++;
+}
+
 static void
 add_shares (GArray *results, GBytes *output, gdouble threshold)
 {
@@ -174,8 +195,7 @@ add_shares (GArray *results, GBytes *output, gdouble threshold)
   const guint8 *classes = g_bytes_get_data (output, &size);
   guint counts[N_LEVELS] = { 0 };
 
-  for (gsize i = 0; i < size; i++)
-    counts[classes[i]]++;
+  count_classes (classes, size, counts);
   for (gint i = 0; i < N_LEVELS; i++) {
     if (counts[i] > 0)
       add_result (results,

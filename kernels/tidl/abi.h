@@ -14,6 +14,7 @@ typedef long TidlInt64;
 typedef int64_t TidlInt64;
 #endif
 
+#define TIDL_MAX_LAYERS 256
 #define TIDL_MAX_OPERANDS 16
 #define TIDL_BOX_COORDINATES 4
 #define TIDL_COPY_RUN 16
@@ -21,6 +22,26 @@ typedef int64_t TidlInt64;
 /* The outputs that the sparse convolution holds in registers. */
 #define TIDL_TILE_WIDTH 16
 #define TIDL_TILE_HEIGHT 4
+
+/* The outputs in a work unit of runs.cl, and the window of its deconvolution.
+ */
+#define TIDL_RUN 16
+#define TIDL_DOUBLING_WINDOW 4
+
+#define TIDL_MATRIX_KERNEL "tidl_convolve_matrix"
+/* The shape of the matrix convolution, which its instruction dictates. */
+#define TIDL_WARP_SIZE 32
+#define TIDL_WARP_FILTERS 16
+#define TIDL_WARP_WIDTH 8
+#define TIDL_WORD_CHANNELS 4
+/* What may be tuned in it. Rows come in pairs, for pooling. A batch is the
+ * words, or the steps, whose loads an item has in flight together. */
+#define TIDL_WARP_HEIGHT 4
+#define TIDL_WARPS_DOWN 2
+#define TIDL_MATRIX_GROUP_SIZE 256
+#define TIDL_PATCH_WORDS 7168
+#define TIDL_STAGING_BATCH 4
+#define TIDL_STEP_BATCH 3
 
 /* How a layer's scale follows from those of its inputs. From TIDL_RULE_WEIGHTED
  * on, the layer has an accumulator, which it requantizes. */
@@ -85,28 +106,46 @@ typedef struct {
   TidlOperand operands[TIDL_MAX_OPERANDS];
 } TidlState;
 
-/* A weight that is not zero, and where its input lies in the padded copy. */
+/* Two weights, and where their inputs lie in the patch. */
 typedef struct {
-  int position, weight;
-} TidlTap;
+  int positions[2];
+  short weights[2];
+} TidlTapPair;
+
+typedef struct {
+  /* Sparse: bytes from patch to patch. Matrix: words from plane to plane. */
+  int pitch;
+  /* The rest is for the matrix convolution. A bank is a warp's filters. */
+  int warps_across, filter_warps, n_shares;
+  int tiles_across, n_banks;
+  int n_passes, n_steps; /* the steps are those of one pass */
+  int center, corrections;
+} TidlTiling;
 
 typedef struct {
   float image_width, image_height, step_x, step_y, offset;
   float variances[TIDL_BOX_COORDINATES];
 } TidlHead;
 
+/* The pixels of the video that one input pixel covers along an axis. */
+typedef struct {
+  int first, last;
+  float first_weight, middle_weight, last_weight;
+} TidlSpan;
+
 /* The settings of one launch. A kernel reads those that apply to it. */
 typedef struct {
   int count; /* of work units, which the kernel defines */
   int states, layer;
   TidlView in, out;
-  /* A second input; or the padded copy of the first, in 16-bit values. */
+  /* A second input; or the patch of the first that a tile reads. */
   TidlView side;
   TidlAxis x, y;
+  TidlTiling tiling;
   int groups, pooling;
   int operand;
   /* Offsets of constant arrays; 0 for none. */
-  int weights, biases, slopes, tap_starts, head, prior_sizes;
+  int weights, biases, slopes, taps, head, prior_sizes;
 } TidlStep;
 
 /* The settings of tidl_update_scales. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs before each frame, as one work-item: folds the last frame's extremes
+/* Runs before each frame, as one group: folds the last frame's extremes
  * into the ranges, then derives every scale from the ranges, layer by layer.
  * Doing so here spares the host a wait between frames.
  *
@@ -12,6 +12,14 @@
 /* TI's concat works in thousandths, towards a factor of 255. */
 #define CONCAT_PRECISION 1000L
 #define CONCAT_UNIT 255
+
+/* What it takes to pass a scale through a layer. That is the one part that runs
+ * in order, so it reads local memory. */
+typedef struct {
+  long range;
+  int rule, source, weight_q, levels;
+  int q;
+} Link;
 
 INLINE long
 divide_rounding (long dividend, long divisor)
@@ -27,14 +35,14 @@ blend (int old, int seen, int percent)
 
 /* These two set the operands' factors, and give the accumulator's scale. */
 INLINE long
-align_to_smallest (__global TidlState *state, __global const TidlState *states)
+align_to_smallest (__global TidlState *state, __local const Link *links)
 {
   long smallest = INT_MAX, largest_factor = 0;
 
   for (int i = 0; i < state->n_operands; i++)
-    smallest = min (smallest, (long) states[state->operands[i].layer].q);
+    smallest = min (smallest, (long) links[state->operands[i].layer].q);
   for (int i = 0; i < state->n_operands; i++) {
-    long q = states[state->operands[i].layer].q;
+    long q = links[state->operands[i].layer].q;
     long factor = CONCAT_UNIT * CONCAT_PRECISION * smallest /
         (CONCAT_PRECISION * (q - 1) + smallest);
 
@@ -49,90 +57,133 @@ align_to_smallest (__global TidlState *state, __global const TidlState *states)
 }
 
 INLINE long
-align_to_largest (__global TidlState *state, __global const TidlState *states)
+align_to_largest (__global TidlState *state, __local const Link *links)
 {
   long largest = 1;
 
   for (int i = 0; i < state->n_operands; i++)
-    largest = max (largest, (long) states[state->operands[i].layer].q);
+    largest = max (largest, (long) links[state->operands[i].layer].q);
   for (int i = 0; i < state->n_operands; i++)
     state->operands[i].factor = convert_int_sat (
-        divide_rounding (largest * UNIT_Q, states[state->operands[i].layer].q));
+        divide_rounding (largest * UNIT_Q, links[state->operands[i].layer].q));
   return largest * UNIT_Q * UNIT_Q;
+}
+
+INLINE long
+scale_products (long q, int weight_q)
+{
+  return min (q * weight_q, MAX_ACCUMULATOR_Q);
 }
 
 /* The accumulator's scale: real = 65536 * accumulator / scale. */
 INLINE long
-scale_accumulator (__global TidlState *state, __global const TidlState *states)
+scale_accumulator (__global TidlState *state, __local const Link *links)
 {
-  long q = states[state->operands[0].layer].q;
+  long q = links[state->operands[0].layer].q;
 
   switch (state->rule) {
     case TIDL_RULE_WEIGHTED:
       state->scale.bias_factor =
           min (q * state->weight_q / state->bias_q, MAX_BIAS_FACTOR);
-      return min (q * state->weight_q, MAX_ACCUMULATOR_Q);
+      return scale_products (q, state->weight_q);
     case TIDL_RULE_AVERAGE:
       return q * AVERAGE_UNIT * UNIT_Q;
     case TIDL_RULE_CONCAT:
-      return align_to_smallest (state, states);
+      return align_to_smallest (state, links);
     case TIDL_RULE_SUM:
     case TIDL_RULE_MAXIMUM:
-      return align_to_largest (state, states);
+      return align_to_largest (state, links);
     case TIDL_RULE_PRODUCT:
       /* 256 times too large, as on TI's hardware. */
       return UNIT_Q *
-          min (q * states[state->operands[1].layer].q,
+          min (q * links[state->operands[1].layer].q,
               MAX_ACCUMULATOR_Q / UNIT_Q);
     default:
       return q * UNIT_Q;
   }
 }
 
-INLINE void
-scale_output (__global TidlState *state, long accumulator_q, int margin)
+INLINE Link
+update_range (__global TidlState *state, TidlUpdate update)
 {
-  long levels = state->scale.out_max;
-  long extent =
-      max (abs ((long) state->range_min), abs ((long) state->range_max));
-  long range = max (extent * (100 + margin) / 100, 1L);
-  int factor = divide_rounding (levels << FACTOR_BITS, range);
-  long q = (accumulator_q * levels / range + UNIT_Q / 2 - 1) / UNIT_Q;
+  Link link = { 1, state->rule, state->operands[0].layer, state->weight_q,
+    state->scale.out_max, state->q };
 
-  state->q = factor == 0 ? 1 : max (convert_int_sat (q), 1);
-  state->scale.factor = max (factor, 1);
-  state->scale.reach = ((UCHAR_MAX + 1) << FACTOR_BITS) / max (factor, 1) + 1;
+  if (link.rule == TIDL_RULE_FIXED)
+    return link;
+
+  int low = update.restart
+      ? state->calibrated_min
+      : blend (state->range_min, state->seen_min, update.weight);
+  int high = update.restart
+      ? state->calibrated_max
+      : blend (state->range_max, state->seen_max, update.weight);
+  long extent = max (abs ((long) low), abs ((long) high));
+
+  state->range_min = low;
+  state->range_max = high;
+  state->seen_min = INT_MAX;
+  state->seen_max = INT_MIN;
+  link.range =
+      max (extent * (100 + (update.restart ? 0 : update.margin)) / 100, 1L);
+  return link;
+}
+
+INLINE int
+derive_q (__global TidlState *state, Link link, __local const Link *links)
+{
+  if (link.rule == TIDL_RULE_FIXED)
+    return link.q;
+  if (link.rule == TIDL_RULE_KEEP)
+    return links[link.source].q;
+  /* The factor rounds to 0. */
+  if (((long) link.levels << FACTOR_BITS) + link.range / 2 < link.range)
+    return 1;
+
+  long accumulator_q = link.rule == TIDL_RULE_WEIGHTED
+      ? scale_products (links[link.source].q, link.weight_q)
+      : scale_accumulator (state, links);
+
+  return max (
+      convert_int_sat (
+          (accumulator_q * link.levels / link.range + UNIT_Q / 2 - 1) / UNIT_Q),
+      1);
+}
+
+INLINE void
+set_scale (__global TidlState *state, Link link, __local const Link *links)
+{
+  long accumulator_q = scale_accumulator (state, links);
+  int factor =
+      max (divide_rounding ((long) link.levels << FACTOR_BITS, link.range), 1L);
+
+  state->q = link.q;
+  state->scale.clip_min = state->clip == TIDL_CLIP_NONE ? INT_MIN : 0;
+  state->scale.clip_max = state->clip != TIDL_CLIP_RELU6
+      ? INT_MAX
+      : convert_int_sat (RELU6_LIMIT * accumulator_q / (UNIT_Q * UNIT_Q));
+  state->scale.factor = factor;
+  state->scale.reach = ((UCHAR_MAX + 1) << FACTOR_BITS) / factor + 1;
 }
 
 __kernel void
 tidl_update_scales (__global uchar *heap, TidlUpdate update)
 {
+  __local Link links[TIDL_MAX_LAYERS];
   __global TidlState *states = AT (TidlState, update.states);
 
-  for (int i = 0; i < update.n_layers; i++) {
-    __global TidlState *state = &states[i];
+  for (int i = get_local_id (0); i < update.n_layers; i += get_local_size (0))
+    links[i] = update_range (&states[i], update);
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-    if (state->rule == TIDL_RULE_FIXED)
-      continue;
+  if (get_local_id (0) == 0) {
+    for (int i = 0; i < update.n_layers; i++)
+      links[i].q = derive_q (&states[i], links[i], links);
+  }
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-    state->range_min = update.restart
-        ? state->calibrated_min
-        : blend (state->range_min, state->seen_min, update.weight);
-    state->range_max = update.restart
-        ? state->calibrated_max
-        : blend (state->range_max, state->seen_max, update.weight);
-    state->seen_min = INT_MAX;
-    state->seen_max = INT_MIN;
-
-    long accumulator_q = scale_accumulator (state, states);
-
-    state->scale.clip_min = state->clip == TIDL_CLIP_NONE ? INT_MIN : 0;
-    state->scale.clip_max = state->clip != TIDL_CLIP_RELU6
-        ? INT_MAX
-        : convert_int_sat (RELU6_LIMIT * accumulator_q / (UNIT_Q * UNIT_Q));
-    if (state->rule == TIDL_RULE_KEEP)
-      state->q = states[state->operands[0].layer].q;
-    else
-      scale_output (state, accumulator_q, update.restart ? 0 : update.margin);
+  for (int i = get_local_id (0); i < update.n_layers; i += get_local_size (0)) {
+    if (links[i].rule != TIDL_RULE_FIXED)
+      set_scale (&states[i], links[i], links);
   }
 }

@@ -3,6 +3,7 @@
  * the scales imply 256. */
 
 #define N_LEVELS 256
+#define STAGED_TERMS 1024
 #define REAL_UNIT 255.0f
 
 /* OpenCL's division may be off by 2.5 units in the last place, which is enough
@@ -22,34 +23,47 @@ to_real (int value, float q)
 }
 
 /* Runs as one group. One item adds up the terms, in order, because the order
- * decides how the sum rounds. */
+ * decides how the sum rounds; the others lay them out for it. */
 __kernel void
 tidl_softmax (__global uchar *heap, TidlStep step)
 {
   __local float terms[N_LEVELS]; /* by distance from the largest value */
+  __local float staged[STAGED_TERMS];
   __local float total;
   __local int largest;
   const float q = get_operand_q (heap, step, 0);
+  int own_largest = INT_MIN;
 
-  if (get_local_id (0) == 0)
+  if (get_local_id (0) == 0) {
     largest = INT_MIN;
+    total = 0;
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
 
   for (int i = get_local_id (0); i < N_LEVELS; i += get_local_size (0))
     terms[i] = exp (to_real (-i, q));
   FOR_EACH_UNIT (unit, step) {
-    atomic_max (&largest, load (heap, step.in, unit));
+    own_largest = max (own_largest, load (heap, step.in, unit));
   }
+  atomic_max (&largest, own_largest);
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  if (get_local_id (0) == 0) {
-    float sum = 0;
+  for (int start = 0; start < step.count; start += STAGED_TERMS) {
+    int count = min (step.count - start, STAGED_TERMS);
 
-    for (int i = 0; i < step.count; i++)
-      sum += terms[largest - load (heap, step.in, i)];
-    total = sum;
+    for (int i = get_local_id (0); i < count; i += get_local_size (0))
+      staged[i] = terms[largest - load (heap, step.in, start + i)];
+    barrier (CLK_LOCAL_MEM_FENCE);
+
+    if (get_local_id (0) == 0) {
+      float sum = total;
+
+      for (int i = 0; i < count; i++)
+        sum += staged[i];
+      total = sum;
+    }
+    barrier (CLK_LOCAL_MEM_FENCE);
   }
-  barrier (CLK_LOCAL_MEM_FENCE);
 
   FOR_EACH_UNIT (unit, step) {
     heap[step.out.offset + unit] = convert_uchar_sat (

@@ -1,78 +1,225 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A convolution for CPUs that skips zero weights.
+/* Layers with weights, for CPUs. They multiply 16-bit values in pairs, which
+ * x86 does in one instruction.
  *
- * tidl_pad first copies the input into scratch, as 16-bit values with zeros
- * around them. It deals the columns of each channel into one plane for each
- * phase of the stride. Then any tap reads a tile of neighbouring outputs from
- * consecutive values with no test, and a filter is just a list of taps.
- *
- * The host chooses it only where no sum can pass 32 bits. */
+ * The convolution skips zero weights. A group first copies what one tile reads
+ * into its own patch of scratch, which stays in the cache for all the filters:
+ * 16-bit values, with zeros for the padding, and one plane for each phase of
+ * the stride. Then any tap reads a row of the tile from consecutive values with
+ * no test, and a filter is just a list of taps, taken two at a time. */
 
-#define LANES ((int16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+/* A row of a tile is held in two vectors, in the order in which x86 interleaves
+ * and packs: these are the columns of the first, and of the second. */
+#define FRONT s012389ab
+#define BACK s4567cdef
 
-/* A work unit is a row of the copy. */
-__kernel void
-tidl_pad (__global uchar *heap, TidlStep step)
+INLINE int8
+multiply_pairs (short16 a, short16 b)
 {
-  FOR_EACH_UNIT (unit, step) {
-    __global short *padded =
-        AT (short, step.side.offset) + unit * step.side.width;
-    int plane = unit / step.side.height;
-    int y = step.y.origin + unit % step.side.height;
-    int left = step.x.origin + plane % step.x.stride;
-    int x = 0;
+#if X86_AVX2
+  return __builtin_ia32_pmaddwd256 (a, b);
+#else
+  return CAST (int8, a.even) * CAST (int8, b.even) +
+      CAST (int8, a.odd) * CAST (int8, b.odd);
+#endif
+}
 
-    if (y >= 0 && y < step.in.height) {
-      int row = (plane / step.x.stride * step.in.height + y) * step.in.width;
-      int stop = min (step.side.width,
-          (step.in.width - left + step.x.stride - 1) / step.x.stride);
+INLINE short16
+interleave (short8 a, short8 b)
+{
+  return (short16) (a.s0, b.s0, a.s1, b.s1, a.s2, b.s2, a.s3, b.s3, a.s4, b.s4,
+      a.s5, b.s5, a.s6, b.s6, a.s7, b.s7);
+}
 
-      for (; x < step.side.width && left + x * step.x.stride < 0; x++)
-        padded[x] = 0;
-      for (; x < stop; x++)
-        padded[x] = load (heap, step.in, row + left + x * step.x.stride);
+/* The values must fit. */
+INLINE short16
+join_row (int8 front, int8 back)
+{
+#if X86_AVX2
+  return __builtin_ia32_packssdw256 (front, back);
+#else
+  return CAST (short16, ((int16) (front.lo, back.lo, front.hi, back.hi)));
+#endif
+}
+
+/* The values of a row at column @left and at each stride after it. */
+INLINE short16
+gather_slowly (__global uchar *heap, TidlStep step, int row, int left)
+{
+  short values[TIDL_TILE_WIDTH];
+
+  NO_UNROLL
+  for (int i = 0; i < TIDL_TILE_WIDTH; i++) {
+    int x = left + i * step.x.stride;
+
+    values[i] = x >= 0 && x < step.in.width ? load (heap, step.in, row + x) : 0;
+  }
+  return vload16 (0, values);
+}
+
+/* Fills a strip of the patch, a vector wide, in one phase of every channel. */
+INLINE void
+gather_strip (
+    __global uchar *heap, TidlStep step, __global short *strip, int3 corner)
+{
+  const int stride = step.x.stride, depth = step.side.channels / stride;
+  const short16 columns = LANES_16 * (short) min (stride, 2);
+  const short16 inside = (columns >= (short) clamp (-corner.x, 0, SHRT_MAX)) &
+      (columns < (short) clamp (step.in.width - corner.x, 0, SHRT_MAX));
+  /* A vector may run into other rows, but not out of the tensor. */
+  const uint n_starts = stride > 2
+      ? 0
+      : max (step.in.channels * step.in.height * step.in.width -
+                TIDL_TILE_WIDTH * stride + 1,
+            0);
+
+  for (int channel = 0; channel < depth; channel++) {
+    __global short *to =
+        strip + channel * stride * step.side.height * step.side.width;
+    int plane = (corner.z + channel) * step.in.height;
+
+    for (int y = corner.y; y < corner.y + step.side.height; y++) {
+      short16 values = 0;
+
+      if ((uint) y < (uint) step.in.height) {
+        int row = (plane + y) * step.in.width, index = row + corner.x;
+
+        if ((uint) index >= n_starts)
+          values = gather_slowly (heap, step, row, corner.x);
+        else if (stride == 1)
+          values = load_run (heap, step.in, index) & inside;
+        else
+          values = inside &
+              EXTEND (short16,
+                  UNALIGNED (short16, heap + step.in.offset + index) &
+                      (short) UCHAR_MAX,
+                  step.in);
+      }
+      UNALIGNED (short16, to) = values;
+      to += step.side.width;
     }
-    for (; x < step.side.width; x++)
-      padded[x] = 0;
+  }
+}
+
+/* The last strip overlaps the one before, so that none overruns a row. */
+INLINE void
+gather_patch (
+    __global uchar *heap, TidlStep step, __global short *patch, int3 corner)
+{
+  for (int phase = 0; phase < step.x.stride; phase++) {
+    for (int x = 0; x < step.side.width; x += TIDL_TILE_WIDTH) {
+      int start = min (x, step.side.width - TIDL_TILE_WIDTH);
+
+      gather_strip (heap, step,
+          patch + phase * step.side.height * step.side.width + start,
+          corner + (int3) (phase + start * step.x.stride, 0, 0));
+    }
   }
 }
 
 /* Stores the first @count values, or as many as the row has room for. */
 INLINE void
-store_run (__global uchar *heap, TidlView out, int3 at, int16 values, int count)
+store_row (
+    __global uchar *heap, TidlView out, int3 at, short16 values, int count)
 {
   if (at.y >= out.height)
     return;
 
   __global uchar *run =
       heap + out.offset + (at.z * out.height + at.y) * out.width + at.x;
-  uchar16 bytes = convert_uchar16 (values & UCHAR_MAX);
-  uchar tail[TIDL_TILE_WIDTH];
+  uchar16 bytes = CAST (uchar16, values & (short) UCHAR_MAX);
+  int room = min (count, out.width - at.x);
 
-  count = min (count, out.width - at.x);
-  if (count == TIDL_TILE_WIDTH) {
-    vstore16 (bytes, 0, run);
-  } else {
-    vstore16 (bytes, 0, tail);
-    for (int i = 0; i < count; i++)
-      run[i] = tail[i];
+  if (room == TIDL_TILE_WIDTH) {
+    UNALIGNED (uchar16, run) = bytes;
+    return;
+  }
+  if (room >= TIDL_TILE_WIDTH / 2) {
+    UNALIGNED (uchar8, run) = bytes.lo;
+    bytes.lo = bytes.hi;
+    run += TIDL_TILE_WIDTH / 2;
+    room -= TIDL_TILE_WIDTH / 2;
+  }
+  for (ulong rest = as_ulong (bytes.lo); room > 0; room--, rest >>= CHAR_BIT)
+    *run++ = rest;
+}
+
+INLINE short8
+pool_cells (short16 upper, short16 lower, int pooling)
+{
+  short16 larger = max (upper, lower), sums = upper + lower;
+
+  if (pooling == TIDL_POOL_MAX)
+    return max (larger.even, larger.odd);
+  return (sums.even + sums.odd + (short) 2) >> (short) 2;
+}
+
+/* Makes the tile at @at. @seen is for the front and the back, and takes in the
+ * columns beyond the output too. */
+INLINE void
+filter_tile (__global uchar *heap, TidlStep step, TidlScale scale,
+    __global const short *patch, int3 at, short16 inside, Extremes *seen)
+{
+  const size_t pitch = step.y.stride * step.side.width;
+  /* What a position outside the output gives to pooling. */
+  const short16 absent =
+      (short) (step.pooling == TIDL_POOL_MAX ? scale.out_min : 0);
+  __global const TidlTapPair *pairs = AT (TidlTapPair, step.weights);
+  __global const int *starts = AT (int, step.taps) + at.z;
+  int8 front[TIDL_TILE_HEIGHT] = { 0, 0, 0, 0 };
+  int8 back[TIDL_TILE_HEIGHT] = { 0, 0, 0, 0 };
+  short16 rows[TIDL_TILE_HEIGHT];
+
+  for (__global const TidlTapPair *pair = pairs + starts[0],
+                                  *end = pairs + starts[1];
+       pair < end; pair++) {
+    __global const short *first = patch + pair->positions[0];
+    __global const short *second = patch + pair->positions[1];
+    short16 weights =
+        as_short16 ((int8) (*(__global const int *) pair->weights));
+
+    UNROLL
+    for (int row = 0; row < TIDL_TILE_HEIGHT; row++) {
+      short16 a = UNALIGNED (short16, first + row * pitch);
+      short16 b = UNALIGNED (short16, second + row * pitch);
+
+      front[row] += multiply_pairs (interleave (a.FRONT, b.FRONT), weights);
+      back[row] += multiply_pairs (interleave (a.BACK, b.BACK), weights);
+    }
+  }
+
+  Bias bias = prepare_bias (heap, step, scale, at.z);
+
+  UNROLL
+  for (int row = 0; row < TIDL_TILE_HEIGHT; row++) {
+    rows[row] = absent;
+    if (at.y + row < step.y.length)
+      rows[row] = join_row (finish_lanes (front[row], bias, scale, &seen[0]),
+          finish_lanes (back[row], bias, scale, &seen[1]));
+
+    if (step.pooling == TIDL_POOL_NONE)
+      store_row (
+          heap, step.out, at + (int3) (0, row, 0), rows[row], TIDL_TILE_WIDTH);
+    else if (row % 2 == 1)
+      store_row (heap, step.out, (int3) (at.x / 2, (at.y + row) / 2, at.z),
+          (short16) (pool_cells (inside ? rows[row - 1] : absent,
+                         inside ? rows[row] : absent, step.pooling),
+              (short8) 0),
+          TIDL_TILE_WIDTH / 2);
   }
 }
 
-INLINE int8
-pool_cells (int16 upper, int16 lower, int pooling)
+INLINE void
+merge_extremes (Extremes *all, Extremes part, short8 inside)
 {
-  if (pooling == TIDL_POOL_MAX)
-    return max (max (upper.even, upper.odd), max (lower.even, lower.odd));
-  return ROUND_SHIFT (upper.even + upper.odd + lower.even + lower.odd, 2);
+  int8 mask = CAST (int8, inside);
+
+  all->least = min (all->least, mask ? part.least : all->least);
+  all->greatest = max (all->greatest, mask ? part.greatest : all->greatest);
 }
 
-#define FOLD(function, v) \
-  (v.lo = function (v.lo, v.hi), v.lo.lo = function (v.lo.lo, v.lo.hi), \
-      function (function (v.s0, v.s1), function (v.s2, v.s3)))
-
-/* A work unit is a tile of one channel. Channels change fastest, so that the
- * tile's input stays in the cache. */
+/* A work unit is a tile of one channel, and channels change fastest. A group is
+ * one item. */
 __kernel void
 tidl_convolve_sparse (__global uchar *heap, TidlStep step)
 {
@@ -80,50 +227,59 @@ tidl_convolve_sparse (__global uchar *heap, TidlStep step)
   const TidlScale scale = STATE (step)->scale;
   const int tiles_across =
       (step.x.length + TIDL_TILE_WIDTH - 1) / TIDL_TILE_WIDTH;
-  const size_t pitch = step.y.stride * step.side.width;
-  /* What a position outside the output gives to pooling. */
-  const int16 absent = step.pooling == TIDL_POOL_MAX ? scale.out_min : 0;
-  __global const TidlTap *taps = AT (TidlTap, step.weights);
-  __global const int *starts = AT (int, step.tap_starts);
-  int16 least = INT_MAX, greatest = INT_MIN;
+  const int n_filters = step.out.channels / step.groups;
+  const int depth = step.in.channels / step.groups;
+  const int end = get_run_start (step.count, 1);
+  __global short *patch =
+      AT (short, step.side.offset + get_group_id (0) * step.tiling.pitch);
+  Extremes all = NO_EXTREMES;
+
+  for (int unit = get_run_start (step.count, 0); unit < end;) {
+    int tile = unit / step.out.channels;
+    int3 at = (int3) (tile % tiles_across * TIDL_TILE_WIDTH,
+        tile / tiles_across * TIDL_TILE_HEIGHT, unit % step.out.channels);
+    int stop = min (unit + n_filters - at.z % n_filters, end);
+    short16 inside =
+        LANES_16 < (short) min (step.x.length - at.x, TIDL_TILE_WIDTH);
+    Extremes seen[2] = { NO_EXTREMES, NO_EXTREMES };
+
+    gather_patch (heap, step, patch,
+        (int3) (step.x.origin + at.x * step.x.stride,
+            step.y.origin + at.y * step.y.stride, at.z / n_filters * depth));
+    for (; unit < stop; unit++, at.z++)
+      filter_tile (heap, step, scale, patch, at, inside, seen);
+    merge_extremes (&all, seen[0], inside.FRONT);
+    merge_extremes (&all, seen[1], inside.BACK);
+  }
+  report_extremes (STATE (step), fold_extremes (all), extremes);
+}
+
+/* An inner product, with all its weights in 16 bits. A work unit is an output.
+ */
+__kernel void
+tidl_multiply_dense (__global uchar *heap, TidlStep step)
+{
+  __local int extremes[2];
+  const TidlScale scale = STATE (step)->scale;
+  const int length = step.in.channels;
+  int2 seen = NOTHING_SEEN;
 
   FOR_EACH_UNIT (unit, step) {
-    int channel = unit % step.out.channels, tile = unit / step.out.channels;
-    int x = tile % tiles_across * TIDL_TILE_WIDTH;
-    int y = tile / tiles_across * TIDL_TILE_HEIGHT;
-    __global const short *corner = AT (short, step.side.offset) + y * pitch + x;
-    int16 bias = get_bias (heap, step, scale, channel);
-    int16 rows[TIDL_TILE_HEIGHT] = { 0, 0, 0, 0 };
+    __global const short *weights = AT (short, step.weights) + unit * length;
+    int8 sums = 0;
+    int i = 0;
 
-    for (int i = starts[channel]; i < starts[channel + 1]; i++) {
-      __global const short *source = corner + taps[i].position;
-      int weight = taps[i].weight;
+    for (; i + TIDL_RUN <= length; i += TIDL_RUN)
+      sums += multiply_pairs (
+          load_run (heap, step.in, i), UNALIGNED (short16, weights + i));
 
-      UNROLL
-      for (int row = 0; row < TIDL_TILE_HEIGHT; row++)
-        rows[row] += weight * convert_int16 (vload16 (0, source + row * pitch));
-    }
+    int4 halves = sums.lo + sums.hi;
+    long sum = halves.x + halves.y + halves.z + halves.w;
 
-    UNROLL
-    for (int row = 0; row < TIDL_TILE_HEIGHT; row++) {
-      int16 inside = LANES < (y + row < step.y.length ? step.x.length - x : 0);
-      int16 sums = LIMIT (
-          int16, add_sat (rows[row], bias), scale.clip_min, scale.clip_max);
-
-      least = select (least, min (least, sums), inside);
-      greatest = select (greatest, max (greatest, sums), inside);
-      rows[row] = select (absent, REQUANTIZE (int16, sums, scale), inside);
-
-      if (step.pooling == TIDL_POOL_NONE)
-        store_run (heap, step.out, (int3) (x, y + row, channel), rows[row],
-            TIDL_TILE_WIDTH);
-      else if (row % 2 == 1)
-        store_run (heap, step.out, (int3) (x / 2, (y + row) / 2, channel),
-            (int16) (pool_cells (rows[row - 1], rows[row], step.pooling),
-                (int8) 0),
-            TIDL_TILE_WIDTH / 2);
-    }
+    for (; i < length; i++)
+      sum += weights[i] * load (heap, step.in, i);
+    heap[step.out.offset + unit] =
+        finish (sum + get_bias (heap, step, scale, unit), scale, &seen);
   }
-  report_extremes (
-      STATE (step), (int2) (FOLD (min, least), FOLD (max, greatest)), extremes);
+  report_extremes (STATE (step), seen, extremes);
 }

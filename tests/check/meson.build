@@ -26,6 +26,7 @@ tidl_tests = [
   'cloverlay',
   'cltidl',
   'tidlfiles',
+  'tidlkernels',
   'tidllayers',
   'tidlmedia',
   'tidlmodels',

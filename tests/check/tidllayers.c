@@ -1,98 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Seeded networks, written in TI's format, against the plain executor. Every
  * tensor, scale and range is compared, under each schedule. */
-#include <support/tidlrig.h>
+#include <support/tidlcompare.h>
 
-#include <math.h>
-
-#define N_FRAMES 3
 #define N_RANDOM_NETWORKS 60
-
-static const GstTidlSchedule *const schedules[] = { &gst_tidl_schedule_cpu,
-  &gst_tidl_schedule_gpu };
-
-static void
-compare_records (GBytes *actual, const RefTidlLayer *layer)
-{
-  gsize size;
-  const gfloat *values = g_bytes_get_data (actual, &size);
-
-  fail_unless_equals_int (size, ref_tidl_get_size (layer->outputs[0]));
-  fail_unless (layer->records[2 * (gsize) GST_TIDL_RECORD_LENGTH] == 0,
-      "too few boxes to tell");
-  for (gsize i = 0; i < size / sizeof (gfloat); i++)
-    fail_unless (fabsf (values[i] - layer->records[i]) < 1e-4,
-        "value %" G_GSIZE_FORMAT " is %g, not %g", i, values[i],
-        layer->records[i]);
-}
-
-static void
-compare_layer (const RefTidlNet *net, gint index, const GstTidlTrace *trace)
-{
-  const RefTidlLayer *layer = &net->layers[index];
-  const TidlState *state = &trace->states[index];
-  g_autofree gchar *what =
-      g_strdup_printf ("frame %d, layer %d", net->frame - 1, index);
-
-  for (gint i = 0; i < layer->n_outputs; i++) {
-    GBytes *actual = trace->tensors->pdata[layer->outputs[i] - net->tensors];
-    g_autoptr (GBytes) expected = tidl_model_get_bytes (layer->outputs[i]);
-
-    if (layer->type == REF_DETECTION)
-      compare_records (actual, layer);
-    else
-      tidl_assert_bytes (actual, expected, layer->type == REF_SOFTMAX, what);
-    if (state->rule != TIDL_RULE_FIXED)
-      fail_unless_equals_int64 (state->q, layer->outputs[i]->q);
-  }
-  if (layer->requantizes) {
-    fail_unless_equals_int64 (state->range_min, layer->range_min);
-    fail_unless_equals_int64 (state->range_max, layer->range_max);
-    fail_unless_equals_int64 (state->seen_min, layer->seen_min);
-    fail_unless_equals_int64 (state->seen_max, layer->seen_max);
-  }
-}
-
-static void
-run_frames (
-    TidlModel *model, const GstTidlGraph *graph, TidlRig *rig, gint n_frames)
-{
-  model->net.frame = 0;
-  for (gint frame = 0; frame < n_frames; frame++) {
-    g_autoptr (GBytes) input = tidl_model_make_input (model);
-    g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (graph);
-    g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
-    const RefTidlTensor *last = tidl_model_get_last_layer (model)->inputs[0];
-
-    ref_tidl_run (&model->net, g_bytes_get_data (input, NULL));
-    for (gint i = 0; i < model->net.n_layers; i++)
-      compare_layer (&model->net, i, trace);
-    tidl_assert_bytes (
-        output, trace->tensors->pdata[last - model->net.tensors], 0, "output");
-  }
-}
-
-static GstTidlHistory
-set_history (TidlModel *model, gint early, gint late, gint margin)
-{
-  model->net.early_weight = early;
-  model->net.late_weight = late;
-  model->net.margin = margin;
-  return (GstTidlHistory){ early, late, margin };
-}
-
-/* Each schedule gets its own version of the net file. */
-static void
-check_model (TidlModel *model)
-{
-  for (guint i = 0; i < G_N_ELEMENTS (schedules); i++) {
-    g_autoptr (GstTidlGraph) graph = tidl_load_model (model, i == 1);
-    g_autoptr (TidlRig) rig =
-        tidl_rig_new (graph, set_history (model, 20, 5, 0), schedules[i]);
-
-    run_frames (model, graph, rig, N_FRAMES);
-  }
-}
 
 static gint
 pick (GRand *random, gint low, gint high)
@@ -141,7 +52,7 @@ check_random_filters (GRand *random, RefTidlLayer layer, RefTidlPair least)
     model->net.tensors[0].q = 4000;
   layer.inputs[0] = model->net.tensors;
   tidl_model_finish (model, tidl_model_add (model, layer, output));
-  check_model (model);
+  tidl_compare_model (model);
 }
 
 GST_START_TEST (test_convolution)
@@ -199,7 +110,7 @@ GST_START_TEST (test_extreme_weights)
             .inputs = { model->net.tensors }, .kernel = { 3, 3 },
             .pad = { 1, 1 }, .zero_weight = cases[i].zero_weight,
             .weight_q = cases[i].weight_q, .has_bias = TRUE));
-    check_model (model);
+    tidl_compare_model (model);
   }
 }
 GST_END_TEST;
@@ -227,7 +138,7 @@ GST_START_TEST (test_pooling)
           model, natural, REF_POOLING, .inputs = { in }, .pool_type = type);
     }
     tidl_model_finish (model, last);
-    check_model (model);
+    tidl_compare_model (model);
   }
 }
 GST_END_TEST;
@@ -259,7 +170,7 @@ GST_START_TEST (test_channel_layers)
         model, TIDL_SIGNED (1, 1, 70), REF_INNER_PRODUCT, .inputs = { last });
     tidl_model_finish (model,
         TIDL_ADD (model, TIDL_UNSIGNED (0), REF_SOFTMAX, .inputs = { last }));
-    check_model (model);
+    tidl_compare_model (model);
   }
 }
 GST_END_TEST;
@@ -300,7 +211,7 @@ GST_START_TEST (test_branches)
   /* An output must outlive the layers after it. */
   TIDL_ADD (model, TIDL_SIGNED (0), REF_BATCH_NORM, .inputs = { rest });
   tidl_model_finish (model, last);
-  check_model (model);
+  tidl_compare_model (model);
 }
 GST_END_TEST;
 
@@ -313,7 +224,7 @@ GST_START_TEST (test_detection)
 
     detection->background = (gint) seed - 1;
     detection->top_k = seed == 1 ? 4 : 40;
-    check_model (model);
+    tidl_compare_model (model);
   }
 }
 GST_END_TEST;
@@ -329,7 +240,7 @@ GST_START_TEST (test_degenerate_ranges)
 
     model->net.layers[1].stored_min = MIN (ranges[i], 0);
     model->net.layers[1].stored_max = MAX (ranges[i], 0);
-    check_model (model);
+    tidl_compare_model (model);
   }
 }
 GST_END_TEST;
@@ -340,12 +251,12 @@ GST_START_TEST (test_history)
       tidl_model_new_classifier (6, TIDL_SIGNED (2, 10, 17));
   g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, set_history (model, 35, 7, 12), NULL);
+      tidl_rig_new (graph, tidl_set_history (model, 35, 7, 12), NULL);
 
-  run_frames (model, graph, rig, 14);
+  tidl_compare_frames (model, graph, rig, 14);
   fail_if (model->net.layers[1].range_max == model->net.layers[1].stored_max);
   gst_tidl_executor_restart (rig->executor);
-  run_frames (model, graph, rig, 2);
+  tidl_compare_frames (model, graph, rig, 2);
 }
 GST_END_TEST;
 

@@ -16,7 +16,7 @@ tidl_support_deps = [support_dep, tidl_dep, analytics_dep]
 
 tidl_support_library = static_library('tidlsupport',
   files(
-    'tidlmodel.c',
+    'tidlcompare.c', 'tidlmodel.c',
     'tidlrig.c',
     'tidlwriter.c',
   ),

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The fast kernels against the plain executor, on the shapes that break tiles.
+ * Each case also checks that its layer got the kernel that it is meant for. */
+#include <support/tidlcompare.h>
+
+#define N_FRAMES 2
+#define SPARSE "tidl_convolve_sparse"
+#define MATRIX TIDL_MATRIX_KERNEL
+#define GENERAL "tidl_convolve"
+
+static void
+check_schedule (TidlModel *model, const GstTidlGraph *graph,
+    GstTidlSchedule schedule, const gchar *kernel)
+{
+  g_autoptr (TidlRig) rig =
+      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), &schedule);
+  const GArray *launches = gst_tidl_executor_get_plan (rig->executor)->launches;
+
+  fail_unless_equals_string (
+      g_array_index (launches, GstTidlLaunch, launches->len - 1).kernel,
+      kernel);
+  tidl_compare_frames (model, graph, rig, N_FRAMES);
+}
+
+/* Small layers also run as large ones do: with many units for each group, and
+ * with the largest tiles. */
+static void
+check_kernels (TidlModel *model, RefTidlTensor *output, const gchar *on_cpu,
+    const gchar *on_gpu)
+{
+  GstTidlSchedule cpu = gst_tidl_schedule_cpu, gpu = gst_tidl_schedule_gpu;
+  g_autoptr (GstTidlGraph) graph = NULL;
+
+  tidl_model_finish (model, output);
+  graph = tidl_load_model (model, FALSE);
+  check_schedule (model, graph, gpu, on_gpu);
+  cpu.max_groups = 3;
+  gpu.max_groups = gpu.min_matrix_groups = 1;
+  check_schedule (model, graph, cpu, on_cpu);
+  check_schedule (model, graph, gpu, on_gpu);
+}
+
+typedef struct {
+  gint channels, height, width, filters, groups;
+  gint kernel, stride, dilation, pad, pruned;
+} Shape;
+
+static const Shape convolutions[] = {
+  { 3, 21, 67, 32, 1, 5, 2, 1, 2, 50 }, /* a first layer */
+  { 32, 14, 14, 32, 4, 3, 1, 1, 1, 70 }, /* half a bank of filters */
+  { 64, 7, 7, 80, 1, 3, 1, 1, 1, 80 }, /* shared steps */
+  { 150, 9, 11, 34, 1, 3, 1, 4, 4, 90 }, /* several passes */
+  { 301, 2, 3, 24, 1, 1, 1, 1, 0, 0 }, { 1, 33, 49, 1, 1, 3, 1, 1, 1, 0 },
+  { 5, 17, 31, 5, 5, 3, 2, 2, 3, 30 }, /* depthwise */
+  { 14, 19, 40, 38, 2, 2, 3, 1, 0, 60 },
+  { 9, 8, 32, 17, 1, 3, 1, 1, 1, 100 }, /* only zeros */
+  { 6, 5, 5, 70, 1, 7, 1, 3, 12, 40 }, /* mostly padding */
+  { 2, 40, 3, 9, 1, 1, 2, 1, 0, 50 }, /* some filters only zeros */
+};
+
+GST_START_TEST (test_convolution)
+{
+  test_set_mode (__i__);
+  for (guint i = 0; i < G_N_ELEMENTS (convolutions) * 3; i++) {
+    const Shape *shape = &convolutions[i / 3];
+    g_autoptr (TidlModel) model = tidl_model_new (i, 1,
+        (RefTidlTensor){ shape->channels, shape->height, shape->width, i % 2 });
+    RefTidlTensor output = { shape->filters, .is_signed = i % 4 < 2 };
+
+    model->pruned = shape->pruned;
+    check_kernels (model,
+        TIDL_ADD (model, output, REF_CONVOLUTION,
+            .inputs = { model->net.tensors }, .groups = shape->groups,
+            .kernel = { shape->kernel, shape->kernel },
+            .stride = { shape->stride, shape->stride },
+            .dilation = { shape->dilation, shape->dilation },
+            .pad = { shape->pad, shape->pad }, .has_bias = TRUE,
+            .has_relu = !output.is_signed, .has_pooling = i % 3 != 0,
+            .pool_type = i % 3 == 1 ? REF_POOL_MAX : REF_POOL_AVERAGE),
+        SPARSE, MATRIX);
+  }
+}
+GST_END_TEST;
+
+/* The widest weights that each kernel takes, the first that it does not, and
+ * biases that saturate. */
+GST_START_TEST (test_extreme_weights)
+{
+  static const struct {
+    gint weight_size, zero_weight, bias_q;
+    const gchar *on_cpu, *on_gpu;
+  } cases[] = {
+    { 1, 255, 0, SPARSE, MATRIX },
+    { 1, 1, 0, SPARSE, MATRIX },
+    { 1, 128, 1, SPARSE, MATRIX },
+    { 1, -256, 0, SPARSE, GENERAL },
+    { 2, 32768, 1, SPARSE, GENERAL },
+    { 2, 1, 0, GENERAL, GENERAL },
+  };
+
+  test_set_mode (__i__);
+  for (guint i = 0; i < G_N_ELEMENTS (cases) * 2; i++) {
+    g_autoptr (TidlModel) model = tidl_model_new (
+        i, cases[i / 2].weight_size, (RefTidlTensor){ 20, 6, 19, i % 2 });
+
+    model->pruned = 0;
+    check_kernels (model,
+        TIDL_ADD (model, TIDL_SIGNED (12), REF_CONVOLUTION,
+            .inputs = { model->net.tensors }, .kernel = { 3, 3 },
+            .pad = { 1, 1 }, .zero_weight = cases[i / 2].zero_weight,
+            .weight_q = cases[i / 2].bias_q ? G_MAXINT32 : 0,
+            .bias_q = cases[i / 2].bias_q, .has_bias = TRUE, .has_relu = i % 2),
+        cases[i / 2].on_cpu, cases[i / 2].on_gpu);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_inner_product)
+{
+  static const gint lengths[] = { 1, 16, 531 };
+
+  test_set_mode (__i__);
+  for (guint i = 0; i < G_N_ELEMENTS (lengths) * 2; i++) {
+    g_autoptr (TidlModel) model =
+        tidl_model_new (i, 1, (RefTidlTensor){ 1, 1, lengths[i / 2], i % 2 });
+
+    check_kernels (model,
+        TIDL_ADD (model, TIDL_SIGNED (1, 1, 75), REF_INNER_PRODUCT,
+            .inputs = { model->net.tensors }),
+        "tidl_multiply_dense", MATRIX);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_runs)
+{
+  static const struct {
+    RefTidlLayer layer;
+    const gchar *kernel;
+  } cases[] = {
+    { { REF_BATCH_NORM, .has_relu = TRUE }, "tidl_scale_runs" },
+    { { REF_BATCH_NORM }, "tidl_scale_runs" },
+    { { REF_DECONVOLUTION, .kernel = { 4, 4 }, .stride = { 2, 2 },
+          .pad = { 1, 1 }, .groups = 5, .has_bias = TRUE },
+        "tidl_double_runs" },
+    { { REF_POOLING, .pool_type = REF_POOL_MAX, .kernel = { 2, 2 },
+          .stride = { 2, 2 } },
+        "tidl_halve_runs" },
+    { { REF_ARGMAX }, "tidl_argmax_runs" },
+  };
+
+  test_set_mode (__i__);
+  for (guint i = 0; i < G_N_ELEMENTS (cases) * 2; i++) {
+    g_autoptr (TidlModel) model =
+        tidl_model_new (i, 1, (RefTidlTensor){ 5, 6, 96, i % 2 });
+    RefTidlLayer layer = cases[i / 2].layer;
+    RefTidlTensor output = { layer.groups,
+      .is_signed = i % 2 && layer.type != REF_ARGMAX };
+
+    layer.inputs[0] = model->net.tensors;
+    check_kernels (model, tidl_model_add (model, layer, output),
+        cases[i / 2].kernel, cases[i / 2].kernel);
+  }
+}
+GST_END_TEST;
+
+/* Scales that are close, and so far apart that the sums pass 32 bits. */
+GST_START_TEST (test_sum)
+{
+  test_set_mode (__i__);
+  for (gint far = 0; far < 2; far++) {
+    g_autoptr (TidlModel) model =
+        tidl_model_new (far, 1, TIDL_SIGNED (3, 4, 20, .q = far ? 1 : 20000));
+    RefTidlTensor *in = model->net.tensors;
+    RefTidlTensor *other =
+        TIDL_ADD (model, TIDL_UNSIGNED (0), REF_BATCH_NORM, .inputs = { in },
+            .weight_q = far ? G_MAXINT32 : 0, .bias_q = far ? G_MAXINT32 : 0);
+
+    check_kernels (model,
+        TIDL_ADD (model, TIDL_SIGNED (0), REF_ELTWISE, .inputs = { in, other },
+            .operation = REF_SUM),
+        "tidl_add_runs", "tidl_add_runs");
+  }
+}
+GST_END_TEST;
+
+/* More terms than are laid out at a time. */
+GST_START_TEST (test_long_softmax)
+{
+  g_autoptr (TidlModel) model =
+      tidl_model_new (1, 1, TIDL_SIGNED (1, 1, 2100, .q = 20));
+
+  check_kernels (model,
+      TIDL_ADD (model, TIDL_UNSIGNED (0), REF_SOFTMAX,
+          .inputs = { model->net.tensors }),
+      "tidl_softmax", "tidl_softmax");
+}
+GST_END_TEST;
+
+static Suite *
+tidlkernels_suite (void)
+{
+  Suite *suite = suite_create ("tidlkernels");
+  TCase *tests = test_case_new (suite, "general");
+
+  test_add_in_all_modes (tests, test_convolution);
+  test_add_in_all_modes (tests, test_extreme_weights);
+  test_add_in_all_modes (tests, test_inner_product);
+  test_add_in_all_modes (tests, test_runs);
+  test_add_in_all_modes (tests, test_sum);
+  tcase_add_test (tests, test_long_softmax);
+  return suite;
+}
+
+GST_CHECK_MAIN (tidlkernels);
