@@ -92,18 +92,28 @@ get_packed_size (const TidlStep *step)
       step->tiling.n_steps * (gint64) STEP_SIZE;
 }
 
+/* Gives whether it, and each weight less it, fit in a signed byte. */
+static gboolean
+find_center (const GstTidlLayer *layer, gint *center)
+{
+  gint64 least, greatest;
+
+  gst_tidl_method_measure_weights (layer, &least, &greatest);
+  *center = (gint) CLAMP (least - G_MININT8, -G_MAXINT8, G_MAXINT8);
+  return least - *center >= G_MININT8 && greatest - *center <= G_MAXINT8;
+}
+
 static gboolean
 matrix_fits (const GstTidlLayer *layer, const TidlStep *step,
     const GstTidlSchedule *schedule, gint64 *scratch_size)
 {
   TidlStep tiled = *step;
-  gint64 least, greatest;
 
   if (schedule->min_matrix_groups == 0 ||
       layer->type == GST_TIDL_LAYER_DECONVOLUTION)
     return FALSE;
-  gst_tidl_method_measure_weights (layer, &least, &greatest);
-  return greatest - least <= G_MAXUINT8 && choose_tiling (&tiled, schedule) &&
+  return find_center (layer, &tiled.tiling.center) &&
+      choose_tiling (&tiled, schedule) &&
       get_packed_size (&tiled) <= MAX_PACKED_SIZE;
 }
 
@@ -177,12 +187,10 @@ matrix_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
   g_autofree gint32 *corrections = g_new (gint32, layer->out_channels);
   g_autofree gint8 *packed = NULL;
   GstTidlLaunch *launch;
-  gint64 least, greatest;
   gsize size;
 
   choose_tiling (&step, &plan->schedule);
-  gst_tidl_method_measure_weights (layer, &least, &greatest);
-  step.tiling.center = (gint) least - G_MININT8;
+  find_center (layer, &step.tiling.center);
 
   /* Whatever only fills up a word, a step or a bank has a weight of zero. */
   size = get_packed_size (&step);

@@ -269,44 +269,31 @@ add_states (Planner *planner)
 }
 
 static void
-add_concat (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
-{
-  for (guint i = 0; i < layer->n_inputs; i++) {
-    step.operand = (gint) i;
-    step.in = get_view (plan, layer->inputs[i]);
-    gst_tidl_plan_add_launch (
-        plan, "tidl_append", &step, get_view_size (step.in));
-    step.out.offset += get_view_size (step.in);
-  }
-}
-
-static void
 add_detection (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
 {
   const GstTidlDetection *detection = &layer->detection;
+  g_autofree TidlHead *heads = g_new (TidlHead, detection->heads->len);
+  gint n_boxes = 0;
 
   step.side = get_view (plan, layer->inputs[1]);
   step.side.channels = detection->n_classes;
 
   for (guint i = 0; i < detection->heads->len; i++) {
     const GstTidlHead *head = &g_array_index (detection->heads, GstTidlHead, i);
-    TidlHead grid = { head->image_width, head->image_height, head->step_x,
-      head->step_y, head->offset };
-    gint n_boxes = gst_tidl_head_get_n_boxes (head);
-
-    memcpy (grid.variances, head->variances, sizeof (grid.variances));
-    step.head = gst_tidl_plan_add_constant (plan, &grid, sizeof (grid));
-    step.prior_sizes = gst_tidl_plan_add_constant (
+    gint sizes = gst_tidl_plan_add_constant (
         plan, head->sizes, 2 * sizeof (gfloat) * head->n_priors);
-    step.in.height = head->grid_height;
-    step.in.width = head->grid_width;
-    gst_tidl_plan_add_launch (plan, "tidl_decode_boxes", &step, n_boxes);
 
-    step.in.offset += n_boxes * TIDL_BOX_COORDINATES;
-    step.side.offset += n_boxes * detection->n_classes;
-    step.out.offset += n_boxes * (TIDL_BOX_COORDINATES + detection->n_classes) *
-        (gint) sizeof (gfloat);
+    heads[i] = (TidlHead){ head->image_width, head->image_height, head->step_x,
+      head->step_y, head->offset,
+      .grid = { sizes, FALSE, head->n_priors, head->grid_height,
+          head->grid_width },
+      .first_box = n_boxes, .n_boxes = gst_tidl_head_get_n_boxes (head) };
+    memcpy (heads[i].variances, head->variances, sizeof (head->variances));
+    n_boxes += heads[i].n_boxes;
   }
+  step.heads = gst_tidl_plan_add_constant (
+      plan, heads, detection->heads->len * sizeof (TidlHead));
+  gst_tidl_plan_add_launch (plan, "tidl_decode_boxes", &step, n_boxes);
 }
 
 /* Takes the kernel that works in runs if it @fits and the runs are whole. */
@@ -374,7 +361,7 @@ add_layer (Planner *planner, guint index)
           "tidl_add_runs", "tidl_combine");
       break;
     case GST_TIDL_LAYER_CONCAT:
-      add_concat (plan, layer, step);
+      gst_tidl_plan_add_launch (plan, "tidl_append", &step, size);
       break;
     case GST_TIDL_LAYER_RELU:
       step.out = step.in;

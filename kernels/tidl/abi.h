@@ -125,6 +125,9 @@ typedef struct {
 typedef struct {
   float image_width, image_height, step_x, step_y, offset;
   float variances[TIDL_BOX_COORDINATES];
+  TidlView
+      grid; /* its channels are the priors, and its offset has their sizes */
+  int first_box, n_boxes;
 } TidlHead;
 
 /* The pixels of the video that one input pixel covers along an axis. */
@@ -143,9 +146,8 @@ typedef struct {
   TidlAxis x, y;
   TidlTiling tiling;
   int groups, pooling;
-  int operand;
   /* Offsets of constant arrays; 0 for none. */
-  int weights, biases, slopes, taps, head, prior_sizes;
+  int weights, biases, slopes, taps, heads;
 } TidlStep;
 
 /* The settings of tidl_update_scales. */

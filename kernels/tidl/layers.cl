@@ -79,16 +79,23 @@ tidl_combine (__global uchar *heap, TidlStep step)
   report_extremes (state, seen, extremes);
 }
 
-/* Brings one input of a concat to the output's scale. */
+/* Concat. An item's units only rise, so it passes each input once. */
 __kernel void
 tidl_append (__global uchar *heap, TidlStep step)
 {
   const TidlScale scale = STATE (step)->scale;
-  const int factor = STATE (step)->operands[step.operand].factor;
+  __global const TidlOperand *next = STATE (step)->operands;
+  TidlOperand operand = *next;
+  int start = 0, stop = 0;
 
   FOR_EACH_UNIT (unit, step) {
-    heap[step.out.offset + unit] =
-        REQUANTIZE (int, load (heap, step.in, unit) * factor, scale);
+    while (unit >= stop) {
+      operand = *next++;
+      start = stop;
+      stop += operand.view.channels * operand.view.height * operand.view.width;
+    }
+    heap[step.out.offset + unit] = REQUANTIZE (
+        int, load (heap, operand.view, unit - start) * operand.factor, scale);
   }
 }
 

@@ -8,9 +8,9 @@
  * a group share out pixels, filters and, if the layer is small, steps.
  *
  * Weights need nine bits, but those of one layer span at most 256 values. So
- * they are stored less a centre, and the centre times the sum of the inputs is
- * added back. Signed inputs are raised by 128, and each filter has a correction
- * for that. Sums may wrap on the way, since the result fits.
+ * each is split into two bytes: a centre that all share, and the rest. Signed
+ * inputs are raised by 128, and each filter has a correction for that. Sums may
+ * wrap on the way, since the result fits.
  *
  * The layout is that of NVIDIA's mma.m16n8k32. With lane = 4 * major + minor,
  * an item has words minor and minor + 4 of filters major and major + 8, and
@@ -73,12 +73,8 @@ stage_patch (__global const uchar *heap, TidlStep step, __local uint *patch,
   }
 }
 
-/* An item's sums for each row: two columns of one filter, then of the other. */
-typedef struct {
-  uint4 products[TIDL_WARP_HEIGHT];
-  uint4 inputs[TIDL_WARP_HEIGHT];
-} Sums;
-
+/* take_steps() adds to an item's sums for each row: two columns of one filter,
+ * then of the other. */
 #if NVIDIA_CAPABILITY >= 80
 
 #define ONES 0x01010101u
@@ -101,8 +97,9 @@ multiply_matrices (uint4 weights, uint2 values, uint4 sums)
 INLINE void
 take_steps (TidlStep step, __local const uint *corner,
     __global const uint4 *weights, __global const int2 *places, int lane,
-    Sums *sums)
+    uint4 *sums)
 {
+  const uint4 centers = (uchar) step.tiling.center * ONES;
   uint4 own_weights[TIDL_STEP_BATCH];
   int2 own_places[TIDL_STEP_BATCH];
 
@@ -121,10 +118,8 @@ take_steps (TidlStep step, __local const uint *corner,
           corner + row * step.y.stride * step.side.width;
       uint2 values = (uint2) (pixel[own_places[i].x], pixel[own_places[i].y]);
 
-      sums->products[row] =
-          multiply_matrices (own_weights[i], values, sums->products[row]);
-      sums->inputs[row] =
-          multiply_matrices ((uint4) ONES, values, sums->inputs[row]);
+      sums[row] = multiply_matrices (own_weights[i], values, sums[row]);
+      sums[row] = multiply_matrices (centers, values, sums[row]);
     }
   }
 }
@@ -132,33 +127,26 @@ take_steps (TidlStep step, __local const uint *corner,
 #else
 
 INLINE uint
-multiply_words (uint weights, uint values)
+multiply_word (int4 weights, uint values)
 {
-  int4 products =
-      CAST (int4, as_char4 (weights)) * CAST (int4, as_uchar4 (values));
+  int4 products = weights * CAST (int4, as_uchar4 (values));
 
   return products.x + products.y + products.z + products.w;
 }
 
-INLINE uint
-add_bytes (uint values)
-{
-  uint pairs = (values & 0xff00ff) + (values >> CHAR_BIT & 0xff00ff);
-
-  return (pairs & USHRT_MAX) + (pairs >> 2 * CHAR_BIT);
-}
-
 INLINE void
-take_word (TidlStep step, __local const uint *pixel, uint2 weights, Sums *sums)
+take_word (TidlStep step, __local const uint *pixel, uint2 weights, uint4 *sums)
 {
+  int4 first = CAST (int4, as_char4 (weights.x)) + step.tiling.center;
+  int4 second = CAST (int4, as_char4 (weights.y)) + step.tiling.center;
+
   UNROLL
   for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
     uint left = pixel[0], right = pixel[step.x.stride];
 
-    sums->products[row] += (uint4) (multiply_words (weights.x, left),
-        multiply_words (weights.x, right), multiply_words (weights.y, left),
-        multiply_words (weights.y, right));
-    sums->inputs[row] += ((uint2) (add_bytes (left), add_bytes (right))).xyxy;
+    sums[row] +=
+        (uint4) (multiply_word (first, left), multiply_word (first, right),
+            multiply_word (second, left), multiply_word (second, right));
     pixel += step.y.stride * step.side.width;
   }
 }
@@ -167,7 +155,7 @@ take_word (TidlStep step, __local const uint *pixel, uint2 weights, Sums *sums)
 INLINE void
 take_steps (TidlStep step, __local const uint *corner,
     __global const uint4 *weights, __global const int2 *places, int lane,
-    Sums *sums)
+    uint4 *sums)
 {
   corner += lane % N_MINORS * 2 * step.x.stride;
   weights += lane - lane % N_MINORS;
@@ -268,11 +256,11 @@ tidl_convolve_matrix (__global uchar *heap, TidlStep step)
   __global const uint4 *weights = AT (uint4, step.weights) +
       (group * tiling.n_banks + bank) * tiling.n_passes * tiling.n_steps *
           TIDL_WARP_SIZE;
-  Sums sums;
+  uint4 sums[TIDL_WARP_HEIGHT];
 
   UNROLL
   for (int row = 0; row < TIDL_WARP_HEIGHT; row++)
-    sums.products[row] = sums.inputs[row] = 0;
+    sums[row] = 0;
 
   for (int pass = 0; pass < tiling.n_passes; pass++) {
     stage_patch (heap, step, patch,
@@ -287,7 +275,7 @@ tidl_convolve_matrix (__global uchar *heap, TidlStep step)
       take_steps (step,
           patch + y * step.y.stride * step.side.width + x * step.x.stride,
           weights + (pass * tiling.n_steps + i) * TIDL_WARP_SIZE,
-          AT (int2, step.taps) + i * N_MINORS, lane, &sums);
+          AT (int2, step.taps) + i * N_MINORS, lane, sums);
     barrier (CLK_LOCAL_MEM_FENCE);
   }
 
@@ -296,9 +284,8 @@ tidl_convolve_matrix (__global uchar *heap, TidlStep step)
 
   UNROLL
   for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
-    sums.products[row] += sums.inputs[row] * (uint) tiling.center;
     if (share > 0)
-      partial[row * TIDL_MATRIX_GROUP_SIZE] = sums.products[row];
+      partial[row * TIDL_MATRIX_GROUP_SIZE] = sums[row];
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
@@ -314,10 +301,9 @@ tidl_convolve_matrix (__global uchar *heap, TidlStep step)
     UNROLL
     for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
       for (int i = 1; i < tiling.n_shares; i++)
-        sums.products[row] +=
-            partial[row * TIDL_MATRIX_GROUP_SIZE + i * share_size];
-      first[row] = as_int2 (sums.products[row].lo);
-      second[row] = as_int2 (sums.products[row].hi);
+        sums[row] += partial[row * TIDL_MATRIX_GROUP_SIZE + i * share_size];
+      first[row] = as_int2 (sums[row].lo);
+      second[row] = as_int2 (sums[row].hi);
     }
     if (filter < n_filters)
       finish_columns (heap, step, at, first, &seen);

@@ -72,36 +72,41 @@ tidl_softmax (__global uchar *heap, TidlStep step)
   }
 }
 
-/* Decodes one head of an SSD. A work unit is a prior box in a cell. It reads
+/* Decodes the heads of an SSD. A work unit is a prior box in a cell. It reads
  * offsets from the input and confidences from the side input, and writes left,
  * top, right, bottom and a score for each class. */
 __kernel void
 tidl_decode_boxes (__global uchar *heap, TidlStep step)
 {
-  const TidlHead head = *AT (TidlHead, step.head);
-  const float2 image = (float2) (head.image_width, head.image_height);
   const float offset_q = get_operand_q (heap, step, 0);
   const float confidence_q = get_operand_q (heap, step, 1);
   const int n_classes = step.side.channels;
-  const int n_cells = step.in.height * step.in.width;
+  __global const TidlHead *next = AT (TidlHead, step.heads);
+  TidlHead head = *next;
 
   FOR_EACH_UNIT (unit, step) {
+    while (unit >= head.first_box + head.n_boxes)
+      head = *++next;
+
+    const float2 image = (float2) (head.image_width, head.image_height);
+    const int n_cells = head.grid.height * head.grid.width;
     __global float *box =
         AT (float, step.out.offset) + unit * (TIDL_BOX_COORDINATES + n_classes);
     __global float *scores = box + TIDL_BOX_COORDINATES;
-    int3 at = locate (step.in, unit);
-    int cell = unit % n_cells, largest = INT_MIN;
-    int confidences = at.z * n_classes * n_cells + cell;
+    int3 at = locate (head.grid, unit - head.first_box);
+    int cell = at.y * head.grid.width + at.x, largest = INT_MIN;
+    int first_in_grid = unit - cell;
+    int confidences = first_in_grid * n_classes + cell;
     float offsets[TIDL_BOX_COORDINATES], total = 0;
 
     for (int i = 0; i < TIDL_BOX_COORDINATES; i++) {
-      int index = (at.z * TIDL_BOX_COORDINATES + i) * n_cells + cell;
+      int index = first_in_grid * TIDL_BOX_COORDINATES + i * n_cells + cell;
 
       offsets[i] =
           head.variances[i] * to_real (load (heap, step.in, index), offset_q);
     }
 
-    float2 prior = vload2 (at.z, AT (float, step.prior_sizes)) / image;
+    float2 prior = vload2 (at.z, AT (float, head.grid.offset)) / image;
     float2 center = (convert_float2 (at.xy) + head.offset) *
             (float2) (head.step_x, head.step_y) / image +
         vload2 (0, offsets) * prior;

@@ -95,8 +95,25 @@ report_extremes (__global TidlState *state, int2 seen, __local int *extremes)
     extremes[1] = INT_MIN;
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-  atomic_min (&extremes[0], seen.x);
-  atomic_max (&extremes[1], seen.y);
+#if NVIDIA_CAPABILITY >= 80
+  /* Whole warps agree on their extremes first. */
+  if (get_local_size (0) % TIDL_WARP_SIZE == 0) {
+    int least, greatest;
+
+    __asm__ volatile("redux.sync.min.s32 %0, %1, 0xffffffff;"
+                     : "=r"(least)
+                     : "r"(seen.x));
+    __asm__ volatile("redux.sync.max.s32 %0, %1, 0xffffffff;"
+                     : "=r"(greatest)
+                     : "r"(seen.y));
+    seen = get_local_id (0) % TIDL_WARP_SIZE == 0 ? (int2) (least, greatest)
+                                                  : NOTHING_SEEN;
+  }
+#endif
+  if (seen.x <= seen.y) {
+    atomic_min (&extremes[0], seen.x);
+    atomic_max (&extremes[1], seen.y);
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
   if (get_local_id (0) == 0) {
     atomic_min (&state->seen_min, extremes[0]);
