@@ -1,3 +1,5 @@
 executable('bench-pipeline', 'pipeline.c', 'source.c',
   dependencies: [cl_dep, gst_base_dep])
 executable('bench-copy', 'copy.c', dependencies: cl_dep)
+
+subdir('tidl')
