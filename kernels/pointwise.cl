@@ -9,6 +9,7 @@ typedef struct {
 INLINE Components
 find_components (Walk walk, int x, int y)
 {
+  int row_component = component_of_row (walk, y);
 #if MIXED
   union {
     Components vector;
@@ -18,12 +19,12 @@ find_components (Walk walk, int x, int y)
 
   UNROLL
   for (int i = 0; i < LANES; i++) {
-    c.lanes[i] = component_of (walk, slot, y);
+    c.lanes[i] = component_of (walk, slot, row_component);
     slot = next_slot (walk, slot);
   }
   return c.vector;
 #else
-  return component_of (walk, 0, y);
+  return component_of (walk, 0, row_component);
 #endif
 }
 

@@ -65,9 +65,13 @@ next_slot (Walk walk, int slot)
 }
 
 INLINE int
-component_of (Walk walk, int slot, uint y)
+component_of_row (Walk walk, uint y)
 {
-  if (walk.row_period > 1)
-    return y % walk.row_period;
-  return walk.period > 4 ? slot : walk.slots >> 4 * slot & 15;
+  return walk.row_period > 1 ? y % walk.row_period : 0;
+}
+
+INLINE int
+component_of (Walk walk, int slot, int row_component)
+{
+  return walk.period > 4 ? slot : row_component + (walk.slots >> 4 * slot & 15);
 }

@@ -18,3 +18,4 @@ test_env = environment({
 
 subdir('check')
 subdir('bench')
+subdir('compare')

@@ -6,6 +6,7 @@
 
 /* A sleep takes about this long however short it is asked to be. */
 #define SPIN_MICROSECONDS 50
+#define MICROSECONDS_PER_WAITER 20
 #define LONGEST_SLEEP_MICROSECONDS 1000
 
 GPtrArray *
@@ -119,14 +120,20 @@ gst_cl_fence_poll (GstCLFence *fence)
 static void
 wait_by_polling (GstCLFence *fence)
 {
+  static gint n_waiting;
   gint64 start = g_get_monotonic_time ();
 
+  g_atomic_int_inc (&n_waiting);
   while (!gst_cl_fence_poll (fence)) {
     gint64 waited = g_get_monotonic_time () - start;
+    /* Other waiters keep the device busy, and polls contend with launches. */
+    gint64 others = g_atomic_int_get (&n_waiting) - 1;
 
-    if (waited > SPIN_MICROSECONDS)
-      g_usleep (MIN (waited / 8, LONGEST_SLEEP_MICROSECONDS));
+    if (waited > SPIN_MICROSECONDS || others > 0)
+      g_usleep (MIN (waited / 8 + others * MICROSECONDS_PER_WAITER,
+          LONGEST_SLEEP_MICROSECONDS));
   }
+  g_atomic_int_add (&n_waiting, -1);
 }
 
 gboolean

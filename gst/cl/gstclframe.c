@@ -144,3 +144,12 @@ gst_cl_frame_get_component (
       (cl_int) place->w_sub, (cl_int) place->h_sub } };
   return plane;
 }
+
+guint
+gst_cl_plane_get_alignment (const GstCLPlane *plane)
+{
+  /* Only borrowed memory starts at an arbitrary address. */
+  guintptr base = (guintptr) gst_cl_memory_root (plane->memory)->loan.data;
+
+  return (guint) base | plane->offset | plane->stride;
+}

@@ -73,6 +73,15 @@ GST_CL_API GstCLPlane gst_cl_frame_get_component (
     const GstCLFrame *frame, guint component, cl_int4 *layout);
 
 /**
+ * gst_cl_plane_get_alignment: (skip)
+ * @plane: a plane
+ *
+ * Returns: a number that a power of two, up to 64, divides only if it divides
+ *   the address of every row
+ */
+GST_CL_API guint gst_cl_plane_get_alignment (const GstCLPlane *plane);
+
+/**
  * GstCLImporter:
  *
  * Makes the buffers of one input usable by kernels, wherever they come from.

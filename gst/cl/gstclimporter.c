@@ -2,11 +2,10 @@
 #include "gstclframe-private.h"
 
 #include "gstclbufferpool-private.h"
+#include "gstclcopy-private.h"
 #include "gstclerror.h"
 #include "gstclmemory-private.h"
 #include "gstclqueue-private.h"
-
-#include <string.h>
 
 struct _GstCLImporter {
   GstCLQueue *queue;
@@ -39,17 +38,15 @@ copy_planes (const GstCLFrameInfo *info, const GstCLPlacement *placement,
     const guint8 *from, guint8 *to)
 {
   if (placement->is_default) {
-    memcpy (to, from, info->size);
+    gst_cl_copy_rows (to, 0, from, 0, info->size, 1);
     return;
   }
   for (guint p = 0; p < info->n_planes; p++) {
     const GstCLPlaneInfo *plane = &info->planes[p];
 
-    for (gssize y = 0; y < plane->height; y++) {
-      memcpy (to + plane->offset + y * plane->stride,
-          from + placement->offsets[p] + y * placement->strides[p],
-          (gsize) plane->row_samples * info->sample.size);
-    }
+    gst_cl_copy_rows (to + plane->offset, plane->stride,
+        from + placement->offsets[p], placement->strides[p],
+        (gsize) plane->row_samples * info->sample.size, plane->height);
   }
 }
 

@@ -308,15 +308,13 @@ gst_cl_queue_cancel (GstCLQueue *queue)
   g_array_set_size (batch->uses, 0);
 }
 
-/* Forgets the batches that have ended, and waits until at most @keep run. */
+/* Waits for all batches but the newest @keep, and forgets them. */
 static gboolean
 retire (GstCLQueue *queue, guint keep, GError **error)
 {
   gboolean ok = TRUE;
 
-  while (queue->running.length > keep ||
-      (queue->running.length > 1 &&
-          gst_cl_fence_poll (g_queue_peek_head (&queue->running)))) {
+  while (queue->running.length > keep) {
     g_autoptr (GstCLFence) oldest = g_queue_pop_head (&queue->running);
 
     ok &= gst_cl_fence_wait (oldest, ok ? error : NULL);

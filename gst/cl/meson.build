@@ -4,6 +4,7 @@ cl_sources = files(
   'gstclcaps.c',
   'gstclchain.c',
   'gstclcontext.c',
+  'gstclcopy.c',
   'gstcldeviceinfo.c',
   'gstcldiscovery.c',
   'gstcldriver.c',

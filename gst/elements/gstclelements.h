@@ -28,3 +28,7 @@ GST_ELEMENT_REGISTER_DECLARE (cltidl)
 GST_ELEMENT_REGISTER_DECLARE (clmedian)
 GST_ELEMENT_REGISTER_DECLARE (cltemporalmedian)
 GST_ELEMENT_REGISTER_DECLARE (clupload)
+
+GST_DEVICE_PROVIDER_REGISTER_DECLARE (opencldeviceprovider)
+
+gboolean gst_cl_stats_tracer_register (GstPlugin *plugin);

@@ -1,8 +1,10 @@
 plugin = shared_module('gstopencl',
   files(
+    'gstcldeviceprovider.c',
     'gstcldownload.c',
     'gstclmedian.c',
     'gstcltemporalmedian.c',
+    'gstclstatstracer.c',
     'gstclupload.c',
     'gstclclz.c',
     'gstclfloor.c',

@@ -21,6 +21,8 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (clconcat, plugin);
   ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
   ok &= GST_ELEMENT_REGISTER (clactivation, plugin);
+  ok &= GST_DEVICE_PROVIDER_REGISTER (opencldeviceprovider, plugin);
+  ok &= gst_cl_stats_tracer_register (plugin);
   return ok;
 }
 

@@ -153,7 +153,8 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
       write_row (results[i],
           picture.in + (y + i) * picture.in_stride + first * sample_SIZE,
           picture.out + (y + i) * picture.out_stride + first * sample_SIZE,
-          end - first, pass, has_options (pass, picture), filtered);
+          end - first, pass,
+          pass.threshold >= 0 || picture.filtered != ALL_FILTERED, filtered);
     }
   }
 }

@@ -2,7 +2,8 @@
 /* A merge network on a GPU. A work-item walks down a band with its carried rows
  * in registers. It reads whole words, of the type word_, and writes one sample_
  * vector of up to a word in each row. A Key is one float, or two 16-bit lanes;
- * four bytes take two networks. */
+ * four bytes take two networks. The host sets PREFETCH, WHOLE_WORDS and
+ * OPTIONS. */
 
 #define WORD_SAMPLES word_LANES
 #define KEY_LANES (sample_SIZE == 4 ? 1 : 2)
@@ -84,12 +85,15 @@ rank_of_count (Key count, uint slope)
 
 #define FETCH(row) \
   if (network == 0) \
-  fetch_row (words[row], clamped_row (picture, y - RADIUS + row), column)
+  words_to_keys (keys[row], \
+      PREFETCH ? words[row] \
+               : fetch_row (words[row], picture, y - RADIUS + row, column), \
+      column)
 #define LOAD(row, window_column) \
-  key_at (words[row], \
+  key_at (keys[row], \
       HALO_WORDS *WORD_SAMPLES + (window_column - RADIUS) * STEP + \
           2 * network, \
-      column.in_word)
+      column->in_word)
 #define ADD(a, b) (a + b)
 #define LOWEST 0u
 #define ONE EACH_LANE (1)
@@ -104,53 +108,100 @@ rank_of_count (Key count, uint slope)
 #define RANK(count) EACH_LANE (pass.rank)
 #endif
 
-/* Where a work-item is in each row. */
+/* Where a work-item's words come from, in any row. The borders are worked out
+ * here, once, because a branch around a load would make each row wait for the
+ * one before. */
 typedef struct {
   int x;
   int in_word;
-  int row_samples;
-  /* Whether its words are aligned and inside the row. */
-  bool reads_words;
-  bool writes_vector;
+  uint bytes[ROW_WORDS][WORD_SAMPLES];
+  /* With WHOLE_WORDS, all the samples of a word lie in one aligned word of the
+   * row, and this puts them in place. */
+  uint order[ROW_WORDS];
 } Column;
 
 INLINE void
-fetch_row (uint *words, __global const uchar *row, Column column)
+find_column (Column *column, int x, int row_samples)
 {
-  int first = column.x - column.in_word - HALO_WORDS * WORD_SAMPLES;
-
-  if (column.reads_words) {
+  column->x = x;
+  column->in_word = x & (WORD_SAMPLES - sample_LANES);
+  UNROLL
+  for (int i = 0; i < ROW_WORDS; i++) {
+    column->order[i] = 0;
     UNROLL
-    for (int i = 0; i < ROW_WORDS; i++)
-      words[i] = ((__global const uint *) (row + first * sample_SIZE))[i];
-  } else {
-    UNROLL
-    for (int i = 0; i < ROW_WORDS; i++) {
-      words[i] = 0;
-      UNROLL
-      for (int j = 0; j < WORD_SAMPLES; j++) {
-        int at = (i - HALO_WORDS) * WORD_SAMPLES + j;
-        int x = clamped_column (
-            first + i * WORD_SAMPLES + j, column.row_samples, STEP);
+    for (int j = 0; j < WORD_SAMPLES; j++) {
+      int wanted = x - column->in_word + (i - HALO_WORDS) * WORD_SAMPLES + j;
+      uint byte = clamped_column (wanted, row_samples, STEP) * sample_SIZE;
 
-        if (at >= -HALO && at < WORD_SAMPLES + HALO)
-          words[i] |=
-              (uint) ((__global const UNSIGNED_OF (sample_SIZE) *) row)[x]
-              << 8 * sample_SIZE * j;
-      }
+      column->bytes[i][j] = byte;
+      column->order[i] |= (sample_SIZE == 1 ? byte % 4 : byte % 4 * 0x11 + 0x10)
+          << 4 * sample_SIZE * j;
     }
   }
+}
+
+INLINE uint *
+fetch_row (uint *words, Picture picture, int y, const Column *column)
+{
+  __global const uchar *row = clamped_row (picture, y);
+
   UNROLL
-  for (int i = 0; i < ROW_WORDS; i++)
-    words[i] = as_uint (word_to_key (
-        word_decode (REINTERPRET (word_TYPE, word_LANES, words[i]))));
+  for (int i = 0; i < ROW_WORDS; i++) {
+#if WHOLE_WORDS
+    words[i] = *(__global const uint *) (row + (column->bytes[i][0] & ~3));
+#else
+    words[i] = 0;
+    UNROLL
+    for (int j = 0; j < WORD_SAMPLES; j++) {
+      int at = (i - HALO_WORDS) * WORD_SAMPLES + j;
+
+      if (at >= -HALO && at < WORD_SAMPLES + HALO)
+        words[i] |= (uint) *
+                (__global const UNSIGNED_OF (sample_SIZE) *) (row +
+                    column->bytes[i][j])
+            << 8 * sample_SIZE * j;
+    }
+#endif
+  }
+  return words;
 }
 
 INLINE void
-run_step (Picture picture, Pass pass, Column column, int y, Key *carried,
+words_to_keys (uint *keys, const uint *words, const Column *column)
+{
+  UNROLL
+  for (int i = 0; i < ROW_WORDS; i++) {
+    uint word = WHOLE_WORDS && STEP * sample_SIZE % 4 != 0 && i != HALO_WORDS
+        ? permute_bytes (words[i], 0, column->order[i])
+        : words[i];
+
+    keys[i] = as_uint (
+        word_to_key (word_decode (REINTERPRET (word_TYPE, word_LANES, word))));
+  }
+}
+
+/* Fetching a step ahead hides the wait for memory. The compiler drops the rows
+ * that the network does not load. */
+INLINE void
+prefetch_step (uint words[STEP_ROWS][ROW_WORDS], Picture picture, int y,
+    const Column *column)
+{
+  UNROLL
+  for (int row = 0; PREFETCH && row < STEP_ROWS; row++)
+    fetch_row (words[row], picture, y - RADIUS + row, column);
+}
+
+INLINE void
+run_step (Picture picture, Pass pass, const Column *column, int y,
+    uint fetched[STEP_ROWS][ROW_WORDS], Key *carried,
     Key results[OUTPUTS][NETWORKS])
 {
-  uint words[STEP_ROWS][ROW_WORDS];
+  uint words[STEP_ROWS][ROW_WORDS], keys[STEP_ROWS][ROW_WORDS];
+
+  UNROLL
+  for (int i = 0; PREFETCH && i < STEP_ROWS * ROW_WORDS; i++)
+    words[i / ROW_WORDS][i % ROW_WORDS] = fetched[i / ROW_WORDS][i % ROW_WORDS];
+  prefetch_step (fetched, picture, y + OUTPUTS, column);
 
   {
     const int network = 0;
@@ -165,19 +216,19 @@ run_step (Picture picture, Pass pass, Column column, int y, Key *carried,
 }
 
 INLINE sample_vector
-load_own (__global const uchar *from, Column column)
+load_own (__global const uchar *from, int count)
 {
-  return column.reads_words && column.writes_vector
-      ? sample_load_aligned (from)
-      : sample_load_some (from, column.row_samples - column.x);
+  return WHOLE_WORDS ? sample_load_aligned (from)
+                     : sample_load_some (from, count);
 }
 
 INLINE void
-write_result (Picture picture, Pass pass, Column column, int y, const Key *keys,
+write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
     sample_mask filtered)
 {
   __global uchar *to =
-      picture.out + y * picture.out_stride + column.x * sample_SIZE;
+      picture.out + (uint) (y * picture.out_stride + x * sample_SIZE);
+  int count = pass.row_samples - x;
 #if sample_SIZE > 1
   sample_bits key =
       REINTERPRET (UNSIGNED_OF (sample_SIZE), sample_LANES, keys[0]);
@@ -188,54 +239,50 @@ write_result (Picture picture, Pass pass, Column column, int y, const Key *keys,
 #endif
   sample_vector result = sample_from_key (key);
 
-  if (has_options (pass, picture)) {
-    sample_vector centre = load_own (
-        picture.in + y * picture.in_stride + column.x * sample_SIZE, column);
+#if OPTIONS
+  sample_vector centre =
+      load_own (picture.in + y * picture.in_stride + x * sample_SIZE, count);
 
-    result = apply_options (pass, filtered, result, centre,
-        pass.keeps_output ? load_own (to, column) : centre);
-  }
-  if (column.writes_vector)
+  result = apply_options (pass, filtered, result, centre,
+      pass.keeps_output ? load_own (to, count) : centre);
+#endif
+  if (WHOLE_WORDS)
     sample_store_aligned (to, result);
   else
-    sample_store_some (to, result, column.row_samples - column.x);
+    sample_store_some (to, result, count);
 }
 
 __kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
   Picture picture = FIND_PICTURE (get_global_id (2));
-  int x = get_global_id (0) * sample_LANES,
-      in_word = x & (WORD_SAMPLES - sample_LANES);
+  int x = get_global_id (0) * sample_LANES;
   int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
-  Column column = { x, in_word, pass.row_samples,
-    IS_ALIGNED ((size_t) picture.in | picture.in_stride, 4) &&
-        x - in_word >= HALO_WORDS * WORD_SAMPLES &&
-        x - in_word + (HALO_WORDS + 1) * WORD_SAMPLES <= pass.row_samples,
-    IS_ALIGNED (
-        (size_t) picture.out | picture.out_stride, sizeof (sample_vector)) &&
-        x + sample_LANES <= pass.row_samples };
-  sample_mask filtered = ~(sample_mask) 0;
+  sample_mask filtered = filtered_lanes (pass, picture, x);
+  uint fetched[STEP_ROWS][ROW_WORDS];
   Key carried[NETWORKS * N_CARRIED + 1] = { 0 };
   Key results[OUTPUTS][NETWORKS];
+  const int warm_up_steps = N_CARRIED ? WARM_UP_STEPS : 0;
+  Column column;
 
   if (x >= pass.row_samples || top >= bottom)
     return;
-  if (picture.filtered != ALL_FILTERED)
-    filtered = filtered_lanes (pass, picture, x);
+  find_column (&column, x, pass.row_samples);
+  prefetch_step (fetched, picture, top - warm_up_steps * OUTPUTS, &column);
 
   /* Unrolled, these steps shrink to the part that is carried. */
   UNROLL
-  for (int i = N_CARRIED ? WARM_UP_STEPS : 0; i > 0; i--)
-    run_step (picture, pass, column, top - i * OUTPUTS, carried, results);
+  for (int i = warm_up_steps; i > 0; i--)
+    run_step (
+        picture, pass, &column, top - i * OUTPUTS, fetched, carried, results);
 
   NO_UNROLL
   for (int y = top; y < bottom; y += OUTPUTS) {
-    run_step (picture, pass, column, y, carried, results);
+    run_step (picture, pass, &column, y, fetched, carried, results);
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
-      if (y + i < bottom)
-        write_result (picture, pass, column, y + i, results[i], filtered);
+      if (i == 0 || y + i < bottom)
+        write_result (picture, pass, x, y + i, results[i], filtered);
     }
   }
 }

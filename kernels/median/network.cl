@@ -19,12 +19,6 @@ short_slope (Pass pass)
   return (pass.rank_slope + (1 << 25) - 1) >> 25;
 }
 
-INLINE bool
-has_options (Pass pass, Picture picture)
-{
-  return pass.threshold >= 0 || picture.filtered != ALL_FILTERED;
-}
-
 /* All ones in the lanes that are filtered, for a vector that starts at @x. */
 INLINE sample_mask
 filtered_lanes (Pass pass, Picture picture, uint x)

@@ -68,7 +68,8 @@ find_picture (IN_PLANE (in), OUT_PLANE (out), Pass pass, uint number)
 INLINE __global const uchar *
 clamped_row (Picture picture, int y)
 {
-  return picture.in + min (max (y, 0), picture.height - 1) * picture.in_stride;
+  return picture.in +
+      (uint) (min (max (y, 0), picture.height - 1) * picture.in_stride);
 }
 
 /* The sample that stands for column @x, which may lie outside the row: the

@@ -22,6 +22,32 @@ enum {
   STEP (CLAMP),
 };
 
+/* The share of a normal distribution that lies below @x. */
+INLINE
+IN (real) STEP (normal_share) (IN (real) x)
+{
+  typedef IN (real) Real;
+
+#if IN(PRECISE)
+  return (1 + erf (x * sqrt ((Real) 0.5f))) * 0.5f;
+#else
+  /* A minimax fit to log2 of the tail beyond |x|, which takes a third of
+   * erf()'s instructions. It is off by less than 2e-8 / |x|, and falls for
+   * ever. */
+  const float fit[] = { -1.99200508e-06f, 2.92734694e-05f, -0.000138096861f,
+    -0.000253408798f, 0.0072163376f, -0.0526029915f, -0.459172249f, -1.1511097f,
+    -0.999999881f };
+  Real size = fabs (x), exponent = fit[0];
+
+  UNROLL
+  for (int i = 1; i < sizeof fit / sizeof fit[0]; i++)
+    exponent = fma (exponent, size, (Real) fit[i]);
+
+  Real tail = exp2 (exponent);
+  return x < 0 ? tail : 1 - tail;
+#endif
+}
+
 /* Comparisons are written so that NaN passes through. */
 INLINE
 IN (real) STEP (evaluate) (IN (real) x, Step p)
@@ -72,7 +98,7 @@ IN (real) STEP (evaluate) (IN (real) x, Step p)
     case STEP (SWISH):
       return x / (one + exp (-a * x));
     case STEP (GELU):
-      return x * (Scalar) 0.5f * (one + erf (x * sqrt ((Scalar) 0.5f)));
+      return x * STEP (normal_share) (x);
     default:
       return x;
   }

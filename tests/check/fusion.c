@@ -91,7 +91,8 @@ GST_START_TEST (test_random_chains)
 GST_END_TEST;
 
 #define SOURCE \
-  "fakesrc num-buffers=50 sizetype=fixed sizemax=256 filltype=zero ! " \
+  "fakesrc format=time num-buffers=50 sizetype=fixed sizemax=256 " \
+  "filltype=zero ! " \
   "video/x-raw,format=GRAY8,width=32,height=8,framerate=30/1 "
 #define OR(bits) " ! clbitwise operation=or scalar=" #bits
 #define SINK(value) " ! fakesink name=is" #value

@@ -2,6 +2,7 @@ check_tests = [
   'activation',
   'context',
   'errors',
+  'faults',
   'fusion',
   'median',
   'median-large',
@@ -12,11 +13,14 @@ check_tests = [
   'streaming',
   'temporal-median',
   'tensors',
+  'tools',
 ]
 
 foreach name : check_tests
   test(name,
-    executable('test-' + name, name + '.c', dependencies: [support_dep, ops_dep]),
+    executable('test-' + name, name + '.c',
+      dependencies: [support_dep, ops_dep, dependency('dl')],
+      export_dynamic: name == 'faults'),
     env: test_env,
     depends: plugin,
     timeout: 1200)

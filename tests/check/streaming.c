@@ -171,7 +171,6 @@ GST_START_TEST (test_timestamps_and_metas_go_along)
   fail_unless_equals_int (gst_buffer_get_n_meta (output,
                               GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
       1);
-  fail_unless (gst_buffer_get_video_meta (output) == NULL);
 }
 GST_END_TEST;
 

@@ -3,6 +3,7 @@
  */
 #include "gstclmedianmethod.h"
 
+#include "gstclmedianop.h"
 #include "gstclnetwork.h"
 
 #include "kernels/median/network-cpu.cl.h"
@@ -35,8 +36,18 @@ static const struct {
   [7] = { 8, 8, FALSE, 8 },
 };
 
+/* The variants of a GPU's kernel, each built when it is first needed. */
+enum {
+  WHOLE_WORDS = 1 << 0,
+  OPTIONS = 1 << 1,
+  N_VARIANTS = 1 << 2,
+};
+
 typedef struct {
-  GstCLKernel *kernel;
+  GstCLContext *context;
+  guint sample_size;
+  gchar *source;
+  GstCLKernel *kernels[N_VARIANTS];
   gboolean gpu;
   guint compute_units;
   guint outputs;
@@ -50,7 +61,9 @@ network_free (gpointer data)
 {
   Network *network = data;
 
-  g_clear_pointer (&network->kernel, gst_cl_kernel_free);
+  for (guint i = 0; i < N_VARIANTS; i++)
+    g_clear_pointer (&network->kernels[i], gst_cl_kernel_free);
+  g_free (network->source);
   g_free (network);
 }
 
@@ -83,9 +96,40 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
+  gst_cl_source_define (source, "PREFETCH",
+      TUNE ("T_PRE", schedules[job->pass.radius].gpu_carry));
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
   gst_cl_median_source_add_keys (
       source, "sample", &job->sample, network->width);
+}
+
+/* @placement is from gst_cl_plane_get_alignment(), for both planes. */
+static GstCLKernel *
+obtain_kernel (Network *network, const GstCLMedianPass *pass, guint placement,
+    GError **error)
+{
+  guint step_bytes = pass->step * network->sample_size, variant = 0;
+
+  if (network->gpu) {
+    if ((placement | pass->row_samples * network->sample_size) %
+                GPU_WORD_BYTES ==
+            0 &&
+        (step_bytes < GPU_WORD_BYTES || step_bytes % GPU_WORD_BYTES == 0))
+      variant |= WHOLE_WORDS;
+    if (pass->threshold >= 0 || pass->filtered != GST_CL_MEDIAN_ALL_COMPONENTS)
+      variant |= OPTIONS;
+  }
+
+  if (!network->kernels[variant]) {
+    g_autoptr (GString) source = g_string_new (NULL);
+
+    gst_cl_source_define (source, "WHOLE_WORDS", (variant & WHOLE_WORDS) != 0);
+    gst_cl_source_define (source, "OPTIONS", (variant & OPTIONS) != 0);
+    g_string_append (source, network->source);
+    network->kernels[variant] =
+        gst_cl_kernel_new (network->context, source->str, "median", error);
+  }
+  return network->kernels[variant];
 }
 
 static gpointer
@@ -123,9 +167,10 @@ network_configure (const GstCLMedianJob *job, GError **error)
   g_string_append (source, network_cl);
   g_string_append (source, network->gpu ? network_gpu_cl : network_cpu_cl);
 
-  network->kernel =
-      gst_cl_kernel_new (job->context, source->str, "median", error);
-  if (!network->kernel)
+  network->context = job->context;
+  network->sample_size = job->sample.size;
+  network->source = g_strdup (source->str);
+  if (!obtain_kernel (network, &job->pass, 0, error))
     g_clear_pointer (&network, network_free);
   return network;
 }
@@ -159,18 +204,24 @@ network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
                             : choose_cpu_band (network, 2 * pass->radius + 1,
                                   height, strips * pictures);
 
+  GstCLKernel *kernel = obtain_kernel (network, pass,
+      gst_cl_plane_get_alignment (in) | gst_cl_plane_get_alignment (out),
+      error);
+
+  if (!kernel)
+    return FALSE;
   band = divide_up (band, network->outputs) * network->outputs;
 
   guint bands = divide_up (height, band);
   GstCLRange range = { { strips, bands, pictures } };
   if (network->gpu)
-    range.group[0] = MIN (TUNE ("T_GROUP", GPU_GROUP),
-        gst_cl_kernel_get_max_group_size (network->kernel));
+    range.group[0] = MIN (
+        TUNE ("T_GROUP", GPU_GROUP), gst_cl_kernel_get_max_group_size (kernel));
 
   GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in), GST_CL_ARGS_OUT_PLANE (out),
     GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INT (band) };
   return gst_cl_queue_launch (
-      queue, network->kernel, &range, args, G_N_ELEMENTS (args), error);
+      queue, kernel, &range, args, G_N_ELEMENTS (args), error);
 }
 
 const GstCLMedianMethod gst_cl_median_network_method = { network_configure,
