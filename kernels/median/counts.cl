@@ -29,13 +29,15 @@ widen (ColumnCounts counts)
   return (uint8) (counts & EVEN_BYTES, counts >> 8 & EVEN_BYTES);
 }
 
-/* The two counters of one of a window's words, if those from @first on are 1.
- */
-INLINE uint4
-ones_from (int first, uint4 word)
+/* A word of a column's counts, if the counters from @first on are 1. It holds
+ * those that widen() gives to words @word and @word + 4 of a window's. */
+INLINE uint
+ones_from (int first, int word)
 {
-  return (as_uint4 (2 * word >= (uint) first) & 1u) |
-      (as_uint4 (2 * word + 1 >= (uint) first) & 1u << 16);
+  int low = 2 * word, high = low + COUNTERS / 2;
+
+  return (low >= first) | (high >= first) << 8 | (low + 1 >= first) << 16 |
+      (high + 1 >= first) << 24;
 }
 
 /* Entry n counts one sample in the counters from n on. */
@@ -45,8 +47,8 @@ fill_singles (__local ColumnCounts *singles)
   int n = get_local_id (0);
 
   if (n <= COUNTERS) {
-    singles[n] = ones_from (n, (uint4) (0, 1, 2, 3)) |
-        ones_from (n, (uint4) (4, 5, 6, 7)) << 8;
+    singles[n] = (uint4) (ones_from (n, 0), ones_from (n, 1), ones_from (n, 2),
+        ones_from (n, 3));
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 }

@@ -17,11 +17,6 @@ typedef ulong Item;
  */
 #define DIGIT_RUNS (SORT_GROUP / RADIX)
 
-typedef union {
-  uint4 words[2];
-  ushort counters[RADIX];
-} Run;
-
 typedef struct {
   /* How many of each digit each work-item has; then, where its first one goes.
    */
@@ -42,21 +37,37 @@ digit_of (Item item, int shift)
   return (uint) (item >> shift) % RADIX;
 }
 
+#define BOTH_HALVES 0x10001u
+
+/* For a word of two counters: the sums before each, starting from @total. */
+INLINE uint
+sum_word (uint pair, uint *total)
+{
+  uint sums = *total * BOTH_HALVES + (pair << 16);
+
+  *total += pair * BOTH_HALVES >> 16;
+  return sums;
+}
+
+INLINE uint4
+sum_words (uint4 pairs, uint *total)
+{
+  pairs.x = sum_word (pairs.x, total);
+  pairs.y = sum_word (pairs.y, total);
+  pairs.z = sum_word (pairs.z, total);
+  pairs.w = sum_word (pairs.w, total);
+  return pairs;
+}
+
 /* Replaces each counter by the sum of those before it. */
 INLINE void
 sum_counters (__local Sorter *sorter, __local uint *places)
 {
   int me = get_local_id (0), digit = me / DIGIT_RUNS;
-  Run run = { { sorter->counters.runs[me][0], sorter->counters.runs[me][1] } };
   uint total = 0, in_digit = 0, before_digit = 0;
+  uint4 front = sum_words (sorter->counters.runs[me][0], &total);
+  uint4 back = sum_words (sorter->counters.runs[me][1], &total);
 
-  UNROLL
-  for (int i = 0; i < RADIX; i++) {
-    uint count = run.counters[i];
-
-    run.counters[i] = total;
-    total += count;
-  }
   sorter->run_totals[me] = total;
   barrier (CLK_LOCAL_MEM_FENCE);
 
@@ -76,9 +87,9 @@ sum_counters (__local Sorter *sorter, __local uint *places)
     places[digit] += sorter->digit_totals[digit];
   }
 
-  uint both_halves = (before_digit + in_digit) * 0x10001u;
-  sorter->counters.runs[me][0] = run.words[0] + both_halves;
-  sorter->counters.runs[me][1] = run.words[1] + both_halves;
+  uint start = (before_digit + in_digit) * BOTH_HALVES;
+  sorter->counters.runs[me][0] = front + start;
+  sorter->counters.runs[me][1] = back + start;
   barrier (CLK_LOCAL_MEM_FENCE);
 }
 
