@@ -90,7 +90,7 @@ ref_median_at (const RefFrame *frame, const RefPlane *in, int x, int y,
   if (in->component <= 3 && (params->skipped >> in->component & 1))
     return centre;
 
-  uint64_t *window = malloc (sizeof (uint64_t) * side * side);
+  uint64_t *window = calloc ((size_t) side * side, sizeof (uint64_t));
   for (int dy = -radius; dy <= radius; dy++) {
     int row = neighbour (y, dy, y_step, in->height);
 

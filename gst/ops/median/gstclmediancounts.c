@@ -139,6 +139,7 @@ lay_out_scratch (State *state, const GstCLMedianJob *job)
   batch->picks =
       take_bytes (&used, rows * (side - margin) * (gint) sizeof (cl_uint));
   batch->tile_bytes = MAX (used, sorting);
+  g_assert (batch->tile_bytes > 0);
 }
 
 static gboolean
