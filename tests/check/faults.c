@@ -69,22 +69,22 @@ GST_START_TEST (test_a_failed_frame_never_maps)
   GstMapInfo map;
 
   test_set_mode (__i__);
-  g_autoptr (GstHarness) first = test_harness_new ("clmedian");
-  g_autoptr (GstHarness) second = test_harness_new ("clmedian");
+  g_autoptr (GstHarness) maker = test_harness_new ("clmedian");
+  g_autoptr (GstHarness) user = test_harness_new ("clmedian");
   fail_kernels = TRUE;
   fail_unless_equals_int (
-      test_push (first, caps, test_random_buffer (caps, rand, TEST_TIGHT)),
+      test_push (maker, caps, test_random_buffer (caps, rand, TEST_TIGHT)),
       GST_FLOW_OK);
-  g_autoptr (GstBuffer) failed = gst_harness_pull (first);
+  g_autoptr (GstBuffer) failed = gst_harness_pull (maker);
   for (gint i = 0; i < 2; i++)
     fail_if (gst_buffer_map (failed, &map, GST_MAP_READ));
-  g_autofree gchar *error = test_pop_error (first->element);
+  g_autofree gchar *error = test_pop_error (maker->element);
   test_assert_contains (error, "CL_OUT_OF_RESOURCES");
 
   fail_kernels = FALSE;
   fail_unless_equals_int (
-      test_push (second, caps, gst_buffer_ref (failed)), GST_FLOW_OK);
-  g_autoptr (GstBuffer) derived = gst_harness_pull (second);
+      test_push (user, caps, gst_buffer_ref (failed)), GST_FLOW_OK);
+  g_autoptr (GstBuffer) derived = gst_harness_pull (user);
   fail_if (gst_buffer_map (derived, &map, GST_MAP_READ));
 }
 GST_END_TEST;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tracer, the device provider and gst-inspect-1.0. */
+#include <glib/gstdio.h>
 #include <gst/cl/cl.h>
 #include <support/rig.h>
 
@@ -89,7 +90,7 @@ GST_START_TEST (test_inspect_needs_no_driver)
   g_autofree gchar *page = run_tool ("gst-inspect-1.0 clmedian");
   test_assert_contains (page, "radius|memory:OpenCLMemory");
   fail_if (strstr (page, "CRITICAL") || strstr (page, "WARNING"));
-  fail_unless (remove (registry) == 0 && remove (folder) == 0);
+  fail_unless (g_remove (registry) == 0 && g_remove (folder) == 0);
 }
 GST_END_TEST;
 
