@@ -8,6 +8,18 @@
 #define MATRIX TIDL_MATRIX_KERNEL
 #define GENERAL "tidl_convolve"
 
+/* While the context is held, its programs serve every case. */
+static GstCLContext *
+enter_mode (TestMode mode)
+{
+  g_autoptr (GError) error = NULL;
+  GstCLContext *context;
+
+  test_set_mode (mode);
+  TIDL_ASSERT_OK (context = gst_cl_context_obtain (NULL, &error));
+  return context;
+}
+
 static void
 check_schedule (TidlModel *model, const GstTidlGraph *graph,
     GstTidlSchedule schedule, const gchar *kernel)
@@ -60,7 +72,8 @@ static const Shape convolutions[] = {
 
 GST_START_TEST (test_convolution)
 {
-  test_set_mode (__i__);
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
+
   for (guint i = 0; i < G_N_ELEMENTS (convolutions) * 3; i++) {
     const Shape *shape = &convolutions[i / 3];
     g_autoptr (TidlModel) model = tidl_model_new (i, 1,
@@ -97,8 +110,8 @@ GST_START_TEST (test_extreme_weights)
     { 2, 32768, 1, SPARSE, GENERAL },
     { 2, 1, 0, GENERAL, GENERAL },
   };
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
 
-  test_set_mode (__i__);
   for (guint i = 0; i < G_N_ELEMENTS (cases) * 2; i++) {
     g_autoptr (TidlModel) model = tidl_model_new (
         i, cases[i / 2].weight_size, (RefTidlTensor){ 20, 6, 19, i % 2 });
@@ -118,8 +131,8 @@ GST_END_TEST;
 GST_START_TEST (test_inner_product)
 {
   static const gint lengths[] = { 1, 16, 531 };
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
 
-  test_set_mode (__i__);
   for (guint i = 0; i < G_N_ELEMENTS (lengths) * 2; i++) {
     g_autoptr (TidlModel) model =
         tidl_model_new (i, 1, (RefTidlTensor){ 1, 1, lengths[i / 2], i % 2 });
@@ -148,8 +161,8 @@ GST_START_TEST (test_runs)
         "tidl_halve_runs" },
     { { REF_ARGMAX }, "tidl_argmax_runs" },
   };
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
 
-  test_set_mode (__i__);
   for (guint i = 0; i < G_N_ELEMENTS (cases) * 2; i++) {
     g_autoptr (TidlModel) model =
         tidl_model_new (i, 1, (RefTidlTensor){ 5, 6, 96, i % 2 });
@@ -167,7 +180,8 @@ GST_END_TEST;
 /* Scales that are close, and so far apart that the sums pass 32 bits. */
 GST_START_TEST (test_sum)
 {
-  test_set_mode (__i__);
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
+
   for (gint far = 0; far < 2; far++) {
     g_autoptr (TidlModel) model =
         tidl_model_new (far, 1, TIDL_SIGNED (3, 4, 20, .q = far ? 1 : 20000));
