@@ -3,6 +3,7 @@
 
 #include <gst/cl/gstclbufferpool.h>
 #include <gst/cl/gstclcaps.h>
+#include <gst/cl/gstclcarrier.h>
 #include <gst/cl/gstclcontext.h>
 #include <gst/cl/gstcldeviceinfo.h>
 #include <gst/cl/gstclerror.h>

@@ -12,7 +12,20 @@
 typedef struct {
   guint length;
   GstCLStep steps[GST_CL_MAX_STEPS];
+  /* If set, it runs after the first @n_before steps, and is not one of them. */
+  GstCLCarrier *carrier;
+  guint n_before;
 } GstCLChain;
+
+/* Returns FALSE, and changes nothing, if one kernel cannot run the result. An
+ * empty chain takes any step. */
+gboolean gst_cl_chain_append (GstCLChain *chain, const GstCLStep *step);
+
+gboolean gst_cl_chain_is_full (const GstCLChain *chain);
+
+/* Makes @kept, which starts as zeros, a copy of @chain that holds a reference
+ * to its carrier. NULL empties it. */
+void gst_cl_chain_keep (GstCLChain *kept, const GstCLChain *chain);
 
 /* Holds the kernels and the table of the chain that it ran last. */
 typedef struct _GstCLChainRunner GstCLChainRunner;
@@ -24,7 +37,7 @@ void gst_cl_chain_runner_free (GstCLChainRunner *runner);
 gboolean gst_cl_chain_runner_prepare (GstCLChainRunner *runner,
     const GstCLChain *chain, const GstCLFrameInfo *info, GError **error);
 
-/* @in and @out have the same shape, and may be the same frame. */
+/* Without a carrier, @in and @out have one shape and may be the same frame. */
 gboolean gst_cl_chain_runner_launch (GstCLChainRunner *runner,
     const GstCLChain *chain, const GstCLFrame *in, const GstCLFrame *out,
     GError **error);

@@ -47,6 +47,41 @@ struct _GstCLChainRunner {
   gboolean table_is_current;
 };
 
+gboolean
+gst_cl_chain_is_full (const GstCLChain *chain)
+{
+  return chain->length >=
+      (chain->carrier ? chain->carrier->max_steps : GST_CL_MAX_STEPS);
+}
+
+gboolean
+gst_cl_chain_append (GstCLChain *chain, const GstCLStep *step)
+{
+  GstCLCarrier *carrier = step->carrier;
+
+  if (carrier ? chain->carrier || chain->length > carrier->max_steps_before
+              : gst_cl_chain_is_full (chain))
+    return FALSE;
+  if (carrier) {
+    chain->carrier = carrier;
+    chain->n_before = chain->length;
+  } else {
+    chain->steps[chain->length++] = *step;
+  }
+  return TRUE;
+}
+
+void
+gst_cl_chain_keep (GstCLChain *kept, const GstCLChain *chain)
+{
+  GstCLCarrier *old = kept->carrier;
+
+  *kept = chain ? *chain : (GstCLChain){ 0 };
+  if (kept->carrier)
+    gst_cl_carrier_ref (kept->carrier);
+  g_clear_pointer (&old, gst_cl_carrier_unref);
+}
+
 GstCLChainRunner *
 gst_cl_chain_runner_new (GstCLQueue *queue)
 {
@@ -72,6 +107,7 @@ void
 gst_cl_chain_runner_free (GstCLChainRunner *runner)
 {
   forget_kernels (runner);
+  gst_cl_chain_keep (&runner->chain, NULL);
   g_free (runner);
 }
 
@@ -146,9 +182,19 @@ has_same_code (const GstCLSample *a, const GstCLSample *b)
 }
 
 static gboolean
+is_same_carrier (const GstCLCarrier *a, const GstCLCarrier *b)
+{
+  return a == b ||
+      (a && b && a->lanes == b->lanes && has_same_code (&a->in, &b->in) &&
+          has_same_code (&a->out, &b->out) &&
+          g_str_equal (a->source, b->source));
+}
+
+static gboolean
 needs_same_kernel (const GstCLChain *a, const GstCLChain *b)
 {
-  gboolean same = a->length == b->length;
+  gboolean same = a->length == b->length && a->n_before == b->n_before &&
+      is_same_carrier (a->carrier, b->carrier);
 
   for (guint i = 0; same && i < a->length; i++) {
     const GstCLStep *x = &a->steps[i], *y = &b->steps[i];
@@ -180,6 +226,34 @@ build_kernel (GstCLChainRunner *runner, GError **error)
   return runner->kernel != NULL;
 }
 
+static gboolean
+build_carrier (GstCLChainRunner *runner, GError **error)
+{
+  const GstCLChain *chain = &runner->chain;
+  const GstCLCarrier *carrier = chain->carrier;
+  guint lanes = carrier->lanes, n_after = chain->length - chain->n_before;
+  g_autoptr (GString) source = g_string_new (NULL);
+
+  gst_cl_source_define (source, "LANES", lanes);
+  gst_cl_source_define (source, "N_BEFORE", chain->n_before);
+  gst_cl_source_define (source, "N_AFTER", n_after);
+  g_string_append (source, step_cl);
+  gst_cl_source_add_sample (source, "first",
+      chain->n_before ? &chain->steps[0].in : &carrier->in, lanes, FALSE);
+  gst_cl_source_add_steps (
+      source, "steps_before", chain->steps, chain->n_before, lanes);
+  gst_cl_source_add_sample (source, "in", &carrier->in, lanes, FALSE);
+  gst_cl_source_add_sample (source, "out", &carrier->out, lanes, FALSE);
+  gst_cl_source_add_steps (
+      source, "steps_after", chain->steps + chain->n_before, n_after, lanes);
+  gst_cl_source_add_sample (source, "last",
+      n_after ? last_sample (chain) : &carrier->out, lanes, FALSE);
+  g_string_append (source, carrier->source);
+  runner->kernel =
+      gst_cl_kernel_new (runner->context, source->str, carrier->name, error);
+  return runner->kernel != NULL;
+}
+
 /* A GPU has no arithmetic on bytes, and looks one up in less time than it takes
  * to unpack it. A CPU gains only over costly steps, in frames much larger than
  * the table. */
@@ -190,7 +264,7 @@ prefers_table (GstCLChainRunner *runner, const GstCLChain *chain,
   guint size = chain->steps[0].in.size;
   gboolean costly = FALSE;
 
-  if (size > 2 || size != last_sample (chain)->size ||
+  if (chain->carrier || size > 2 || size != last_sample (chain)->size ||
       (info->n_components > GST_CL_MAX_COMPONENTS && is_by_component (chain)))
     return FALSE;
   if (runner->gpu)
@@ -241,18 +315,22 @@ gst_cl_chain_runner_prepare (GstCLChainRunner *runner, const GstCLChain *chain,
 {
   gboolean use_table = prefers_table (runner, chain, info);
   /* Only a GPU gains from knowing that all lanes are alike. */
-  gboolean mixed = !runner->gpu || (!use_table && is_mixed (chain, info));
+  gboolean mixed =
+      !runner->gpu || chain->carrier || (!use_table && is_mixed (chain, info));
 
   if (mixed != runner->mixed || !needs_same_kernel (chain, &runner->chain))
     forget_kernels (runner);
   for (guint i = 0; i < chain->length; i++) {
     runner->table_is_current &= runner->lookup &&
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
         memcmp (&chain->steps[i].params, &runner->chain.steps[i].params,
             sizeof (GstCLStepParams)) == 0;
   }
-  runner->chain = *chain;
+  gst_cl_chain_keep (&runner->chain, chain);
   runner->mixed = mixed;
 
+  if (chain->carrier)
+    return runner->kernel || build_carrier (runner, error);
   return (runner->kernel || build_kernel (runner, error)) &&
       (!use_table || runner->lookup || build_lookup (runner, error));
 }
@@ -337,6 +415,22 @@ launch_plane (GstCLChainRunner *runner, gboolean use_table,
   return launch_walk (runner, use_table, walk, &from, &to, error);
 }
 
+static gboolean
+launch_carrier (GstCLChainRunner *runner, const GstCLFrame *in,
+    const GstCLFrame *out, GError **error)
+{
+  const GstCLChain *chain = &runner->chain;
+  GstCLStepParams params[GST_CL_MAX_STEPS] = { 0 };
+
+  for (guint i = 0; i < chain->length; i++)
+    params[i] = chain->steps[i].params;
+
+  const GstCLArg steps =
+      GST_CL_ARG_BYTES (params, MAX (chain->length, 1) * sizeof params[0]);
+  return chain->carrier->launch (
+      chain->carrier, runner->queue, runner->kernel, in, out, &steps, error);
+}
+
 gboolean
 gst_cl_chain_runner_launch (GstCLChainRunner *runner, const GstCLChain *chain,
     const GstCLFrame *in, const GstCLFrame *out, GError **error)
@@ -345,6 +439,8 @@ gst_cl_chain_runner_launch (GstCLChainRunner *runner, const GstCLChain *chain,
   gboolean ok = gst_cl_chain_runner_prepare (runner, chain, in->info, error) &&
       (!use_table || runner->table_is_current || fill_table (runner, error));
 
+  if (chain->carrier)
+    return ok && launch_carrier (runner, in, out, error);
   for (guint p = 0; ok && p < in->info->n_planes; p++)
     ok = launch_plane (runner, use_table, in, out, p, error);
   return ok;

@@ -132,6 +132,8 @@ choose_output (GstCLFilter *self, GstBuffer *input)
                                 : GST_CL_OUTPUT_NEW;
   if (step->is_identity)
     return GST_CL_OUTPUT_FORWARD;
+  if (step->carrier)
+    return GST_CL_OUTPUT_NEW;
 
   /* A video meta would go on naming the old format. */
   gboolean same_format =

@@ -45,6 +45,7 @@ recipe_clear (gpointer data)
   Recipe *recipe = data;
 
   gst_buffer_unref (recipe->source.buffer);
+  gst_cl_chain_keep (&recipe->chain, NULL);
   g_atomic_rc_box_release_full (recipe->evaluator, evaluator_clear);
 }
 
@@ -174,7 +175,7 @@ static void
 defer (GstCLFuser *fuser, const GstCLChain *chain, const GstCLFrame *source,
     const GstCLFrame *out)
 {
-  Recipe *recipe = g_atomic_rc_box_new (Recipe);
+  Recipe *recipe = g_atomic_rc_box_new0 (Recipe);
 
   recipe->in_info = *source->info;
   recipe->out_info = *out->info;
@@ -183,7 +184,7 @@ defer (GstCLFuser *fuser, const GstCLChain *chain, const GstCLFrame *source,
   gst_buffer_ref (source->buffer);
   for (guint p = 0; p < GST_CL_MAX_PLANES; p++)
     recipe->planes[p] = out->planes[p];
-  recipe->chain = *chain;
+  gst_cl_chain_keep (&recipe->chain, chain);
   recipe->evaluator = g_atomic_rc_box_acquire (fuser->evaluator);
   gst_cl_memory_defer (out->planes[0].memory, &recipe_class, recipe);
 }
@@ -192,8 +193,9 @@ gboolean
 gst_cl_fuser_prepare (GstCLFuser *fuser, const GstCLStep *step,
     const GstCLFrameInfo *info, GError **error)
 {
-  GstCLChain chain = { 1, { *step } };
+  GstCLChain chain = { 0 };
 
+  gst_cl_chain_append (&chain, step);
   return gst_cl_chain_runner_prepare (fuser->runner, &chain, info, error);
 }
 
@@ -203,24 +205,27 @@ gst_cl_fuser_process (GstCLFuser *fuser, const GstCLStep *step,
     GError **error)
 {
   g_autoptr (Recipe) earlier = find_recipe (in->buffer);
-  const GstCLFrame *source = in;
-  GstCLChain chain = { 0 };
+  gboolean joins = earlier && makes_frame (earlier, in);
+  GstCLChain chain = joins ? earlier->chain : (GstCLChain){ 0 };
 
-  if (earlier && makes_frame (earlier, in)) {
-    chain = earlier->chain;
-    source = &earlier->source;
+  /* Left out of the chain, the recipe is evaluated when @in is read. */
+  if (!gst_cl_chain_append (&chain, step)) {
+    joins = FALSE;
+    chain = (GstCLChain){ 0 };
+    gst_cl_chain_append (&chain, step);
   }
-  chain.steps[chain.length++] = *step;
 
-  if (may_defer && chain.length < GST_CL_MAX_STEPS &&
-      (source != in || may_keep (in))) {
-    defer (fuser, &chain, source, out);
+  GstCLFrame source = joins ? earlier->source : *in;
+  if (step->carrier)
+    source.interlaced = in->interlaced;
+  if (may_defer && !gst_cl_chain_is_full (&chain) && (joins || may_keep (in))) {
+    defer (fuser, &chain, &source, out);
     return TRUE;
   }
 
   /* Another reader may evaluate the recipe at any time, and then only this
    * function keeps its source from being recycled. */
   return gst_cl_chain_runner_launch (
-             fuser->runner, &chain, source, out, error) &&
+             fuser->runner, &chain, &source, out, error) &&
       gst_cl_queue_submit (fuser->evaluator->origin, error);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <gst/cl/gstclframeinfo.h>
+#include <gst/cl/gstclcarrier.h>
 
 G_BEGIN_DECLS
 
@@ -46,6 +46,8 @@ typedef struct {
  * @is_precise: its real numbers are doubles, where the device has them
  * @by_component: with these @params it treats a tensor's channels differently
  * @params: its values
+ * @carrier: if set, this kernel runs in place of a function; the element keeps
+ *   it alive for as long as the step is in use
  *
  * A point-wise operation: one function from a vector of samples to another.
  * Adjacent steps run as one kernel, with the results that they give apart.
@@ -59,6 +61,7 @@ typedef struct {
   gboolean is_precise;
   gboolean by_component;
   GstCLStepParams params;
+  GstCLCarrier *carrier;
 } GstCLStep;
 
 /**
@@ -72,6 +75,16 @@ typedef struct {
  */
 GST_CL_API void gst_cl_step_init (GstCLStep *step, const gchar *source,
     const GstCLFrameInfo *in, const GstCLFrameInfo *out);
+
+/**
+ * gst_cl_step_init_carrier: (skip)
+ * @step: (out caller-allocates): the step
+ * @carrier: (transfer none): what it runs
+ *
+ * Makes a step of an operation that is not point-wise.
+ */
+GST_CL_API void gst_cl_step_init_carrier (
+    GstCLStep *step, GstCLCarrier *carrier);
 
 /**
  * gst_cl_step_set_real: (skip)

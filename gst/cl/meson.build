@@ -2,6 +2,7 @@ cl_sources = files(
   'gstclallocator.c',
   'gstclbufferpool.c',
   'gstclcaps.c',
+  'gstclcarrier.c',
   'gstclchain.c',
   'gstclcontext.c',
   'gstclcopy.c',
