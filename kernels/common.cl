@@ -76,3 +76,12 @@ DEFINE_32_LANES (float);
 #define ROW(name, y) (name + name##_offset + (y) *name##_stride)
 
 #define IS_ALIGNED(address, bytes) (((size_t) (address) & ((bytes) -1)) == 0)
+
+/* a * b + c in one instruction, for arguments of one type. PoCL's fma() is a
+ * call, or a loop over the lanes. */
+#if X86_AVX2
+#define MULTIPLY_ADD(a, b, c) \
+  ({ _Pragma ("OPENCL FP_CONTRACT ON") (a) * (b) + (c); })
+#else
+#define MULTIPLY_ADD(a, b, c) fma (a, b, c)
+#endif

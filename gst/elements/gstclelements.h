@@ -17,6 +17,7 @@ gst_cl_register_enum (const gchar *name, const GEnumValue *values)
 
 GST_ELEMENT_REGISTER_DECLARE (cldownload)
 GST_ELEMENT_REGISTER_DECLARE (clclz)
+GST_ELEMENT_REGISTER_DECLARE (clconvert)
 GST_ELEMENT_REGISTER_DECLARE (clfloor)
 GST_ELEMENT_REGISTER_DECLARE (clbitwise)
 GST_ELEMENT_REGISTER_DECLARE (clsubtract)

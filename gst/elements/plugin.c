@@ -15,6 +15,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (cltemporalmedian, plugin);
   ok &= GST_ELEMENT_REGISTER (clupload, plugin);
   ok &= GST_ELEMENT_REGISTER (clclz, plugin);
+  ok &= GST_ELEMENT_REGISTER (clconvert, plugin);
   ok &= GST_ELEMENT_REGISTER (clfloor, plugin);
   ok &= GST_ELEMENT_REGISTER (clbitwise, plugin);
   ok &= GST_ELEMENT_REGISTER (clsubtract, plugin);

@@ -1,5 +1,10 @@
 ops_library = static_library('gstclops',
   files(
+    'convert/gstclcast.c',
+    'convert/gstclconvertop.c',
+    'convert/gstclmix.c',
+    'convert/gstclpictureop.c',
+    'convert/gstcltaps.c',
     'gstclactivationop.c',
     'gstclbinaryop.c',
     'gstclbitwiseop.c',

@@ -1,6 +1,7 @@
 reference_library = static_library('reference',
   files(
     'combine.c',
+    'convert.c',
     'frame.c',
     'median.c',
     'pointwise.c',

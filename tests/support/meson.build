@@ -3,6 +3,7 @@ support_deps = [cl_dep, reference_dep, gst_check_dep, gst_app_dep,
 
 support_library = static_library('support',
   files(
+    'conversion.c',
     'frames.c',
     'rig.c',
     'sweep.c',
