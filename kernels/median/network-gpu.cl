@@ -2,7 +2,7 @@
 /* A merge network on a GPU. A work-item walks down a band with its carried rows
  * in registers. It reads whole words, of the type word_, and writes one sample_
  * vector of up to a word in each row. A Key is one float, or two 16-bit lanes;
- * four bytes take two networks. The host sets PREFETCH, WHOLE_WORDS and
+ * four bytes take two networks. The host sets MAX_GROUP, WHOLE_WORDS and
  * OPTIONS. */
 
 #define WORD_SAMPLES word_LANES
@@ -83,17 +83,10 @@ rank_of_count (Key count, uint slope)
   return EACH_LANE (WINDOW - 1) - last + among;
 }
 
-#define FETCH(row) \
-  if (network == 0) \
-  words_to_keys (keys[row], \
-      PREFETCH ? words[row] \
-               : fetch_row (words[row], picture, y - RADIUS + row, column), \
-      column)
-#define LOAD(row, window_column) \
+#define LOAD(row, column) \
   key_at (keys[row], \
-      HALO_WORDS *WORD_SAMPLES + (window_column - RADIUS) * STEP + \
-          2 * network, \
-      column->in_word)
+      HALO_WORDS *WORD_SAMPLES + (column - RADIUS) * STEP + 2 * network, \
+      in_word)
 #define ADD(a, b) (a + b)
 #define LOWEST 0u
 #define ONE EACH_LANE (1)
@@ -108,111 +101,56 @@ rank_of_count (Key count, uint slope)
 #define RANK(count) EACH_LANE (pass.rank)
 #endif
 
-/* Where a work-item's words come from, in any row. The borders are worked out
- * here, once, because a branch around a load would make each row wait for the
- * one before. */
+/* Where the samples of a word come from, in any row. The borders are worked out
+ * once, because a branch around a load would make each row wait for the last.
+ */
 typedef struct {
-  int x;
-  int in_word;
-  uint bytes[ROW_WORDS][WORD_SAMPLES];
-  /* With WHOLE_WORDS, all the samples of a word lie in one aligned word of the
-   * row, and this puts them in place. */
-  uint order[ROW_WORDS];
-} Column;
+  uint bytes[WORD_SAMPLES];
+  /* With WHOLE_WORDS they all lie in one aligned word of the row, and this puts
+   * them in place. */
+  uint order;
+} Origin;
 
-INLINE void
-find_column (Column *column, int x, int row_samples)
+INLINE Origin
+find_origin (int x, int row_samples)
 {
-  column->x = x;
-  column->in_word = x & (WORD_SAMPLES - sample_LANES);
-  UNROLL
-  for (int i = 0; i < ROW_WORDS; i++) {
-    column->order[i] = 0;
-    UNROLL
-    for (int j = 0; j < WORD_SAMPLES; j++) {
-      int wanted = x - column->in_word + (i - HALO_WORDS) * WORD_SAMPLES + j;
-      uint byte = clamped_column (wanted, row_samples, STEP) * sample_SIZE;
+  Origin origin = { { 0 }, 0 };
 
-      column->bytes[i][j] = byte;
-      column->order[i] |= (sample_SIZE == 1 ? byte % 4 : byte % 4 * 0x11 + 0x10)
-          << 4 * sample_SIZE * j;
-    }
+  UNROLL
+  for (int i = 0; i < WORD_SAMPLES; i++) {
+    uint byte = origin.bytes[i] =
+        clamped_column (x + i, row_samples, STEP) * sample_SIZE;
+
+    origin.order |= (sample_SIZE == 1 ? byte % 4 : byte % 4 * 0x11 + 0x10)
+        << 4 * sample_SIZE * i;
   }
+  return origin;
 }
 
-INLINE uint *
-fetch_row (uint *words, Picture picture, int y, const Column *column)
+INLINE uint
+read_word (__global const uchar *row, Origin origin)
 {
-  __global const uchar *row = clamped_row (picture, y);
-
-  UNROLL
-  for (int i = 0; i < ROW_WORDS; i++) {
 #if WHOLE_WORDS
-    words[i] = *(__global const uint *) (row + (column->bytes[i][0] & ~3));
+  return *(__global const uint *) (row + (origin.bytes[0] & ~3));
 #else
-    words[i] = 0;
-    UNROLL
-    for (int j = 0; j < WORD_SAMPLES; j++) {
-      int at = (i - HALO_WORDS) * WORD_SAMPLES + j;
+  uint word = 0;
 
-      if (at >= -HALO && at < WORD_SAMPLES + HALO)
-        words[i] |= (uint) *
-                (__global const UNSIGNED_OF (sample_SIZE) *) (row +
-                    column->bytes[i][j])
-            << 8 * sample_SIZE * j;
-    }
+  UNROLL
+  for (int i = 0; i < WORD_SAMPLES; i++)
+    word |= (uint) *
+            (__global const UNSIGNED_OF (sample_SIZE) *) (row + origin.bytes[i])
+        << 8 * sample_SIZE * i;
+  return word;
 #endif
-  }
-  return words;
 }
 
-INLINE void
-words_to_keys (uint *keys, const uint *words, const Column *column)
+INLINE uint
+word_as_keys (uint word, Origin origin, bool is_inside)
 {
-  UNROLL
-  for (int i = 0; i < ROW_WORDS; i++) {
-    uint word = WHOLE_WORDS && STEP * sample_SIZE % 4 != 0 && i != HALO_WORDS
-        ? permute_bytes (words[i], 0, column->order[i])
-        : words[i];
-
-    keys[i] = as_uint (
-        word_to_key (word_decode (REINTERPRET (word_TYPE, word_LANES, word))));
-  }
-}
-
-/* Fetching a step ahead hides the wait for memory. The compiler drops the rows
- * that the network does not load. */
-INLINE void
-prefetch_step (uint words[STEP_ROWS][ROW_WORDS], Picture picture, int y,
-    const Column *column)
-{
-  UNROLL
-  for (int row = 0; PREFETCH && row < STEP_ROWS; row++)
-    fetch_row (words[row], picture, y - RADIUS + row, column);
-}
-
-INLINE void
-run_step (Picture picture, Pass pass, const Column *column, int y,
-    uint fetched[STEP_ROWS][ROW_WORDS], Key *carried,
-    Key results[OUTPUTS][NETWORKS])
-{
-  uint words[STEP_ROWS][ROW_WORDS], keys[STEP_ROWS][ROW_WORDS];
-
-  UNROLL
-  for (int i = 0; PREFETCH && i < STEP_ROWS * ROW_WORDS; i++)
-    words[i / ROW_WORDS][i % ROW_WORDS] = fetched[i / ROW_WORDS][i % ROW_WORDS];
-  prefetch_step (fetched, picture, y + OUTPUTS, column);
-
-  {
-    const int network = 0;
-    NETWORK
-  }
-#if NETWORKS == 2
-  {
-    const int network = 1;
-    NETWORK
-  }
-#endif
+  if (WHOLE_WORDS && STEP * sample_SIZE % 4 != 0 && !is_inside)
+    word = permute_bytes (word, 0, origin.order);
+  return as_uint (
+      word_to_key (word_decode (REINTERPRET (word_TYPE, word_LANES, word))));
 }
 
 INLINE sample_vector
@@ -252,33 +190,81 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
     sample_store_some (to, result, count);
 }
 
+#if N_CARRIED
+
+#define FETCH(row)
+
+/* The compiler drops the rows that are carried instead of loaded. */
+INLINE void
+read_step (uint words[STEP_ROWS][ROW_WORDS], Picture picture, int y,
+    const Origin *origins)
+{
+  UNROLL
+  for (int row = 0; row < STEP_ROWS; row++) {
+    UNROLL
+    for (int i = 0; i < ROW_WORDS; i++)
+      words[row][i] =
+          read_word (clamped_row (picture, y - RADIUS + row), origins[i]);
+  }
+}
+
+/* Reading a step ahead hides the wait for memory. */
+INLINE void
+run_step (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
+    uint words[STEP_ROWS][ROW_WORDS], Key *carried,
+    Key results[OUTPUTS][NETWORKS])
+{
+  uint keys[STEP_ROWS][ROW_WORDS];
+
+  UNROLL
+  for (int row = 0; row < STEP_ROWS; row++) {
+    UNROLL
+    for (int i = 0; i < ROW_WORDS; i++)
+      keys[row][i] = word_as_keys (words[row][i], origins[i], i == HALO_WORDS);
+  }
+  read_step (words, picture, y + OUTPUTS, origins);
+  {
+    const int network = 0;
+    NETWORK
+  }
+#if NETWORKS == 2
+  {
+    const int network = 1;
+    NETWORK
+  }
+#endif
+}
+
 __kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
   Picture picture = FIND_PICTURE (get_global_id (2));
-  int x = get_global_id (0) * sample_LANES;
+  int x = get_global_id (0) * sample_LANES,
+      in_word = x & (WORD_SAMPLES - sample_LANES);
   int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
   sample_mask filtered = filtered_lanes (pass, picture, x);
-  uint fetched[STEP_ROWS][ROW_WORDS];
-  Key carried[NETWORKS * N_CARRIED + 1] = { 0 };
+  Origin origins[ROW_WORDS];
+  uint words[STEP_ROWS][ROW_WORDS];
+  Key carried[NETWORKS * N_CARRIED] = { 0 };
   Key results[OUTPUTS][NETWORKS];
-  const int warm_up_steps = N_CARRIED ? WARM_UP_STEPS : 0;
-  Column column;
 
   if (x >= pass.row_samples || top >= bottom)
     return;
-  find_column (&column, x, pass.row_samples);
-  prefetch_step (fetched, picture, top - warm_up_steps * OUTPUTS, &column);
+  UNROLL
+  for (int i = 0; i < ROW_WORDS; i++)
+    origins[i] = find_origin (
+        x - in_word + (i - HALO_WORDS) * WORD_SAMPLES, pass.row_samples);
+  read_step (words, picture, top - WARM_UP_STEPS * OUTPUTS, origins);
 
   /* Unrolled, these steps shrink to the part that is carried. */
   UNROLL
-  for (int i = warm_up_steps; i > 0; i--)
-    run_step (
-        picture, pass, &column, top - i * OUTPUTS, fetched, carried, results);
+  for (int i = WARM_UP_STEPS; i > 0; i--)
+    run_step (picture, pass, top - i * OUTPUTS, in_word, origins, words,
+        carried, results);
 
   NO_UNROLL
   for (int y = top; y < bottom; y += OUTPUTS) {
-    run_step (picture, pass, &column, y, fetched, carried, results);
+    run_step (picture, pass, y, in_word, origins, words, carried, results);
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
       if (i == 0 || y + i < bottom)
@@ -286,3 +272,61 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
     }
   }
 }
+
+#else
+
+#define TILE_WORDS (MAX_GROUP + 2 * HALO_WORDS)
+#define FETCH(row) read_tile (keys[row], own + row * TILE_WORDS)
+
+INLINE void
+read_tile (uint *keys, __local const uint *words)
+{
+  UNROLL
+  for (int i = 0; i < ROW_WORDS; i++)
+    keys[i] = words[i];
+}
+
+/* A large network has no registers to spare for carried rows or for addresses.
+ * A work-item takes one step, and its group shares a tile of keys. */
+__kernel void
+median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
+{
+  __local uint tile[STEP_ROWS][TILE_WORDS];
+  Picture picture = FIND_PICTURE (get_global_id (2));
+  int x = get_global_id (0) * sample_LANES, y = get_global_id (1) * OUTPUTS;
+  int first_word =
+      get_group_id (0) * get_local_size (0) * sample_LANES / WORD_SAMPLES;
+  int n_words =
+      (get_local_size (0) * sample_LANES + WORD_SAMPLES - 1) / WORD_SAMPLES +
+      2 * HALO_WORDS;
+  uint keys[STEP_ROWS][ROW_WORDS];
+  Key results[OUTPUTS][NETWORKS];
+
+  for (int i = get_local_id (0); y < picture.height && i < n_words;
+       i += get_local_size (0)) {
+    Origin origin = find_origin (
+        (first_word + i - HALO_WORDS) * WORD_SAMPLES, pass.row_samples);
+
+    UNROLL
+    for (int row = 0; row < STEP_ROWS; row++)
+      tile[row][i] = word_as_keys (
+          read_word (clamped_row (picture, y - RADIUS + row), origin), origin,
+          false);
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (x >= pass.row_samples || y >= picture.height)
+    return;
+
+  __local const uint *own = &tile[0][x / WORD_SAMPLES - first_word];
+  const int network = 0, in_word = x & (WORD_SAMPLES - sample_LANES);
+  NETWORK
+
+  sample_mask filtered = filtered_lanes (pass, picture, x);
+  UNROLL
+  for (int i = 0; i < OUTPUTS; i++) {
+    if (y + i < picture.height)
+      write_result (picture, pass, x, y + i, results[i], filtered);
+  }
+}
+
+#endif

@@ -111,7 +111,9 @@ static const struct {
           SINK (3) " t. ! queue" SINK (1),
       2 },
   { SOURCE OR (1) OR (2) " ! identity name=is3" OR (4) SINK (7), 2 },
-  { SOURCE OR (1) " ! videoflip method=rotate-180" OR (2) SINK (3), 2 },
+  { SOURCE OR (1) " ! videocrop left=1 ! videoscale method=nearest-neighbour ! "
+                  "video/x-raw,width=32" OR (2) SINK (3),
+      2 },
   { SOURCE OR (1) OR (2) " ! clmedian" OR (4) SINK (7), 3 },
 };
 

@@ -24,16 +24,17 @@
 static const struct {
   guint cpu_outputs;
   guint gpu_outputs;
-  gboolean gpu_carry;
+  /* Rows that a work-item carries its sorted rows down; 0 for no carrying. */
   guint gpu_band;
+  guint gpu_float_band;
 } schedules[] = {
-  [1] = { 2, 2, TRUE, 16 },
-  [2] = { 2, 2, TRUE, 24 },
-  [3] = { 4, 4, TRUE, 24 },
-  [4] = { 4, 4, TRUE, 48 },
-  [5] = { 4, 4, FALSE, 8 },
-  [6] = { 8, 8, FALSE, 8 },
-  [7] = { 8, 8, FALSE, 8 },
+  [1] = { 2, 2, 8, 16 },
+  [2] = { 2, 2, 16, 24 },
+  [3] = { 4, 4, 32, 72 },
+  [4] = { 4, 4, 64, 64 },
+  [5] = { 4, 4, 64, 64 },
+  [6] = { 8, 8, 0, 0 },
+  [7] = { 8, 8, 0, 0 },
 };
 
 /* The variants of a GPU's kernel, each built when it is first needed. */
@@ -92,12 +93,11 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
 
   /* A network takes two 16-bit lanes. Two networks fit the registers only
    * while they are small. */
-  network->width = (guint) job->pass.radius <= TUNE ("T_TWO", 3) &&
+  network->width = (guint) job->pass.radius <= 3 && network->gpu_band > 0 &&
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
-  gst_cl_source_define (source, "PREFETCH",
-      TUNE ("T_PRE", schedules[job->pass.radius].gpu_carry));
+  gst_cl_source_define (source, "MAX_GROUP", TUNE ("T_GROUP", GPU_GROUP));
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
   gst_cl_median_source_add_keys (
       source, "sample", &job->sample, network->width);
@@ -145,10 +145,12 @@ network_configure (const GstCLMedianJob *job, GError **error)
       gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
   network->compute_units =
       gst_cl_context_get_device (job->context)->compute_units;
-  network->gpu_band = TUNE ("T_BAND", schedules[radius].gpu_band);
+  network->gpu_band = TUNE ("T_BAND",
+      job->sample.size == 4 ? schedules[radius].gpu_float_band
+                            : schedules[radius].gpu_band);
   if (network->gpu) {
     shape.outputs = schedules[radius].gpu_outputs;
-    shape.carry = TUNE ("T_CARRY", schedules[radius].gpu_carry);
+    shape.carry = network->gpu_band > 0;
   }
   shape.outputs = TUNE ("T_OUT", shape.outputs);
   if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE) {
@@ -210,7 +212,7 @@ network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
 
   if (!kernel)
     return FALSE;
-  band = divide_up (band, network->outputs) * network->outputs;
+  band = divide_up (MAX (band, 1), network->outputs) * network->outputs;
 
   guint bands = divide_up (height, band);
   GstCLRange range = { { strips, bands, pictures } };

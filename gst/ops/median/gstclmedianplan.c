@@ -23,7 +23,10 @@ gst_cl_median_plan (const GstCLMedianJob *job)
   gboolean gpu =
       gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
 
-  if (kind == GST_CL_RANK_FIRST || kind == GST_CL_RANK_LAST)
+  /* At radius 1, one pass of a network beats the two of the separable method.
+   */
+  if ((kind == GST_CL_RANK_FIRST || kind == GST_CL_RANK_LAST) &&
+      job->pass.radius > 1)
     return &gst_cl_median_extreme_method;
   if (job->pass.radius <= max_network_radius (job, gpu))
     return &gst_cl_median_network_method;
