@@ -5,7 +5,7 @@
 #include "gstclerror.h"
 
 /* A decoder links its pad only once it knows its stream, which may be after the
- * first frame has reached "sink". */
+ * first frame has reached "sink". A camera is as slow to start. */
 #define LINK_PATIENCE (2 * G_TIME_SPAN_SECOND)
 /* After this long, a wait with no deadline is worth a warning. */
 #define STALL_PATIENCE (10 * G_TIME_SPAN_SECOND)
@@ -134,8 +134,16 @@ judge_empty_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
         GST_PAD_NAME (side));
     return GST_CL_PAIRING_ERROR;
   }
-  return attempt->past_deadline && side->is_live ? GST_CL_PAIRING_SKIP
-                                                 : GST_CL_PAIRING_WAIT;
+  if (!attempt->past_deadline || !side->is_live)
+    return GST_CL_PAIRING_WAIT;
+
+  /* There is no older frame to use, so a late output beats none: once. */
+  if (!attempt->past_link_patience && self->priv->skipped_for == 0) {
+    attempt->lacks_link = TRUE;
+    return GST_CL_PAIRING_WAIT;
+  }
+  self->priv->skipped_for = side->number;
+  return GST_CL_PAIRING_SKIP;
 }
 
 static GstCLPairing
@@ -312,6 +320,7 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
   gint64 began = g_get_monotonic_time ();
   GstClockTime deadline = 0;
   Attempt attempt = { span };
+  GstCLWatch watch = { 0 };
   gboolean warned = FALSE;
   GstCLPairing result;
 
@@ -338,13 +347,15 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
           "before each of the two pads.",
           GST_PAD_NAME (attempt.awaited));
       return GST_CL_PAIRING_ERROR;
-    } else if (warned) {
+    } else if (attempt.awaited->is_live && !priv->playing) {
+      /* The deadline ends this wait once the pipeline plays again. */
       g_cond_wait (&priv->changed, &priv->lock);
-    } else if (g_get_monotonic_time () < began + STALL_PATIENCE) {
-      g_cond_wait_until (&priv->changed, &priv->lock, began + STALL_PATIENCE);
-    } else {
+    } else if (!warned && g_get_monotonic_time () >= began + STALL_PATIENCE) {
       warn_of_stall (self, attempt.awaited);
       warned = TRUE;
+    } else if (gst_cl_multi_filter_watch (self, &watch, NULL,
+                   GST_PAD (attempt.awaited), error) == GST_FLOW_ERROR) {
+      return GST_CL_PAIRING_ERROR;
     }
   }
   return result;

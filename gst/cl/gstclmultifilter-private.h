@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstCLMultiFilter is five files: its life, pads and seeks in
+/* GstCLMultiFilter is six files: its life, pads and seeks in
  * gstclmultifilter.c, what arrives on a side in gstclsidepad.c, the choice of
  * frames in gstclmultifilter-pairing.c, their caps and import in
- * gstclmultifilter-inputs.c, and what arrives on "sink" in
- * gstclmultifilter-stream.c. */
+ * gstclmultifilter-inputs.c, deadlocks in gstclmultifilter-stall.c, and what
+ * arrives on "sink" in gstclmultifilter-stream.c. */
 #pragma once
 
 #include "gstclmultifilter.h"
@@ -101,7 +101,10 @@ struct _GstCLMultiFilterPrivate {
   gboolean caps_held;
   GQueue held_events;
   gboolean configured;
+  /* The number of the side for which a frame was last dropped, or 0. */
+  guint skipped_for;
   gboolean warned_of_skip;
+  gboolean has_paired;
   GArray *picks;
   GArray *imports;
 };
@@ -121,6 +124,18 @@ gboolean gst_cl_check_forward (
 void gst_cl_side_pad_reset (GstCLSidePad *side);
 void gst_cl_side_pad_drop_current (GstCLSidePad *side);
 void gst_cl_multi_filter_wake (GstCLMultiFilter *self);
+
+/* What one wait has seen so far. Starts as zeros. */
+typedef struct {
+  gint64 next_look;
+  guint sightings;
+} GstCLWatch;
+
+/* Waits a while for a change, under the pairing lock. Fails once it is clear
+ * that @empty gets nothing because @full, or with NULL any other input, holds
+ * up a tee that feeds both; or returns EOS if its branch has ended. */
+GstFlowReturn gst_cl_multi_filter_watch (GstCLMultiFilter *self,
+    GstCLWatch *watch, GstPad *full, GstPad *empty, GError **error);
 
 /* References to the side pads. */
 GPtrArray *gst_cl_multi_filter_get_sides (GstCLMultiFilter *self);

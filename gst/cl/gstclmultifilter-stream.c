@@ -33,8 +33,9 @@ skip_frame (GstCLMultiFilter *self, GstBuffer *buffer)
 {
   if (!self->priv->warned_of_skip) {
     GST_ELEMENT_WARNING (self, STREAM, FAILED,
-        ("A live side input has sent no frame yet, so frames of pad sink are "
-         "dropped. Raise the property \"latency\" to wait longer for it."),
+        ("Pad sink_%u is live and has sent no frame yet, so frames of pad sink "
+         "are dropped. Raise the property \"latency\" to wait longer for it.",
+            self->priv->skipped_for),
         (NULL));
   }
   self->priv->warned_of_skip = TRUE;
@@ -75,6 +76,7 @@ conclude (GstCLMultiFilter *self, GstBuffer *buffer, GstCLPairing pairing,
   GstFlowReturn flow = GST_FLOW_FLUSHING;
 
   if (pairing == GST_CL_PAIRING_READY) {
+    self->priv->has_paired = TRUE;
     flow = process_picks (self, buffer);
     g_array_set_size (self->priv->picks, 0);
     return flow;
@@ -242,6 +244,13 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
       if (priv->deferred_flow == GST_FLOW_NOT_LINKED ||
           priv->deferred_flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR (self, priv->deferred_flow);
+      if (priv->warned_of_skip && !priv->has_paired) {
+        GST_ELEMENT_ERROR (self, STREAM, FAILED,
+            ("Pad sink_%u sent no frame before pad sink ended, so there was no "
+             "output. Check its source, or raise the property \"latency\".",
+                priv->skipped_for),
+            (NULL));
+      }
       return end_stream (self, event);
     default:
       break;
@@ -288,7 +297,8 @@ stop (GstBaseTransform *trans)
   g_array_set_size (priv->imports, 0);
   gst_segment_init (&priv->segment, GST_FORMAT_UNDEFINED);
   priv->deferred_flow = GST_FLOW_OK;
-  priv->caps_held = priv->warned_of_skip = FALSE;
+  priv->caps_held = priv->warned_of_skip = priv->has_paired = FALSE;
+  priv->skipped_for = 0;
   return PARENT->stop (trans);
 }
 

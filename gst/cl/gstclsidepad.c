@@ -63,6 +63,7 @@ static GstFlowReturn
 wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side, GError **error)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
+  GstCLWatch watch = { 0 };
 
   while (!side->flushing && !priv->ended) {
     if (side->n_frames < GST_CL_SIDE_FRAMES)
@@ -75,8 +76,11 @@ wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side, GError **error)
       return GST_FLOW_ERROR;
     }
     side->blocked = TRUE;
-    g_cond_wait (&priv->changed, &priv->lock);
+    GstFlowReturn flow = gst_cl_multi_filter_watch (self, &watch,
+        GST_PAD (side), GST_BASE_TRANSFORM_SINK_PAD (self), error);
     side->blocked = FALSE;
+    if (flow != GST_FLOW_OK)
+      return flow;
   }
   return side->flushing ? GST_FLOW_FLUSHING : GST_FLOW_EOS;
 }

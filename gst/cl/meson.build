@@ -22,6 +22,7 @@ cl_sources = files(
   'gstclmemory.c',
   'gstclmultifilter-inputs.c',
   'gstclmultifilter-pairing.c',
+  'gstclmultifilter-stall.c',
   'gstclmultifilter-stream.c',
   'gstclmultifilter.c',
   'gstclprogram.c',

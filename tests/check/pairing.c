@@ -8,6 +8,7 @@
 #define SINK " ! fakesink name=out signal-handoffs=true "
 #define TEE(first, second) \
   "clconcat name=c" SINK SOURCE " ! tee name=t t. ! " first " t. ! " second
+#define DELAY "queue min-threshold-buffers=8 ! "
 
 /* With clconcat, an output shows both of its inputs. */
 static GstHarness *lead, *side;
@@ -123,6 +124,123 @@ GST_START_TEST (test_live_deadline)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_live_side_starts_late)
+{
+  start ("");
+  gst_harness_set_live (side, TRUE);
+  gst_harness_use_testclock (lead);
+  push (lead, 0, 0);
+  fail_unless (gst_harness_crank_single_clock_wait (lead));
+  push (side, 0, 1);
+  expect (1, 8);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_live_side_never_starts)
+{
+  start ("");
+  gst_harness_set_live (side, TRUE);
+  gst_harness_use_testclock (lead);
+  push (lead, 0, 0);
+  fail_unless (gst_harness_crank_single_clock_wait (lead));
+  gst_harness_push_event (lead, gst_event_new_eos ());
+  fail_unless_equals_int (gst_harness_buffers_received (lead), 0);
+  expect_error ("sink_1|no frame");
+}
+GST_END_TEST;
+
+GST_START_TEST (test_side_answers_context_query)
+{
+  g_autoptr (GstQuery) query = gst_query_new_context ("gst.opencl.context");
+  GstContext *context = NULL;
+
+  start ("");
+  fail_unless (gst_pad_peer_query (side->srcpad, query));
+  gst_query_parse_context (query, &context);
+  fail_unless (context != NULL);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_drain_returns_side_frames)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
+  g_autoptr (GstQuery) drain = gst_query_new_drain ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GstBufferPoolAcquireParams now = {
+    .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT
+  };
+  GstBuffer *buffer;
+
+  start ("");
+  gst_buffer_pool_config_set_params (config, caps, 4, 1, 1);
+  gst_buffer_pool_set_config (pool, config);
+  gst_buffer_pool_set_active (pool, TRUE);
+  gst_buffer_pool_acquire_buffer (pool, &buffer, NULL);
+  gst_buffer_memset (buffer, 0, 7, 4);
+  test_push (side, caps, buffer);
+  fail_unless (gst_pad_peer_query (side->srcpad, drain));
+  fail_unless_equals_int (
+      gst_buffer_pool_acquire_buffer (pool, &buffer, &now), GST_FLOW_OK);
+  gst_buffer_memset (buffer, 0, 9, 4);
+  gst_buffer_unref (buffer);
+  gst_buffer_pool_set_active (pool, FALSE);
+  push (lead, 0, 0);
+  expect (7, 8);
+}
+GST_END_TEST;
+
+static void
+flush (GstHarness *harness)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (harness, gst_event_new_flush_start ());
+  gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE));
+  gst_harness_push_event (harness, gst_event_new_segment (&segment));
+}
+
+static gboolean
+refuse_event (GstPad *pad, GstObject *parent, GstEvent *event)
+{
+  gst_event_unref (event);
+  return FALSE;
+}
+
+/* First the side refuses the seek, then "sink" does. */
+GST_START_TEST (test_refused_seek)
+{
+  start ("");
+  push (side, 0, 1);
+  gst_pad_set_event_function ((__i__ ? lead : side)->srcpad, refuse_event);
+  fail_unless_equals_int (
+      gst_harness_push_upstream_event (lead,
+          gst_event_new_seek (1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+              GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_NONE, 0)),
+      !__i__);
+  push (lead, 0, 0);
+  expect (1, 8);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_seek_past_side_end)
+{
+  start (__i__ ? "eos-action=end" : "");
+  push (side, 0, 1);
+  push (lead, 0, 0);
+  expect (1, 8);
+  gst_harness_push_event (side, gst_event_new_eos ());
+  flush (lead);
+  flush (side);
+  gst_harness_push_event (side, gst_event_new_eos ());
+  fail_unless_equals_int (
+      push_wide (lead, 0, 0, 4), __i__ ? GST_FLOW_EOS : GST_FLOW_OK);
+  if (!__i__)
+    expect (1, 8);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_release_wakes_the_waiter)
 {
   start ("");
@@ -230,6 +348,7 @@ count_frame (GstElement *sink, GstBuffer *buffer)
 
 static const struct {
   const gchar *launch;
+  /* Negative: five or more, as the tee stops when either branch does. */
   gint frames;
   gboolean halves_match;
   const gchar *error;
@@ -243,6 +362,21 @@ static const struct {
   { TEE ("c.sink", "queue ! c.sink_1"), 30, TRUE },
   { TEE ("queue ! c.sink_1", "c.sink"), 30, TRUE },
   { TEE ("c.sink", "videorate ! c.sink_1"), 0, TRUE, "sink_1|queue" },
+  { TEE ("c.sink", DELAY "c.sink_1"), 0, TRUE, "queue before pad sink," },
+  { TEE ("c.sink_1", DELAY "c.sink"), 0, TRUE, "queue before pad sink_1," },
+  { TEE ("queue max-size-buffers=1 ! c.sink", DELAY "c.sink_1"), 0, TRUE,
+      "enlarge" },
+  { TEE ("queue ! c.sink", "videorate ! queue ! c.sink_1"), 30, TRUE },
+  { TEE ("queue ! identity eos-after=6 sleep-time=20000 ! c.sink", "c.sink_1"),
+      5, TRUE },
+  { TEE ("c.sink", "queue ! identity eos-after=6 sleep-time=20000 ! c.sink_1"),
+      -1 },
+  /* Slower than a stall takes to be noticed. */
+  { "videotestsrc num-buffers=1 ! " GREY " ! tee name=t ! clconcat name=c" SINK
+    "t. ! queue ! identity sleep-time=4000000 ! c.",
+      1, TRUE },
+  { SOURCE " ! identity eos-after=6 ! clconcat name=c" SINK "videotestsrc ! c.",
+      5 },
   { SOURCE " ! clconcat name=c" SINK "videotestsrc num-buffers=1 ! c.", 30 },
   { SOURCE " ! clconcat name=c" SINK
            "videotestsrc num-buffers=1 ! imagefreeze ! c.",
@@ -271,7 +405,10 @@ GST_START_TEST (test_pipeline)
     test_assert_contains (error, pipelines[__i__].error);
   else
     fail_if (error != NULL, "%s", error);
-  fail_unless_equals_int (n_frames, pipelines[__i__].frames);
+  if (pipelines[__i__].frames < 0)
+    fail_unless (n_frames >= 5);
+  else
+    fail_unless_equals_int (n_frames, pipelines[__i__].frames);
   fail_if (pipelines[__i__].halves_match && n_mismatches > 0);
 }
 GST_END_TEST;
@@ -335,6 +472,12 @@ pairing_suite (void)
   tcase_add_test (tcase, test_no_timestamps);
   tcase_add_test (tcase, test_caps_follow_the_paired_frame);
   tcase_add_test (tcase, test_live_deadline);
+  tcase_add_test (tcase, test_live_side_starts_late);
+  tcase_add_test (tcase, test_live_side_never_starts);
+  tcase_add_test (tcase, test_side_answers_context_query);
+  tcase_add_test (tcase, test_drain_returns_side_frames);
+  tcase_add_loop_test (tcase, test_refused_seek, 0, 2);
+  tcase_add_loop_test (tcase, test_seek_past_side_end, 0, 2);
   tcase_add_test (tcase, test_release_wakes_the_waiter);
   tcase_add_test (tcase, test_stop_while_waiting);
   tcase_add_test (tcase, test_main_ends_first);
