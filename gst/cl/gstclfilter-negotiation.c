@@ -112,6 +112,42 @@ peer_names_opencl_memory (GstPad *pad)
   return FALSE;
 }
 
+static gboolean leads_to_stock_filter (GstPad *src);
+
+static gint
+compare_to_stock_filter (gconstpointer item, gconstpointer unused)
+{
+  return leads_to_stock_filter (g_value_get_object (item)) ? 0 : 1;
+}
+
+/* Whether the next element but for queues, tees and the like claims to take any
+ * memory. It passes on the caps of our next element, but may refuse to work on
+ * frames with the feature, as videocrop does. */
+static gboolean
+leads_to_stock_filter (GstPad *src)
+{
+  g_autoptr (GstPad) peer = gst_pad_get_peer (src);
+  g_autoptr (GstObject) parent = peer ? gst_pad_get_parent (peer) : NULL;
+
+  if (!parent || GST_IS_CL_FILTER (parent))
+    return FALSE;
+
+  g_autoptr (GstCaps) caps = gst_pad_get_pad_template_caps (peer);
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    if (gst_caps_features_is_any (gst_caps_get_features (caps, i)))
+      return TRUE;
+  }
+
+  GstIterator *links = gst_caps_is_any (caps) || GST_IS_PROXY_PAD (peer)
+      ? gst_pad_iterate_internal_links (peer)
+      : NULL;
+  g_auto (GValue) link = G_VALUE_INIT;
+  gboolean found = links &&
+      gst_iterator_find_custom (links, compare_to_stock_filter, &link, NULL);
+  g_clear_pointer (&links, gst_iterator_free);
+  return found;
+}
+
 static GstCaps *
 fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     GstCaps *othercaps)
@@ -137,7 +173,8 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
       (gst_caps_can_intersect (in_opencl, allowed) &&
           (klass->caps_memory == GST_CL_CAPS_MEMORY_OPENCL ||
               (klass->caps_memory == GST_CL_CAPS_MEMORY_AUTO &&
-                  peer_names_opencl_memory (trans->srcpad))));
+                  peer_names_opencl_memory (trans->srcpad) &&
+                  !leads_to_stock_filter (trans->srcpad))));
   return gst_caps_ref (use_opencl ? in_opencl : in_system);
 }
 

@@ -60,6 +60,38 @@ GST_START_TEST (test_opencl_caps_are_not_read_back)
 }
 GST_END_TEST;
 
+static const struct {
+  const gchar *between;
+  gboolean has_feature;
+} links[] = {
+  { "identity", TRUE },
+  { "tee ! queue", TRUE },
+  { "videocrop left=8", FALSE },
+  { "tee ! queue ! videocrop left=8", FALSE },
+  { "aspectratiocrop aspect-ratio=1/1", FALSE },
+};
+
+GST_START_TEST (test_stock_filters_get_plain_caps)
+{
+  g_autoptr (GstElement) pipeline = test_pipeline_new (SOURCE
+      "! clmedian name=median ! %s ! clmedian ! fakesink",
+      links[__i__].between);
+  g_autoptr (GstElement) median =
+      gst_bin_get_by_name (GST_BIN (pipeline), "median");
+
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  fail_unless_equals_int (
+      gst_element_get_state (pipeline, NULL, NULL, 60 * GST_SECOND),
+      GST_STATE_CHANGE_SUCCESS);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (median->srcpads->data);
+  fail_unless_equals_int (
+      gst_caps_features_contains (
+          gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL),
+      links[__i__].has_feature);
+  fail_unless (test_pipeline_run (pipeline) == NULL);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_upload_and_download_keep_every_sample)
 {
   static const gchar *const launches[] = { "clupload", "cldownload",
@@ -246,6 +278,8 @@ memory_suite (void)
   tcase_add_loop_test (tcase, test_a_chain_transfers_once_each_way, 0,
       G_N_ELEMENTS (chains) * TEST_N_MODES);
   tcase_add_test (tcase, test_opencl_caps_are_not_read_back);
+  tcase_add_loop_test (
+      tcase, test_stock_filters_get_plain_caps, 0, G_N_ELEMENTS (links));
   tcase_add_loop_test (
       tcase, test_upload_and_download_keep_every_sample, 0, 3 * TEST_N_MODES);
   test_add_in_all_modes (tcase, test_upload_gives_opencl_memory);
