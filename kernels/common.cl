@@ -13,6 +13,7 @@
 
 #define INLINE static inline __attribute__ ((always_inline))
 #define UNROLL _Pragma ("unroll")
+#define UNROLL_4 _Pragma ("unroll 4")
 #define NO_UNROLL _Pragma ("unroll 1")
 
 /* Which extensions of a compiler may be used. Each use has a portable twin. */
@@ -25,6 +26,15 @@
 #define X86_AVX2 1
 #else
 #define X86_AVX2 0
+#endif
+
+/* Asks a CPU for the cache line at a global address, which need not be valid.
+ */
+#if CLANG_VECTORS
+#define PREFETCH(address) \
+  __builtin_prefetch ((const __private void *) (size_t) (address))
+#else
+#define PREFETCH(address)
 #endif
 
 /* VECTOR (uchar, 4) is uchar4, and VECTOR (uchar, 1) is uchar. */
@@ -49,6 +59,7 @@ DEFINE_32_LANES (uint);
 DEFINE_32_LANES (float);
 #define as_char_32(x) __builtin_astype (x, char_32)
 #define as_uchar_32(x) __builtin_astype (x, uchar_32)
+#define as_int_32(x) __builtin_astype (x, int_32)
 #define convert_char_32(x) __builtin_convertvector(x, char_32)
 #define convert_uchar_32(x) __builtin_convertvector(x, uchar_32)
 #define convert_int_32(x) __builtin_convertvector(x, int_32)

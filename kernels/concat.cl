@@ -98,7 +98,8 @@ typedef struct __attribute__ ((packed, aligned (1))) {
 } Block;
 
 INLINE void
-copy_run (__global uchar *to, __global const uchar *from, int length)
+copy_run (__global uchar *to, __global const uchar *from, int length,
+    bool bypass_cache)
 {
   const int block = sizeof (Block), last = length - block;
 
@@ -107,9 +108,18 @@ copy_run (__global uchar *to, __global const uchar *from, int length)
       to[x] = from[x];
     return;
   }
-  for (int x = 0; x < last; x += block)
-    ((__global Block *) (to + x))->words =
-        ((__global const Block *) (from + x))->words;
+  ((__global Block *) to)->words = ((__global const Block *) from)->words;
+  for (int x = block - (size_t) to % block; x < last; x += block) {
+    uint8 words = ((__global const Block *) (from + x))->words;
+
+#if X86_AVX2
+    if (bypass_cache) {
+      __builtin_nontemporal_store (words, (__global uint8 *) (to + x));
+      continue;
+    }
+#endif
+    *(__global uint8 *) (to + x) = words;
+  }
   ((__global Block *) (to + last))->words =
       ((__global const Block *) (from + last))->words;
 }
@@ -121,12 +131,19 @@ copy_part (Part part)
   int x = index % part.pieces_per_row * PIECE_BYTES;
   long top = (long) (index / part.pieces_per_row) * part.rows_per_piece;
   long bottom = min (top + part.rows_per_piece, (long) part.rows);
+  /* Such an output leaves the cache anyway, and need not be read into it. */
+  bool is_large =
+      part.row_bytes >= 1024 && (long) part.rows * part.row_bytes >= 6 << 20;
 
   for (long y = top; y < bottom; y++) {
     copy_run (part.to + y * part.to_stride + x,
         part.from + y * part.from_stride + x,
-        min (part.row_bytes - x, PIECE_BYTES));
+        min (part.row_bytes - x, PIECE_BYTES), is_large);
   }
+#if X86_AVX2
+  if (is_large)
+    __builtin_ia32_sfence ();
+#endif
 }
 #endif
 
@@ -135,7 +152,8 @@ copy_part (Part part)
   F (0) \
   F (1) \
   F (2) \
-  F (3) F (4) F (5) F (6) F (7) F (8) F (9) F (10) F (11) F (12) F (13) F (14) \
+  F (3) \
+  F (4) F (5) F (6) F (7) F (8) F (9) F (10) F (11) F (12) F (13) F (14) \
       F (15)
 #define DECLARE_MEMORY(n) , __global const uchar *from##n
 #define DECLARE_SHAPE(n) , int8 shape##n

@@ -51,6 +51,7 @@ ops_kernels = files(
   'steps/activation.cl',
   'steps/bitwise.cl',
   'steps/cast.cl',
+  'steps/clamp.cl',
   'steps/clz.cl',
   'steps/floor.cl',
   'steps/threshold.cl',

@@ -76,19 +76,18 @@ pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
   NO_UNROLL
   for (int start = 0; start < min (distance, piece.length); start += LANES) {
     Components c = find_components (walk, piece.x + start, piece.y);
+    long x = start;
 
     NO_UNROLL
-    for (int x = start; x < piece.length; x += distance) {
-      int count = piece.length - x;
-      first_vector samples = count >= LANES
-          ? first_load (from + x * first_SIZE)
-          : first_load_some (from + x * first_SIZE, count);
-      last_vector result = chain (samples, c, steps.step);
+    for (; x <= piece.length - LANES; x += distance)
+      last_store (to + x * last_SIZE,
+          chain (first_load (from + x * first_SIZE), c, steps.step));
+    if (x < piece.length) {
+      first_vector rest =
+          first_load_some (from + x * first_SIZE, piece.length - x);
 
-      if (count >= LANES)
-        last_store (to + x * last_SIZE, result);
-      else
-        last_store_some (to + x * last_SIZE, result, count);
+      last_store_some (
+          to + x * last_SIZE, chain (rest, c, steps.step), piece.length - x);
     }
   }
 }

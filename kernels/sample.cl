@@ -174,6 +174,8 @@ S (vector) S (from_real) (S (real) x, float2 quantization)
 #elif S(FLOAT)
   return S_CONVERT (float, x);
 #elif S(SIZE) > 2
+  /* NVIDIA converts a NaN to the lowest long. */
+  x = x == x ? x : (S (real)) 0;
   return PASTE (PASTE (convert_, VECTOR (S (TYPE), S (LANES))), _sat_rte) (x);
 #else
   const S_REAL zero = S (QUANTIZED) ? quantization.y : 0;

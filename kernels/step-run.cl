@@ -10,8 +10,9 @@ OUT (vector) STEP (run) (IN (vector) x, Components c, Step p)
   Components bit = c > UNUSED_COMPONENT ? (Components) 0 : c;
   Components changes = -((Components) p.components >> bit & 1);
 
-  result = OUT (from_bits) (bitselect (IN (to_bits) (x), OUT (to_bits) (result),
-      CONVERT (UNSIGNED_OF (IN (SIZE)), LANES, changes)));
+  result = OUT (from_bits) (CONVERT (SIGNED_OF (IN (SIZE)), LANES, changes)
+          ? OUT (to_bits) (result)
+          : IN (to_bits) (x));
 #endif
   return result;
 }

@@ -7,9 +7,12 @@
 #include "gstclqueue-private.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
-/* Integrated GPUs share host memory only in whole pages. */
-#define HOST_ALIGNMENT 4096
+/* Integrated GPUs share host memory only in whole pages, and a CPU streams
+ * through huge ones faster. */
+#define PAGE 4096
+#define HUGE_PAGE (2 << 20)
 
 struct _GstCLAllocator {
   GstAllocator parent;
@@ -67,8 +70,10 @@ gst_cl_memory_ensure_host (GstCLMemory *self, GError **error)
   if (self->host)
     return TRUE;
 
-  gsize alignment = MAX (self->parent.align + 1, HOST_ALIGNMENT);
-  self->allocation = g_try_malloc0 (self->parent.maxsize + alignment);
+  gsize page = self->parent.maxsize >= HUGE_PAGE * 3 / 4 ? HUGE_PAGE : PAGE;
+  gsize alignment = MAX (self->parent.align + 1, page);
+  gsize size = GST_ROUND_UP_N (self->parent.maxsize, page);
+  self->allocation = g_try_malloc0 (size + alignment);
   if (!self->allocation) {
     return gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
         "The host has no memory left for %" G_GSIZE_FORMAT " bytes. Use "
@@ -77,6 +82,10 @@ gst_cl_memory_ensure_host (GstCLMemory *self, GError **error)
   }
   self->host = (guint8 *) self->allocation +
       (-(guintptr) self->allocation & (alignment - 1));
+#ifdef MADV_HUGEPAGE
+  if (page == HUGE_PAGE)
+    madvise (self->host, size, MADV_HUGEPAGE);
+#endif
   return TRUE;
 }
 

@@ -148,9 +148,14 @@ last_sample (const GstCLChain *chain)
 static guint
 count_lanes (GstCLChainRunner *runner, const GstCLChain *chain)
 {
-  return runner->gpu ? GPU_VECTOR_BYTES /
-          MAX (chain->steps[0].in.size, last_sample (chain)->size)
-                     : 16;
+  guint size = MAX (chain->steps[0].in.size, last_sample (chain)->size);
+  gboolean wide = size == 1;
+
+  if (runner->gpu)
+    return GPU_VECTOR_BYTES / size;
+  for (guint i = 0; i < chain->length; i++)
+    wide &= chain->steps[i].takes_32_lanes;
+  return wide ? gst_cl_context_get_byte_lanes (runner->context) : 16;
 }
 
 static gboolean

@@ -10,6 +10,7 @@
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES_PER_PLATFORM 256
 #define MAX_NAME 1024
+#define POCL "Portable Computing Language"
 
 /* Leaves the field at zero if the driver does not know the answer. */
 #define QUERY(id, parameter, field) \
@@ -25,19 +26,18 @@ device_string (cl_device_id id, cl_device_info parameter)
 }
 
 static GstCLDeviceInfo *
-describe (cl_platform_id platform, cl_device_id id, guint index)
+describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
+    guint index)
 {
   GstCLDeviceInfo *device = g_new0 (GstCLDeviceInfo, 1);
-  gchar platform_name[MAX_NAME + 1] = "";
 
-  clGetPlatformInfo (platform, CL_PLATFORM_NAME, MAX_NAME, platform_name, NULL);
   device->platform = platform;
   device->id = id;
   device->index = index;
   device->name = device_string (id, CL_DEVICE_NAME);
   device->platform_name = g_utf8_make_valid (platform_name, -1);
   device->driver_version = device_string (id, CL_DRIVER_VERSION);
-  device->is_pocl = g_str_equal (platform_name, "Portable Computing Language");
+  device->is_pocl = g_str_equal (platform_name, POCL);
   QUERY (id, CL_DEVICE_TYPE, device->type);
   QUERY (id, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units);
   QUERY (id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_allocation);
@@ -73,12 +73,15 @@ enumerate (GPtrArray *devices)
   for (guint p = 0; p < MIN (n_platforms, MAX_PLATFORMS); p++) {
     cl_device_id ids[MAX_DEVICES_PER_PLATFORM];
     cl_uint n_ids = 0;
+    gchar name[MAX_NAME + 1] = "";
 
-    if (clGetDeviceIDs (platforms[p], CL_DEVICE_TYPE_ALL, G_N_ELEMENTS (ids),
-            ids, &n_ids) != CL_SUCCESS)
+    clGetPlatformInfo (platforms[p], CL_PLATFORM_NAME, MAX_NAME, name, NULL);
+    if (gst_cl_driver_list_devices (platforms[p], g_str_equal (name, POCL),
+            G_N_ELEMENTS (ids), ids, &n_ids) != CL_SUCCESS)
       continue;
     for (guint d = 0; d < MIN (n_ids, G_N_ELEMENTS (ids)); d++)
-      g_ptr_array_add (devices, describe (platforms[p], ids[d], devices->len));
+      g_ptr_array_add (
+          devices, describe (platforms[p], name, ids[d], devices->len));
   }
 }
 

@@ -10,6 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sched.h>
+#include <sys/prctl.h>
+#endif
+
 #define N_STANDARD_SIGNALS 32
 
 struct _GstCLSignalGuard {
@@ -96,4 +101,76 @@ gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error)
         "PATH. Install binutils, or add its folder to the PATH.");
   }
   return TRUE;
+}
+
+#ifdef __linux__
+
+#define WORKER_NAME "opencl-worker"
+#define THREAD_NAME_SIZE 16
+
+static GArray *
+find_workers (void)
+{
+  GArray *workers = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  g_autoptr (GDir) tasks = g_dir_open ("/proc/self/task", 0, NULL);
+
+  for (const gchar *task; tasks && (task = g_dir_read_name (tasks));) {
+    g_autofree gchar *path = g_strdup_printf ("/proc/self/task/%s/comm", task);
+    g_autofree gchar *name = NULL;
+    pid_t id = (pid_t) g_ascii_strtoll (task, NULL, 10);
+
+    if (g_file_get_contents (path, &name, NULL, NULL) &&
+        g_str_equal (name, WORKER_NAME "\n"))
+      g_array_append_val (workers, id);
+  }
+  return workers;
+}
+
+/* Linux often wakes PoCL's workers on one core and leaves them there for a
+ * whole kernel. POCL_AFFINITY cures that, but a library must not change the
+ * environment, and that variable ignores which cores the process may use. */
+static void
+spread_workers (void)
+{
+  g_autoptr (GArray) workers = find_workers ();
+  cpu_set_t allowed;
+  guint next = 0;
+
+  if (g_getenv ("POCL_AFFINITY") ||
+      sched_getaffinity (0, sizeof allowed, &allowed) != 0 ||
+      workers->len != (guint) CPU_COUNT (&allowed))
+    return;
+
+  for (gint core = 0; next < workers->len; core++) {
+    cpu_set_t one;
+
+    if (!CPU_ISSET (core, &allowed))
+      continue;
+    CPU_ZERO (&one);
+    CPU_SET (core, &one);
+    sched_setaffinity (
+        g_array_index (workers, pid_t, next++), sizeof one, &one);
+  }
+}
+
+#endif
+
+cl_int
+gst_cl_driver_list_devices (cl_platform_id platform, gboolean is_pocl,
+    cl_uint capacity, cl_device_id *ids, cl_uint *count)
+{
+#ifdef __linux__
+  gchar own_name[THREAD_NAME_SIZE] = "";
+
+  /* PoCL starts its workers in this call, and they inherit the name. */
+  if (is_pocl && prctl (PR_GET_NAME, own_name) == 0) {
+    prctl (PR_SET_NAME, WORKER_NAME);
+    cl_int status =
+        clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+    prctl (PR_SET_NAME, own_name);
+    spread_workers ();
+    return status;
+  }
+#endif
+  return clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
 }

@@ -19,6 +19,16 @@ gst_cl_source_define (GString *source, const gchar *name, gint64 value)
       source, "#define %s %" G_GINT64_FORMAT "\n", name, value);
 }
 
+guint
+gst_cl_context_get_byte_lanes (GstCLContext *context)
+{
+  return context->device->is_pocl &&
+          !(context->traits &
+              (GST_CL_TRAIT_PORTABLE | GST_CL_TRAIT_GPU_SCHEDULE))
+      ? 32
+      : 16;
+}
+
 GstCLKernel *
 gst_cl_kernel_new (GstCLContext *context, const gchar *source,
     const gchar *name, GError **error)

@@ -53,6 +53,15 @@ GST_CL_API cl_kernel gst_cl_kernel_get_handle (GstCLKernel *kernel);
 GST_CL_API gsize gst_cl_kernel_get_max_group_size (GstCLKernel *kernel);
 
 /**
+ * gst_cl_context_get_byte_lanes:
+ * @context: a context
+ *
+ * Returns: the lanes of its widest vector of bytes: 32 where
+ * `kernels/common.cl` has such a type, else 16
+ */
+GST_CL_API guint gst_cl_context_get_byte_lanes (GstCLContext *context);
+
+/**
  * gst_cl_source_define: (skip)
  * @source: kernel source under construction
  * @name: a macro's name

@@ -43,6 +43,8 @@ typedef struct {
  * @out: the samples that it gives
  * @is_identity: with these @params it changes nothing, and need not run
  * @is_costly: with these @params, looking results up in a table is quicker
+ * @takes_32_lanes: on bytes it calls no built-in function, so it also works on
+ *   the wider vectors that some compilers have
  * @is_precise: its real numbers are doubles, where the device has them
  * @by_component: with these @params it treats a tensor's channels differently
  * @params: its values
@@ -58,6 +60,7 @@ typedef struct {
   GstCLSample out;
   gboolean is_identity;
   gboolean is_costly;
+  gboolean takes_32_lanes;
   gboolean is_precise;
   gboolean by_component;
   GstCLStepParams params;

@@ -2,10 +2,9 @@
 #include "gstclactivationop.h"
 
 #include "kernels/steps/activation.cl.h"
+#include "kernels/steps/clamp.cl.h"
 
 #include <math.h>
-
-#define MODE_CLAMP (GST_CL_ACTIVATION_GELU + 1)
 
 GstCLActivationParams
 gst_cl_activation_resolve (GstCLActivationParams params)
@@ -41,6 +40,15 @@ gst_cl_activation_derive_output (
     sample->scale = 1.0 / half_range;
     sample->zero_point = sample->is_signed ? 0 : half_range;
   }
+}
+
+static gboolean
+is_polynomial (GstCLActivationFunction function)
+{
+  return function <= GST_CL_ACTIVATION_LEAKY_RELU ||
+      function == GST_CL_ACTIVATION_ABS ||
+      function == GST_CL_ACTIVATION_SQUARE ||
+      function == GST_CL_ACTIVATION_HARD_SWISH;
 }
 
 /* Whether the function is min (high, max (low, x)). */
@@ -87,14 +95,15 @@ gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,
   gst_cl_step_set_real (step, 1, params.b);
   step->params.mode = params.function;
   step->is_precise = !sample->is_float && sample->size > 2;
-  step->is_costly = TRUE;
+  step->is_costly = sample->scale > 0 || !is_polynomial (params.function);
 
   if (gst_cl_sample_is_equal (sample, &out->sample) &&
       find_bounds (&params, &low, &high)) {
     step->is_identity = params.function == GST_CL_ACTIVATION_IDENTITY;
     step->is_costly = FALSE;
     if (!sample->is_float) {
-      step->params.mode = MODE_CLAMP;
+      step->source = clamp_cl;
+      step->takes_32_lanes = TRUE;
       step->params.integers[0] = gst_cl_sample_from_real (sample, low);
       step->params.integers[1] = gst_cl_sample_from_real (sample, high);
     }

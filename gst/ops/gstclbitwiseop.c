@@ -72,6 +72,7 @@ gst_cl_bitwise_step (GstCLStep *step, const GstCLFrameInfo *info,
   }
 
   gst_cl_step_init (step, bitwise_cl, info, info);
+  step->takes_32_lanes = TRUE;
   step->params.mode = invert ? GST_CL_BITWISE_XOR : (cl_int) operation;
   step->by_component = count > 1;
   if (count > 1)

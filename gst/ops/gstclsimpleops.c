@@ -14,6 +14,7 @@ gst_cl_clz_step (GstCLStep *step, const GstCLFrameInfo *info, GError **error)
         info->format);
   }
   gst_cl_step_init (step, clz_cl, info, info);
+  step->takes_32_lanes = TRUE;
   return TRUE;
 }
 

@@ -57,6 +57,7 @@ gst_cl_threshold_step (GstCLStep *step, const GstCLFrameInfo *info,
   Outcome above = outcomes[mode].above, below = outcomes[mode].below;
 
   gst_cl_step_init (step, threshold_cl, info, info);
+  step->takes_32_lanes = TRUE;
   if (sample->is_float) {
     const cl_float values[] = {
       [ON] = 1, [LIMIT] = (cl_float) threshold, [KEEP] = 0

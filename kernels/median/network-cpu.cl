@@ -56,6 +56,7 @@ stage_row (
   Lane *column = line + HALO - first;
 
   if (to - from >= LANES) {
+    UNROLL_4
     for (long x = from; x < to - LANES; x += LANES)
       KEY_AT (column + x) = sample_to_key (sample_load (row + x * sample_SIZE));
     KEY_AT (column + to - LANES) =
@@ -87,6 +88,7 @@ write_row (const Lane *keys, __global const uchar *in, __global uchar *out,
             sample_load_some (in, width), sample_load_some (other, width)),
         width);
   } else if (!options) {
+    UNROLL_4
     for (long x = 0; x < last; x += LANES)
       sample_store (out + x * sample_SIZE, sample_from_key (KEY_AT (keys + x)));
     sample_store (
@@ -142,9 +144,19 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
       rows[i] =
           lines[oldest + i < STEP_ROWS ? oldest + i : oldest + i - STEP_ROWS];
 
+    __global const uchar *next_in =
+        clamped_row (picture, y + OUTPUTS + RADIUS) + first * sample_SIZE;
+    __global const uchar *next_out =
+        picture.out + max (y, top) * picture.out_stride + first * sample_SIZE;
     Key *carried = columns[0];
     NO_UNROLL
     for (long x = 0; x < end - first; x += LANES, carried += N_CARRIED) {
+      /* The copies would otherwise wait for memory with nothing else to do. */
+      UNROLL
+      for (long i = 0; i < OUTPUTS; i++) {
+        PREFETCH (next_in + i * picture.in_stride + x * sample_SIZE);
+        PREFETCH (next_out + i * picture.out_stride + x * sample_SIZE);
+      }
       NETWORK
     }
 

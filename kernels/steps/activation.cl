@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Activation functions. p.mode is a GstCLActivationFunction, or CLAMP where the
- * host has reduced one to a pair of integer bounds. */
+/* Activation functions. p.mode is a GstCLActivationFunction. */
 
 enum {
   STEP (IDENTITY),
@@ -19,7 +18,6 @@ enum {
   STEP (HARD_SWISH),
   STEP (SWISH),
   STEP (GELU),
-  STEP (CLAMP),
 };
 
 /* The share of a normal distribution that lies below @x. */
@@ -107,13 +105,6 @@ IN (real) STEP (evaluate) (IN (real) x, Step p)
 INLINE
 OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)
 {
-#if !IN(FLOAT)
-  if (p.mode == STEP (CLAMP)) {
-    return min (max (x, (IN (vector)) (IN (scalar)) p.integers[0]),
-        (IN (vector)) (IN (scalar)) p.integers[1]);
-  }
-#endif
-
   IN (real) real = IN (to_real) (x, p.in_quantization);
   IN (real) result = STEP (evaluate) (real, p);
   OUT (vector) rounded = OUT (from_real) (result, p.out_quantization);

@@ -14,6 +14,13 @@ from peers import Peer
 from plot import Curves, draw
 from timing import Result, Unavailable, copy_seconds, device, time_pipeline
 
+# A peer that takes longer than this has one round.
+SLOW_PEER_SECONDS = 0.03
+
+
+def seconds_of(result: Result) -> float:
+    return result.seconds
+
 
 def duration(seconds: float) -> str:
     if seconds < 1e-3:
@@ -46,17 +53,34 @@ def agrees(ours: Array, theirs: Array, tolerance: float) -> bool:
 
 
 class Table:
-    def __init__(self, gpu: bool, with_peers: bool) -> None:
+    def __init__(self, gpu: bool, with_peers: bool, rounds: int) -> None:
         self.gpu = gpu
         self.with_peers = with_peers
+        self.rounds = rounds
         self.failures = 0
         self.curves: Curves = {}
 
-    def compare(self, case: Case, ours: Result, peer: Peer) -> str:
-        try:
-            theirs = peer.run(case.inputs)
-        except Unavailable as reason:
-            return f"{peer.name}: {reason}"
+    def measure(self, case: Case) -> tuple[Result, dict[Peer, Result | str]]:
+        """Takes turns with the peers and keeps the best round of each, because
+        the speed of a shared machine drifts."""
+        memory = case.memory or ("resident" if self.gpu else "system")
+        ours = []
+        theirs: dict[Peer, Result | str] = {}
+        for _ in range(self.rounds):
+            how = (case.output, memory, case.rate, case.streams)
+            ours.append(time_pipeline(case.element, case.inputs, *how))
+            for peer in case.peers if self.with_peers else ():
+                best = theirs.get(peer)
+                if isinstance(best, str) or (best and best.seconds > SLOW_PEER_SECONDS):
+                    continue
+                try:
+                    result = peer.run(case.inputs)
+                    theirs[peer] = min(result, best or result, key=seconds_of)
+                except Unavailable as reason:
+                    theirs[peer] = str(reason)
+        return min(ours, key=seconds_of), theirs
+
+    def compare(self, case: Case, ours: Result, peer: Peer, theirs: Result) -> str:
         self.add_point(peer.name, case, theirs)
         verdict = ""
         if peer.tolerance is not None:
@@ -75,11 +99,8 @@ class Table:
             curve[int(radius[1])] = result.seconds
 
     def row(self, case: Case) -> list[str]:
-        memory = case.memory or ("resident" if self.gpu else "system")
         try:
-            ours = time_pipeline(
-                case.element, case.inputs, case.output, memory, case.rate, case.streams
-            )
+            ours, peers = self.measure(case)
         except Unavailable as reason:
             self.failures += 1
             return ["FAILED", "", str(reason)[:500]]
@@ -88,8 +109,12 @@ class Table:
         assert ours.output is not None
         moved = ours.output.nbytes + sum(frame.pixels.nbytes for frame in case.inputs)
         floor = copy_seconds(moved // 2)
-        peers = case.peers if self.with_peers else ()
-        notes = [self.compare(case, ours, peer) for peer in peers]
+        notes = [
+            f"{peer.name}: {theirs}"
+            if isinstance(theirs, str)
+            else self.compare(case, ours, peer, theirs)
+            for peer, theirs in peers.items()
+        ]
         if case.rate:
             notes.append(f"{ours.cpu_seconds * case.rate:.1%} of a core")
         return [duration(ours.seconds), f"{ours.seconds / floor:.3g}", "; ".join(notes)]
@@ -99,6 +124,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=", ".join(GROUPS) + " (default: all)")
     parser.add_argument("--only", default="", help="a pattern for the rows to run")
+    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--plot", type=Path, help="draws median-radii into this file")
     options = parser.parse_args()
@@ -109,7 +135,7 @@ def main() -> int:
         kind, description = device()
     except Unavailable as reason:
         sys.exit(str(reason))
-    table = Table(kind != "cpu", not options.no_peers)
+    table = Table(kind != "cpu", not options.no_peers, options.rounds)
     print(description)
     for group in options.groups or GROUPS:
         print(f"\n### {group}\n")

@@ -11,10 +11,23 @@ from frames import HD, UHD, Frame, Size, tensor
 from peers import OpenCVCall, Peer, ffmpeg_median, gstreamer, opencv, opencv_opencl
 
 RADII = (1, 2, 3, 4, 5, 7, 8, 15, 31, 63, 127)
-FUNCTIONS = (
-    "linear relu bounded-relu lu-bounded-relu leaky-relu soft-relu elu logistic "
-    "tanh abs square sqrt hard-swish swish gelu"
-).split()
+FUNCTIONS = [
+    "linear",
+    "relu",
+    "bounded-relu",
+    "lu-bounded-relu",
+    "leaky-relu",
+    "soft-relu",
+    "elu",
+    "logistic",
+    "tanh",
+    "abs",
+    "square",
+    "sqrt",
+    "hard-swish",
+    "swish",
+    "gelu",
+]
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def opencv_opencl(call: OpenCVCall, resident: bool = True) -> Peer:
 
 def gstreamer(element: str, output: str = "", tolerance: float | None = None) -> Peer:
     return Peer(
-        element.split()[0],
+        next(word for word in element.split() if word not in ("videoconvert", "!")),
         lambda inputs: time_pipeline(element, inputs, output),
         tolerance,
     )

@@ -107,6 +107,7 @@ for case in sorted(CASES.iterdir()):
     if "BFLOAT" in case.name or not graph.input[0].type.HasField("tensor_type"):
         continue
     inputs, [expected] = load(case, "input_*"), load(case, "output_*")
+    del inputs[len(graph.node[0].input) :]
     if {array.dtype.name for array in (*inputs, expected)} - TYPES:
         continue
     with tempfile.TemporaryDirectory() as folder:

@@ -10,31 +10,27 @@
 #include "kernels/median/network-gpu.cl.h"
 #include "kernels/median/network.cl.h"
 
-#include <stdlib.h>
-#define TUNE(name, value) \
-  (g_getenv (name) ? (guint) atoi (g_getenv (name)) : (guint) (value))
-
 #define CPU_VECTOR_BYTES 32
 /* What a strip carries from row to row should stay in the first-level cache. */
 #define CPU_STRIP_MEMORY (24 * 1024)
 #define GPU_GROUP 64
 #define GPU_WORD_BYTES 4
+#define MAX_TWO_NETWORK_RADIUS 3
 
 /* By radius, for the middle rank. More outputs share more work. */
 static const struct {
-  guint cpu_outputs;
-  guint gpu_outputs;
+  guint outputs;
   /* Rows that a work-item carries its sorted rows down; 0 for no carrying. */
   guint gpu_band;
   guint gpu_float_band;
 } schedules[] = {
-  [1] = { 2, 2, 8, 16 },
-  [2] = { 2, 2, 16, 24 },
-  [3] = { 4, 4, 32, 72 },
-  [4] = { 4, 4, 64, 64 },
-  [5] = { 4, 4, 64, 64 },
-  [6] = { 8, 8, 0, 0 },
-  [7] = { 8, 8, 0, 0 },
+  [1] = { 2, 8, 16 },
+  [2] = { 2, 16, 24 },
+  [3] = { 4, 32, 72 },
+  [4] = { 4, 64, 64 },
+  [5] = { 4, 64, 64 },
+  [6] = { 8, 0, 0 },
+  [7] = { 8, 0, 0 },
 };
 
 /* The variants of a GPU's kernel, each built when it is first needed. */
@@ -74,13 +70,9 @@ write_for_cpu (
 {
   guint lanes = CPU_VECTOR_BYTES / job->sample.size;
   guint rows = 2 * job->pass.radius + 2 * network->outputs;
-  guint vectors =
-      TUNE ("T_STRIP", CPU_STRIP_MEMORY) / CPU_VECTOR_BYTES / (carried + rows);
+  guint vectors = CPU_STRIP_MEMORY / CPU_VECTOR_BYTES / (carried + rows);
 
-  /* Vectors of 32 lanes are an extension of the compiler that PoCL uses. */
-  if (!gst_cl_context_get_device (job->context)->is_pocl ||
-      gst_cl_context_has_trait (job->context, GST_CL_TRAIT_PORTABLE))
-    lanes = MIN (lanes, 16);
+  lanes = MIN (lanes, gst_cl_context_get_byte_lanes (job->context));
   network->width = MAX (vectors, 8) * lanes;
   gst_cl_source_define (source, "STRIP", network->width);
   gst_cl_median_source_add_keys (source, "sample", &job->sample, lanes);
@@ -93,11 +85,11 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
 
   /* A network takes two 16-bit lanes. Two networks fit the registers only
    * while they are small. */
-  network->width = (guint) job->pass.radius <= 3 && network->gpu_band > 0 &&
+  network->width = job->pass.radius <= MAX_TWO_NETWORK_RADIUS &&
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
-  gst_cl_source_define (source, "MAX_GROUP", TUNE ("T_GROUP", GPU_GROUP));
+  gst_cl_source_define (source, "MAX_GROUP", GPU_GROUP);
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
   gst_cl_median_source_add_keys (
       source, "sample", &job->sample, network->width);
@@ -139,20 +131,15 @@ network_configure (const GstCLMedianJob *job, GError **error)
   Network *network = g_new0 (Network, 1);
   gint radius = job->pass.radius;
   GstCLNetworkShape shape = { GST_CL_NETWORK_MIDDLE, 2 * radius + 1,
-    schedules[radius].cpu_outputs, TRUE };
+    schedules[radius].outputs, TRUE };
 
   network->gpu =
       gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
   network->compute_units =
       gst_cl_context_get_device (job->context)->compute_units;
-  network->gpu_band = TUNE ("T_BAND",
-      job->sample.size == 4 ? schedules[radius].gpu_float_band
-                            : schedules[radius].gpu_band);
-  if (network->gpu) {
-    shape.outputs = schedules[radius].gpu_outputs;
-    shape.carry = network->gpu_band > 0;
-  }
-  shape.outputs = TUNE ("T_OUT", shape.outputs);
+  network->gpu_band = job->sample.size == 4 ? schedules[radius].gpu_float_band
+                                            : schedules[radius].gpu_band;
+  shape.carry = !network->gpu || network->gpu_band > 0;
   if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE) {
     shape.kind = job->ignore_zero ? GST_CL_NETWORK_COUNTED_RANK
                                   : GST_CL_NETWORK_ANY_RANK;
@@ -217,8 +204,7 @@ network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
   guint bands = divide_up (height, band);
   GstCLRange range = { { strips, bands, pictures } };
   if (network->gpu)
-    range.group[0] = MIN (
-        TUNE ("T_GROUP", GPU_GROUP), gst_cl_kernel_get_max_group_size (kernel));
+    range.group[0] = MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (kernel));
 
   GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in), GST_CL_ARGS_OUT_PLANE (out),
     GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INT (band) };
