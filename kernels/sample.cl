@@ -153,6 +153,9 @@ S (real) S (to_real) (S (vector) value, float2 quantization)
 #if S(FLOAT) && S(SIZE) == 2
   return S_CONVERT (S_REAL,
       VECTOR (vload_half, S (LANES)) (0, (const __private half *) &value));
+#elif GPU_SCHEDULE && S(SIZE) == 2 && !S(SIGNED) && !S(QUANTIZED) && !S(PRECISE)
+  /* A GPU's conversions are slower than its additions. */
+  return S_AS (float, S_CONVERT (uint, value) | as_uint (0x1p23f)) - 0x1p23f;
 #elif S(QUANTIZED)
   return (S_CONVERT (S_REAL, value) - (S_REAL) quantization.y) *
       (S_REAL) quantization.x;
@@ -192,8 +195,14 @@ S (vector) S (from_real) (S (real) x, float2 quantization)
 #endif
   x = x > low ? x : low;
   x = x < high ? x : high;
+#if S(PRECISE)
   return S_CONVERT (
       S (TYPE), S_CONVERT (int, (x + rounder) - (rounder - zero)));
+#else
+  /* The low bits of the sum are the integer. */
+  return S_CONVERT (
+      S (TYPE), S_AS (int, x + rounder) - (as_int (rounder) - (int) zero));
+#endif
 #endif
 }
 

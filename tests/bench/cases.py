@@ -54,7 +54,8 @@ def _median_peers(gpu: bool, frame: Frame, radius: int) -> Iterator[Peer]:
     if gpu:
         if radius <= 2:
             yield opencv_opencl(_median_blur(radius))
-        if radius <= 15 and frame.picture == "noise":
+        # Beyond this, the call to NPP ends in an illegal memory access on a 4K frame.
+        if radius <= 5 and frame.picture == "noise":
             yield npp.median(radius)
         return
     if radius <= 2 or frame.pixels.dtype == np.uint8:
