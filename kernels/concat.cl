@@ -148,13 +148,11 @@ copy_part (Part part)
 #endif
 
 /* A kernel cannot take an array of memories. */
+/* clang-format off */
 #define FOR_EACH_PART(F) \
-  F (0) \
-  F (1) \
-  F (2) \
-  F (3) \
-  F (4) F (5) F (6) F (7) F (8) F (9) F (10) F (11) F (12) F (13) F (14) \
-      F (15)
+  F (0) F (1) F (2) F (3) F (4) F (5) F (6) F (7) \
+  F (8) F (9) F (10) F (11) F (12) F (13) F (14) F (15)
+/* clang-format on */
 #define DECLARE_MEMORY(n) , __global const uchar *from##n
 #define DECLARE_SHAPE(n) , int8 shape##n
 #define PICK_PART(n) \

@@ -26,7 +26,7 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Builds the named targets, or everything, in the folder build.
+# Builds the named targets in the folder build; in CI, with warnings as errors.
 build_project() {
   local log
 
@@ -36,7 +36,7 @@ build_project() {
     gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav \
     fonts-dejavu-core
   echo "Building in $build" >&2
-  if ! log=$({ [[ -f $build/build.ninja ]] || meson setup "$build" "$root"; } 2>&1 &&
+  if ! log=$({ [[ -f $build/build.ninja ]] || meson setup ${CI:+--werror} "$build" "$root"; } 2>&1 &&
     ninja -C "$build" "$@" 2>&1); then
     echo "$log" >&2
     return 1

@@ -75,10 +75,11 @@ gst_cl_memory_ensure_host (GstCLMemory *self, GError **error)
   gsize size = GST_ROUND_UP_N (self->parent.maxsize, page);
   self->allocation = g_try_malloc0 (size + alignment);
   if (!self->allocation) {
-    return gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+    gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
         "The host has no memory left for %" G_GSIZE_FORMAT " bytes. Use "
         "smaller frames or fewer streams.",
         self->parent.maxsize);
+    return FALSE;
   }
   self->host = (guint8 *) self->allocation +
       (-(guintptr) self->allocation & (alignment - 1));

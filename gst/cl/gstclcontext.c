@@ -121,7 +121,7 @@ gst_cl_context_obtain (const gchar *request, GError **error)
   if (!device)
     return NULL;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   if (!shared)
     shared = g_hash_table_new (NULL, NULL);
 

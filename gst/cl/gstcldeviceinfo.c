@@ -90,7 +90,7 @@ gst_cl_device_info_get (guint index)
 {
   static GMutex lock;
   static GPtrArray *devices;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   if (!devices)
     devices = g_ptr_array_new ();

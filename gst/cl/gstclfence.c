@@ -57,9 +57,11 @@ gst_cl_fence_unref (GstCLFence *fence)
 void
 gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence)
 {
-  g_autoptr (GstCLFence) old = *slot;
+  GstCLFence *old = *slot;
 
   *slot = fence ? gst_cl_fence_ref (fence) : NULL;
+  if (old)
+    gst_cl_fence_unref (old);
 }
 
 static void
@@ -78,7 +80,8 @@ count_kernel_time (GstCLFence *fence)
 static void
 settle (GstCLFence *fence, cl_int status)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&fence->lock);
 
   if (g_atomic_int_get (&fence->status) <= CL_COMPLETE)
     return;

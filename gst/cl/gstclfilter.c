@@ -234,7 +234,8 @@ gst_cl_filter_stop (GstBaseTransform *trans)
   gst_cl_queue_finish (self->queue, NULL);
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (GstCLContext) context = g_steal_pointer (&self->context);
+  /* The queue still refers to it, so nothing is freed under the lock. */
+  gst_clear_object (&self->context);
   g_autoptr (GstCLQueue) queue = g_steal_pointer (&self->queue);
   gst_cl_queue_get_stats (queue, &self->priv->final_stats);
   GST_OBJECT_UNLOCK (self);

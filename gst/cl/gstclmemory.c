@@ -174,7 +174,8 @@ gst_cl_memory_prefetch (GstMemory *memory)
     return;
 
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
   /* After a failure the map tries again, and reports. */
   if (self->host_is_stale)
     update_host (self, NULL);
@@ -199,7 +200,8 @@ gst_cl_memory_begin_use (
     return NULL;
   }
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
   if (!update_device (self, queue, error))
     return NULL;
 
@@ -218,7 +220,8 @@ void
 gst_cl_memory_end_use (GstMemory *memory, GstMapFlags access, GstCLFence *fence)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
 
   if (access & GST_MAP_WRITE) {
     set_writer (self, fence);
@@ -232,7 +235,8 @@ gboolean
 gst_cl_memory_upload (GstMemory *memory, GstCLQueue *queue, GError **error)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
 
   return update_device (self, queue, error);
 }
@@ -241,7 +245,8 @@ gboolean
 gst_cl_memory_is_exclusive (GstMemory *memory)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
 
   return gst_memory_is_writable (memory) && !GST_MEMORY_IS_READONLY (memory) &&
       !memory->parent && self->maps == 0;
@@ -269,7 +274,7 @@ gpointer
 gst_cl_memory_get_recipe (GstMemory *memory, const GstCLRecipeClass *klass)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GRecMutexLocker) locker =
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker =
       g_rec_mutex_locker_new (&self->recipe_lock);
 
   return self->recipe && self->recipe_class == klass && !memory->parent
@@ -284,7 +289,8 @@ gst_cl_memory_discard (GstMemory *memory)
 
   gst_cl_memory_defer (memory, NULL, NULL);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
   self->host_is_stale = self->device_is_stale = FALSE;
   gst_cl_fence_set (&self->written, NULL);
   gst_cl_fence_set (&self->arrival, NULL);

@@ -166,7 +166,8 @@ gst_cl_program_obtain (
   }
   GST_OBJECT_UNLOCK (context);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&program->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&program->lock);
   if (!program->handle)
     program->handle = build (context, source, error);
   return program->handle;

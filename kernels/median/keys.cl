@@ -64,7 +64,7 @@ S (vector) S (from_key) (S (bits) key)
  * negative; else @centre. */
 INLINE
 S (vector)
-    S (apply_threshold) (S (vector) result, S (vector) centre, float threshold)
+S (apply_threshold) (S (vector) result, S (vector) centre, float threshold)
 {
 #if S(FLOAT)
   const float2 unused = 0;

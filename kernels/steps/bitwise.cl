@@ -12,9 +12,7 @@ OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)
   };
   IN (bits) scalar = IN (to_bits) (PICK_INTEGER (p, c));
   IN (bits)
-  keep = p.mode == AND ? scalar
-      : p.mode == OR   ? ~scalar
-                       : ~(IN (bits)) 0;
+  keep = p.mode == AND ? scalar : p.mode == OR ? ~scalar : ~(IN (bits)) 0;
   IN (bits) flip = p.mode == AND ? (IN (bits)) 0 : scalar;
 
   return OUT (from_bits) ((IN (to_bits) (x) & keep) ^ flip);

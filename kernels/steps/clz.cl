@@ -22,8 +22,7 @@ OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)
   as_uchar16 (__builtin_ia32_pshufb128 (table, as_char16 (index)))
 #endif
   IN (bits)
-  a = LOOK_UP (upper, bits >> 4),
-  b = LOOK_UP (lower, bits & (uchar) 15);
+  a = LOOK_UP (upper, bits >> 4), b = LOOK_UP (lower, bits & (uchar) 15);
 #undef LOOK_UP
 
   return OUT (from_bits) (a < b ? a : b);

@@ -19,9 +19,9 @@ OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)
   };
   const IN (mask) none = 0;
   IN (mask)
-  is_chroma =
-      p.mode & HAS_CHROMA ? CONVERT (SIGNED_OF (IN (SIZE)), LANES, c != 0)
-                          : none;
+  is_chroma = p.mode & HAS_CHROMA
+      ? CONVERT (SIGNED_OF (IN (SIZE)), LANES, c != 0)
+      : none;
 
 #if IN(FLOAT)
   IN (mask)

@@ -58,7 +58,8 @@ tidl_convolve (__global uchar *heap, TidlStep step)
   cells.width = (step.x.length + cell - 1) / cell;
   cells.height = (step.y.length + cell - 1) / cell;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int3 at = locate (cells, unit);
     int bias = get_bias (heap, step, scale, at.z);
     int largest = INT_MIN, total = 0;
@@ -107,7 +108,8 @@ tidl_deconvolve (__global uchar *heap, TidlStep step)
   const int area = step.y.kernel_size * step.x.kernel_size;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int3 at = locate (step.out, unit);
     int x = at.x - step.x.origin, y = at.y - step.y.origin;
     int2 columns = find_sources (step.x, x, step.in.width);

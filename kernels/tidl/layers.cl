@@ -5,7 +5,8 @@
 __kernel void
 tidl_pool (__global uchar *heap, TidlStep step)
 {
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int3 at = locate (step.out, unit);
     int left = step.x.origin + at.x * step.x.stride;
     int top = step.y.origin + at.y * step.y.stride;
@@ -41,7 +42,8 @@ tidl_average_planes (__global uchar *heap, TidlStep step)
   const int area = step.in.height * step.in.width;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     long sum = 0;
 
     for (int i = 0; i < area; i++)
@@ -62,7 +64,8 @@ tidl_combine (__global uchar *heap, TidlStep step)
   const int rule = state->rule, n_operands = state->n_operands;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     long result = 0;
 
     for (int i = 0; i < n_operands; i++) {
@@ -88,7 +91,8 @@ tidl_append (__global uchar *heap, TidlStep step)
   TidlOperand operand = *next;
   int start = 0, stop = 0;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     while (unit >= stop) {
       operand = *next++;
       start = stop;
@@ -105,7 +109,8 @@ tidl_copy_window (__global uchar *heap, TidlStep step)
 {
   const TidlScale scale = STATE (step)->scale;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int3 at =
         locate (step.out, unit) + (int3) (step.x.origin, step.y.origin, 0);
     int value = load (
@@ -119,7 +124,8 @@ tidl_copy_window (__global uchar *heap, TidlStep step)
 __kernel void
 tidl_argmax (__global uchar *heap, TidlStep step)
 {
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int largest = INT_MIN, winner = 0;
 
     for (int channel = 0; channel < step.in.channels; channel++) {

@@ -20,7 +20,8 @@ tidl_scale_runs (__global uchar *heap, TidlStep step)
   Bias bias = { 0, 0, 0 };
   int weight = 0, plane_end = 0;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     if (unit >= plane_end) {
       int channel = unit / runs_in_plane;
 
@@ -74,7 +75,8 @@ tidl_double_runs (__global uchar *heap, TidlStep step)
   const TidlScale scale = STATE (step)->scale;
   Extremes seen = NO_EXTREMES;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int3 at = locate (step.in, unit * (TIDL_RUN / 2));
     __global const int4 *filter =
         AT (int4, step.weights) + at.z * TIDL_DOUBLING_WINDOW;
@@ -106,7 +108,8 @@ tidl_double_runs (__global uchar *heap, TidlStep step)
 __kernel void
 tidl_halve_runs (__global uchar *heap, TidlStep step)
 {
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int index = unit * TIDL_RUN;
     int corner = 4 * index - 2 * (index % step.out.width);
     short16 left = max (load_run (heap, step.in, corner),
@@ -133,7 +136,8 @@ tidl_add_runs (__global uchar *heap, TidlStep step)
   const Bias no_bias = { 0, scale.clip_min, scale.clip_max };
   Extremes seen = NO_EXTREMES;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     int16 first = CAST (int16, load_run (heap, a.view, unit * TIDL_RUN));
     int16 second = CAST (int16, load_run (heap, b.view, unit * TIDL_RUN));
     int16 sums;
@@ -153,7 +157,8 @@ tidl_add_runs (__global uchar *heap, TidlStep step)
 __kernel void
 tidl_argmax_runs (__global uchar *heap, TidlStep step)
 {
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     short16 largest = (short) SHRT_MIN, winners = (short) 0;
 
     for (int channel = 0; channel < step.in.channels; channel++) {

@@ -42,7 +42,8 @@ tidl_softmax (__global uchar *heap, TidlStep step)
 
   for (int i = get_local_id (0); i < N_LEVELS; i += get_local_size (0))
     terms[i] = exp (to_real (-i, q));
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     own_largest = max (own_largest, load (heap, step.in, unit));
   }
   atomic_max (&largest, own_largest);
@@ -65,7 +66,8 @@ tidl_softmax (__global uchar *heap, TidlStep step)
     barrier (CLK_LOCAL_MEM_FENCE);
   }
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     heap[step.out.offset + unit] = convert_uchar_sat (
         divide (terms[largest - load (heap, step.in, unit)], total) *
         REAL_UNIT);
@@ -84,7 +86,8 @@ tidl_decode_boxes (__global uchar *heap, TidlStep step)
   __global const TidlHead *next = AT (TidlHead, step.heads);
   TidlHead head = *next;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     while (unit >= head.first_box + head.n_boxes)
       head = *++next;
 

@@ -264,7 +264,8 @@ tidl_multiply_dense (__global uchar *heap, TidlStep step)
   const int length = step.in.channels;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step) {
+  FOR_EACH_UNIT (unit, step)
+  {
     __global const short *weights = AT (short, step.weights) + unit * length;
     int8 sums = 0;
     int i = 0;

@@ -105,7 +105,8 @@ receive (GstPad *pad, GstPadProbeInfo *info, gpointer data)
       gst_buffer_unref (g_queue_pop_head (&sink->held));
   }
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&timer->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&timer->lock);
   if (!sink->started) {
     g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
 

@@ -67,6 +67,8 @@ GST_START_TEST (test_many_floats)
 
   test_set_mode (__i__);
   g_autoptr (GstHarness) keeper = test_harness_new ("clupload");
+  fail_unless (keeper != NULL);
+
   for (guint i = 0; i < G_N_ELEMENTS (functions); i++) {
     g_autofree gchar *launch = launch_line (i);
     g_autoptr (GstHarness) harness = test_harness_new ("%s", launch);

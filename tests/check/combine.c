@@ -229,6 +229,9 @@ GST_START_TEST (test_concat_video)
   for (guint width = 1; width <= 67; width++)
     check (&across, "GRAY8 %ux3|GRAY8 101x3|GRAY8 %ux3", width, 68 - width);
   check (&down, "GRAY8 512x300|GRAY8 512x1");
+  /* The middle part is large enough for a CPU to bypass its cache. */
+  if (__i__ == TEST_MODE_NATIVE)
+    check (&across, "GRAY8 3x1600|GRAY8 4001x1600|GRAY8 5x1600");
   check (&down, "I420 8x400|I420 8x400");
   assert_output_has (&down, "bt601");
 

@@ -11,29 +11,30 @@ static gint refuse_pinning;
 static gint fail_kernels;
 
 cl_mem
-clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
-    cl_int *status)
+clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size,
+    void *host_ptr, cl_int *errcode_ret)
 {
   if (refuse_pinning && (flags & CL_MEM_ALLOC_HOST_PTR)) {
-    *status = CL_OUT_OF_HOST_MEMORY;
+    *errcode_ret = CL_OUT_OF_HOST_MEMORY;
     return NULL;
   }
-  return REAL (clCreateBuffer) (context, flags, size, host, status);
+  return REAL (clCreateBuffer) (context, flags, size, host_ptr, errcode_ret);
 }
 
 cl_int
-clGetEventInfo (
-    cl_event event, cl_event_info name, size_t size, void *value, size_t *used)
+clGetEventInfo (cl_event event, cl_event_info param_name,
+    size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
-  cl_int result = REAL (clGetEventInfo) (event, name, size, value, used);
+  cl_int result = REAL (clGetEventInfo) (
+      event, param_name, param_value_size, param_value, param_value_size_ret);
   cl_command_type type = 0;
 
   REAL (clGetEventInfo)
   (event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
   if (g_atomic_int_get (&fail_kernels) && type == CL_COMMAND_NDRANGE_KERNEL &&
-      name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
-      *(cl_int *) value == CL_COMPLETE)
-    *(cl_int *) value = CL_OUT_OF_RESOURCES;
+      param_name == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      *(cl_int *) param_value == CL_COMPLETE)
+    *(cl_int *) param_value = CL_OUT_OF_RESOURCES;
   return result;
 }
 

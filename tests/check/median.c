@@ -14,11 +14,11 @@ static const SweepRow rows[] = {
       TEST_SAME_VALUE },
   { "clmedian radius=2", SWEEP_EVERY_FORMAT, ref_median,
       &(RefMedian){ 2, 50 } },
-  { "clmedian threshold=3.5 components=c0+c2", SWEEP_VIDEO | TENSORS,
+  { "clmedian threshold=3.5 components=c0+c2", SWEEP_GREY | SWEEP_FLOATS,
       ref_median, &(RefMedian){ 1, 50, .threshold = 3.5, .skipped = 0xa },
       TEST_SAME_VALUE },
-  { "clmedian threshold=90 components=c1+c3", SWEEP_VIDEO, ref_median,
-      &(RefMedian){ 1, 50, .threshold = 90, .skipped = 0x5 } },
+  { "clmedian threshold=90 components=c1+c3", SWEEP_COLOUR | SWEEP_ALPHA,
+      ref_median, &(RefMedian){ 1, 50, .threshold = 90, .skipped = 0x5 } },
 };
 
 GST_START_TEST (test_sweep)

@@ -154,6 +154,7 @@ GST_START_TEST (test_input_is_released_at_once)
       test_harness_new ("clbitwise ! clclz ! clmedian");
   g_autoptr (GstBuffer) output =
       test_process (harness, caps, gst_buffer_ref (input));
+  fail_unless (output != NULL);
   ASSERT_MINI_OBJECT_REFCOUNT (input, "input", 1);
 }
 GST_END_TEST;

@@ -24,6 +24,8 @@ foreach name : check_tests
     executable('test-' + name, name + '.c',
       dependencies: [support_dep, ops_dep, dependency('dl')],
       export_dynamic: name == 'faults'),
+    # These build the most kernels.
+    priority: name in ['convert', 'convert-formats', 'median', 'pointwise'] ? 1 : 0,
     env: test_env,
     depends: plugin,
     timeout: 1200)

@@ -36,6 +36,11 @@ static const struct {
   { SWEEP_QUANTIZED, "int16", ",scale=0.000244140625" },
 };
 
+/* The portable twins differ by sample size and interleaving, and each further
+ * format costs a build. */
+static const gchar *const portable_formats[] = { "GRAY8", "RGB", "BGRA",
+  "P010_10LE", "int8", "float32", NULL };
+
 /* Below, around and well past a vector and a work-group. */
 static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 5, 2 }, { 33, 7 },
   { 64, 16 }, { 271, 37 } };
@@ -145,7 +150,9 @@ sweep_run (const SweepRow *row, TestMode mode)
       sweep_template (harness, row, rand);
   }
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
-    if (!(streams & formats[i].stream))
+    if (!(streams & formats[i].stream) ||
+        (mode == TEST_MODE_PORTABLE &&
+            !g_strv_contains (portable_formats, formats[i].name)))
       continue;
     if (formats[i].fields)
       sweep_tensor (harness, row, formats[i].name, formats[i].fields, rand);
