@@ -6,9 +6,7 @@
 #include <locale.h>
 #include <stdlib.h>
 
-#define FILE_SOURCE \
-  "uridecodebin name=source caps=video/x-raw expose-all-streams=false ! " \
-  "videoconvert"
+#define FILE_SOURCE "uridecodebin name=source ! videoconvert"
 #define GENERATED_SOURCE \
   "videotestsrc num-buffers=300 pattern=colors ! " \
   "video/x-raw,format=RGBx,width=1280,height=720"
@@ -168,9 +166,13 @@ denoise (const gchar *input, const gchar *output, guint radius, GError **error)
 
   g_autoptr (GstSample) noisy = before.shown;
   g_autoptr (GstSample) clean = after.shown;
-  if (ended && !clean)
+  /* Sound alone ends as a stream that nothing is linked to. */
+  if (!noisy &&
+      g_error_matches (*error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
+    g_clear_error (error);
+  if (!clean && !*error)
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE,
-        "The input has no frames.");
+        "The input has no video that can be decoded.");
   if (!ended || !clean || !write_picture (noisy, clean, output, error))
     return FALSE;
 
