@@ -43,6 +43,9 @@ struct _GstCLCarrier {
       GstCLKernel *kernel, const GstCLFrame *in, const GstCLFrame *out,
       const GstCLArg *steps, GError **error);
   GstMemory *table;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 };
 
 /**

@@ -44,6 +44,9 @@ typedef struct {
   gboolean exact_division;
   gboolean is_pocl;
   guint nvidia_capability;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLDeviceInfo;
 
 /**

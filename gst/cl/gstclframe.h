@@ -35,6 +35,9 @@ typedef struct {
   GstBuffer *buffer;
   GstCLPlane planes[GST_CL_MAX_PLANES];
   gboolean interlaced;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLFrame;
 
 /* The three arguments that IN_PLANE and OUT_PLANE declare in a kernel. */

@@ -154,6 +154,9 @@ typedef struct {
   GstVideoInfo video;
   GstCLLayout layout;
   guint dimensions[GST_CL_TENSOR_RANK];
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLFrameInfo;
 
 /**

@@ -33,7 +33,7 @@ typedef struct _GstCLMultiFilterPrivate GstCLMultiFilterPrivate;
 /**
  * GstCLMultiFilter:
  * @parent: the parent
- * @inputs: (array length=n_inputs): describes `sink`, and then the side inputs
+ * @inputs: describes `sink`, and then the side inputs
  *   in the order of their numbers
  * @n_inputs: how many there are, `sink` included
  *

@@ -59,6 +59,9 @@ typedef struct {
   gboolean swapped;
   gdouble scale;
   gint zero_point;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLSample;
 
 /**

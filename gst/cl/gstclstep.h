@@ -65,6 +65,9 @@ typedef struct {
   gboolean by_component;
   GstCLStepParams params;
   GstCLCarrier *carrier;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLStep;
 
 /**
