@@ -10,6 +10,7 @@
 #include <gst/cl/gstclfilter.h>
 #include <gst/cl/gstclframe.h>
 #include <gst/cl/gstclframeinfo.h>
+#include <gst/cl/gstclinterop.h>
 #include <gst/cl/gstclkernel.h>
 #include <gst/cl/gstclmemory.h>
 #include <gst/cl/gstclmultifilter.h>

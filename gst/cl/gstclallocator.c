@@ -30,6 +30,7 @@ memory_new (GstAllocator *allocator, GstMemoryFlags flags, GstMemory *parent,
   gst_memory_init (
       &self->parent, flags, allocator, parent, maxsize, align, offset, size);
   self->context = GST_CL_ALLOCATOR (allocator)->context;
+  self->traits = self->context->traits;
   self->users = gst_cl_fence_array_new ();
   g_mutex_init (&self->lock);
   g_rec_mutex_init (&self->recipe_lock);
@@ -162,6 +163,8 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
   }
   if (self->lender)
     return_loan (self);
+  if (self->notify)
+    self->notify (self->user_data);
   g_free (self->allocation);
 
   gst_cl_fence_set (&self->written, NULL);
@@ -291,6 +294,7 @@ gst_cl_memory_borrow (
     self->lender = gst_buffer_ref (lender);
     self->loan = loan;
     self->host = loan.data;
+    self->address = (guintptr) loan.data;
     g_hash_table_insert (context->wraps, foreign, self);
   }
   GST_OBJECT_UNLOCK (context);

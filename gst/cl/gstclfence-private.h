@@ -7,7 +7,8 @@
 
 typedef struct {
   cl_event event;
-  /* Who submitted it, and to which of its in-order OpenCL queues. */
+  /* Who submitted it, and to which of its in-order OpenCL queues. An
+   * application's command has no lane, and no event if it came ended. */
   GstCLQueue *queue;
   cl_command_queue lane;
   gboolean is_kernel;

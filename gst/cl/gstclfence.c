@@ -43,7 +43,7 @@ fence_clear (gpointer data)
   GstCLFence *fence = data;
 
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
-  clReleaseEvent (fence->event);
+  g_clear_pointer (&fence->event, clReleaseEvent);
   gst_cl_queue_unref (fence->queue);
   g_mutex_clear (&fence->lock);
 }
@@ -110,7 +110,10 @@ gst_cl_fence_poll (GstCLFence *fence)
       CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
   if (result != CL_SUCCESS) {
     /* The command may still be using memory that the caller would free. */
-    clFinish (fence->lane);
+    if (fence->lane)
+      clFinish (fence->lane);
+    else
+      clWaitForEvents (1, &fence->event);
     status = result;
   }
   if (status <= CL_COMPLETE)

@@ -123,7 +123,7 @@ gst_cl_frame_init (GstCLFrame *frame, const GstCLFrameInfo *info,
       return FALSE;
 
     gsize offset = memory->offset + skip;
-    guintptr base = (guintptr) gst_cl_memory_root (memory)->loan.data;
+    guintptr base = gst_cl_memory_root (memory)->address;
     if (((base + offset) | stride) % info->sample.size != 0)
       return FALSE;
     frame->planes[p] = (GstCLPlane){ memory, (cl_int) offset, (cl_int) stride };
@@ -148,8 +148,7 @@ gst_cl_frame_get_component (
 guint
 gst_cl_plane_get_alignment (const GstCLPlane *plane)
 {
-  /* Only borrowed memory starts at an arbitrary address. */
-  guintptr base = (guintptr) gst_cl_memory_root (plane->memory)->loan.data;
+  guintptr base = gst_cl_memory_root (plane->memory)->address;
 
   return (guint) base | plane->offset | plane->stride;
 }

@@ -18,6 +18,10 @@ typedef struct {
 typedef struct {
   GstMemory parent;
   GstCLContext *context;
+  /* The context's, but an application's buffer is discrete on any device. */
+  GstCLTraits traits;
+  /* Where kernels find its first byte, if that may be unaligned; else 0. */
+  guintptr address;
 
   GMutex lock;
   cl_mem device;
@@ -32,6 +36,10 @@ typedef struct {
   cl_mem pinned;
   GstBuffer *lender;
   GstMapInfo loan;
+
+  /* Gives @device back to the application. */
+  GDestroyNotify notify;
+  gpointer user_data;
 
   GstCLFence *written; /* made the device's copy */
   GstCLFence *arrival; /* brought that copy to the host */
@@ -68,13 +76,15 @@ GstMemory *gst_cl_memory_borrow (
 gpointer gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize);
 void gst_cl_memory_unmap (GstMemory *memory, GstMapInfo *info);
 
-/* Waits until the device no longer touches the host's bytes. */
+/* Waits until the device no longer touches the host's bytes, nor a buffer that
+ * the application wants back. */
 void gst_cl_memory_wait_for_host (GstCLMemory *self);
 
-/* Readies the device's copy for @access, which may be none, and adds what must
- * come first to the batch of @queue. */
-cl_mem gst_cl_memory_begin_use (
-    GstMemory *memory, GstCLQueue *queue, GstMapFlags access, GError **error);
+/* Readies the device's copy for @access, which may be none. Adds the fences
+ * that must come first to @waits, and the one that made what is read also to
+ * @inputs. */
+cl_mem gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
+    GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error);
 void gst_cl_memory_end_use (
     GstMemory *memory, GstMapFlags access, GstCLFence *fence);
 

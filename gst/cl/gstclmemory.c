@@ -10,7 +10,7 @@
 static gboolean
 has_trait (GstCLMemory *self, GstCLTraits trait)
 {
-  return (self->context->traits & trait) != 0;
+  return (self->traits & trait) != 0;
 }
 
 /* Lanes run in order, so the newest fence of a lane stands for the others. */
@@ -20,8 +20,9 @@ add_user (GstCLMemory *self, GstCLFence *fence)
   for (guint i = self->users->len; i-- > 0;) {
     GstCLFence *user = g_ptr_array_index (self->users, i);
 
-    if (user->lane == fence->lane ||
-        g_atomic_int_get (&user->status) <= CL_COMPLETE)
+    if (user->lane ? user->lane == fence->lane ||
+                g_atomic_int_get (&user->status) <= CL_COMPLETE
+                   : gst_cl_fence_poll (user))
       g_ptr_array_remove_index_fast (self->users, i);
   }
   g_ptr_array_add (self->users, gst_cl_fence_ref (fence));
@@ -69,6 +70,8 @@ update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
       self->device, self->parent.maxsize, self->users, NULL, error);
   if (!fence)
     return FALSE;
+  if (has_trait (self, GST_CL_TRAIT_DISCRETE))
+    queue->counters->bytes_uploaded += self->parent.maxsize;
   set_writer (self, fence);
   gst_cl_fence_set (&self->transfer, fence);
   self->device_is_stale = FALSE;
@@ -94,6 +97,8 @@ update_host (GstCLMemory *self, GError **error)
         self->device, self->parent.maxsize, waits, self->written, error);
     if (!fence)
       return FALSE;
+    if (has_trait (self, GST_CL_TRAIT_DISCRETE))
+      fence->queue->counters->bytes_downloaded += self->parent.maxsize;
     add_user (self, fence);
     gst_cl_fence_set (&self->transfer, fence);
   }
@@ -108,7 +113,7 @@ gst_cl_memory_wait_for_host (GstCLMemory *self)
   g_autoptr (GPtrArray) fences = gst_cl_fence_array_new ();
 
   g_mutex_lock (&self->lock);
-  if (!has_trait (self, GST_CL_TRAIT_DISCRETE))
+  if (!has_trait (self, GST_CL_TRAIT_DISCRETE) || self->notify)
     g_ptr_array_extend (
         fences, self->users, (GCopyFunc) (GCallback) gst_cl_fence_ref, NULL);
   else if (self->transfer)
@@ -182,8 +187,8 @@ gst_cl_memory_prefetch (GstMemory *memory)
 }
 
 cl_mem
-gst_cl_memory_begin_use (
-    GstMemory *memory, GstCLQueue *queue, GstMapFlags access, GError **error)
+gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
+    GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
 
@@ -206,12 +211,12 @@ gst_cl_memory_begin_use (
     return NULL;
 
   if ((access & GST_MAP_READ) && self->written) {
-    g_ptr_array_add (queue->batch.waits, gst_cl_fence_ref (self->written));
-    g_ptr_array_add (queue->batch.inputs, gst_cl_fence_ref (self->written));
+    g_ptr_array_add (waits, gst_cl_fence_ref (self->written));
+    g_ptr_array_add (inputs, gst_cl_fence_ref (self->written));
   }
   for (guint i = 0; (access & GST_MAP_WRITE) && i < self->users->len; i++) {
-    g_ptr_array_add (queue->batch.waits,
-        gst_cl_fence_ref (g_ptr_array_index (self->users, i)));
+    g_ptr_array_add (
+        waits, gst_cl_fence_ref (g_ptr_array_index (self->users, i)));
   }
   return self->device;
 }

@@ -75,11 +75,9 @@ gst_cl_queue_new (GstCLContext *context, GstElement *owner, GError **error)
   queue->batch.uses = g_array_new (FALSE, FALSE, sizeof (GstCLArg));
   g_array_set_clear_func (queue->batch.uses, clear_use);
 
-  if (!open_lane (context, queue->timed, &queue->kernel_lane, error))
-    return NULL;
-  if (!(context->traits & GST_CL_TRAIT_COHERENT) &&
-      (!open_lane (context, FALSE, &queue->upload_lane, error) ||
-          !open_lane (context, FALSE, &queue->download_lane, error)))
+  if (!open_lane (context, queue->timed, &queue->kernel_lane, error) ||
+      !open_lane (context, FALSE, &queue->upload_lane, error) ||
+      !open_lane (context, FALSE, &queue->download_lane, error))
     return NULL;
   return g_steal_pointer (&queue);
 }
@@ -114,6 +112,7 @@ gst_cl_queue_get_context (GstCLQueue *queue)
 void
 gst_cl_queue_get_stats (GstCLQueue *queue, GstCLStats *stats)
 {
+  *stats = (GstCLStats){ 0 };
   stats->launches = queue->counters->launches;
   stats->kernel_time = queue->counters->kernel_time;
   stats->bytes_uploaded = queue->counters->bytes_uploaded;
@@ -177,11 +176,6 @@ gst_cl_queue_transfer (GstCLQueue *queue, gboolean to_device, gpointer host,
   if (!gst_cl_check (
           status, to_device ? "upload a frame" : "read a frame back", error))
     return NULL;
-
-  if (queue->context->traits & GST_CL_TRAIT_DISCRETE) {
-    *(to_device ? &queue->counters->bytes_uploaded
-                : &queue->counters->bytes_downloaded) += size;
-  }
 
   GPtrArray *inputs = NULL;
   if (input) {
@@ -253,7 +247,8 @@ use_memory (
 
   GstMapFlags new_access = arg->access & ~use->access;
   use->access |= arg->access;
-  *handle = gst_cl_memory_begin_use (root, queue, new_access, error);
+  *handle = gst_cl_memory_begin_use (
+      root, queue, new_access, queue->batch.waits, queue->batch.inputs, error);
   return *handle != NULL;
 }
 

@@ -53,6 +53,9 @@ typedef struct {
 typedef struct {
   gsize items[3];
   gsize group[3];
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLRange;
 
 /**
@@ -60,8 +63,9 @@ typedef struct {
  * @launches: kernels launched
  * @kernel_time: nanoseconds that finished kernels took on the device; 0
  *   without gst_cl_stats_enable_timing()
- * @bytes_uploaded: bytes sent to the memory of a discrete device
- * @bytes_downloaded: bytes read back from it
+ * @bytes_uploaded: bytes sent to the memory of a discrete device, or to an
+ *   application's buffer
+ * @bytes_downloaded: bytes read back from either
  * @bytes_staged: bytes copied on the host because a buffer could not be used
  *   where it was
  *
@@ -73,6 +77,9 @@ typedef struct {
   guint64 bytes_uploaded;
   guint64 bytes_downloaded;
   guint64 bytes_staged;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
 } GstCLStats;
 
 /**

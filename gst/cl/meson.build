@@ -18,6 +18,7 @@ cl_sources = files(
   'gstclframeinfo.c',
   'gstclfuser.c',
   'gstclimporter.c',
+  'gstclinterop.c',
   'gstclkernel.c',
   'gstclmemory.c',
   'gstclmultifilter-inputs.c',
@@ -36,6 +37,26 @@ cl_sources = files(
   'gstclvideoinfo.c',
 )
 
+cl_headers = files(
+  'cl.h',
+  'gstclbufferpool.h',
+  'gstclcaps.h',
+  'gstclcarrier.h',
+  'gstclcontext.h',
+  'gstcldeviceinfo.h',
+  'gstclerror.h',
+  'gstclfilter.h',
+  'gstclframe.h',
+  'gstclframeinfo.h',
+  'gstclinterop.h',
+  'gstclkernel.h',
+  'gstclmemory.h',
+  'gstclmultifilter.h',
+  'gstclqueue.h',
+  'gstclsample.h',
+  'gstclstep.h',
+)
+
 cl_deps = [glib_dep, gst_dep, gst_base_dep, gst_video_dep, opencl_dep]
 
 cl_library = shared_library('gstcl-1.0',
@@ -51,3 +72,51 @@ cl_dep = declare_dependency(
   link_with: cl_library,
   include_directories: root_include,
   dependencies: cl_deps)
+
+install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
+# The headers refer to these for what a kernel may use.
+install_data(library_kernels,
+  install_dir: get_option('datadir') / meson.project_name() / 'kernels')
+
+import('pkgconfig').generate(
+  name: 'GStreamer OpenCL library',
+  filebase: 'gstreamer-cl-1.0',
+  description: 'OpenCL context, memory and base classes for GStreamer',
+  libraries: ['-L${libdir}', '-lgstcl-1.0'],
+  requires: ['gstreamer-1.0 ' + gst_version, 'gstreamer-base-1.0',
+    'gstreamer-video-1.0', 'OpenCL'],
+  subdirs: 'gstreamer-1.0',
+  variables: {'pluginsdir': '${libdir}/gstreamer-1.0'})
+
+# The scanner runs what it builds, and cannot load a sanitizer's library.
+introspection = get_option('introspection').disable_auto_if(
+  meson.is_cross_build() or get_option('b_sanitize') != 'none')
+gir_dep = dependency('gobject-introspection-1.0', required: introspection)
+has_introspection = introspection.require(
+  gir_dep.found() and
+  find_program('g-ir-scanner', required: introspection).found() and
+  import('fs').exists(gst_video_dep.get_variable('girdir', default_value: '') /
+    'GstVideo-1.0.gir'),
+  error_message: 'GStreamer has no introspection data').allowed()
+
+if has_introspection
+  import('gnome').generate_gir(cl_library,
+    sources: cl_headers,
+    namespace: 'GstCL',
+    nsversion: '1.0',
+    identifier_prefix: 'GstCL',
+    symbol_prefix: ['gst_cl', 'gst'],
+    export_packages: 'gstreamer-cl-1.0',
+    header: 'gst/cl/cl.h',
+    includes: ['Gst-1.0', 'GstBase-1.0', 'GstVideo-1.0'],
+    include_directories: root_include,
+    dependencies: cl_deps,
+    extra_args: [
+      '--quiet',
+      # The scanner cannot read the vector intrinsics that OpenCL includes.
+      '-U__MMX__', '-U__SSE__', '-U__SSE2__', '-U__AVX__',
+      '--add-init-section=extern void gst_init (int *, char ***); ' +
+      'g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE); gst_init (NULL, NULL);',
+    ],
+    install: true)
+endif

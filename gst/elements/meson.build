@@ -23,6 +23,8 @@ plugin = shared_module('gstopencl',
   dependencies: [ops_dep, tidl_dep, analytics_dep, pango_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
+  # The library lies one folder up, in a prefix that the loader may not search.
+  install_rpath: '$ORIGIN/..',
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 
 plugin_dir = meson.current_build_dir()

@@ -4,6 +4,7 @@ check_tests = [
   'errors',
   'faults',
   'fusion',
+  'interop',
   'median',
   'median-large',
   'memory',
