@@ -56,16 +56,20 @@ permute_bytes (uint low, uint high, uint choice)
   return result;
 }
 
-/* The key that starts @at + @half samples into @words. A byte fills its lane
- * twice over, which keeps the order and needs no mask. */
+/* The key that starts @at + @half_word samples into @words. A byte may fill its
+ * lane twice over, which keeps the order and needs no mask. */
 INLINE Key
 key_at (const uint *words, int at, int half_word)
 {
   uint low = words[at / WORD_SAMPLES];
   uint high = words[min (at / WORD_SAMPLES + 1, ROW_WORDS - 1)];
 
-#if sample_SIZE == 1
+#if sample_SIZE == 1 && NVIDIA_CAPABILITY
   return permute_bytes (low, high, 0x1100 + 0x1111 * (at % 4 + half_word));
+#elif sample_SIZE == 1
+  uint pair = upsample (high, low) >> 8 * (at % 4 + half_word);
+
+  return (pair & 0xff) | (pair & 0xff00) << 8;
 #elif sample_SIZE == 2
   return at % 2 ? permute_bytes (low, high, 0x5432) : low;
 #else

@@ -175,7 +175,7 @@ static Suite *
 activation_suite (void)
 {
   Suite *suite = suite_create ("activation");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tcase, test_sweep);
   test_add_in_all_modes (tcase, test_many_floats);

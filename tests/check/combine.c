@@ -326,7 +326,7 @@ static Suite *
 combine_suite (void)
 {
   Suite *suite = suite_create ("combine");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tcase, test_subtract);
   test_add_in_all_modes (tcase, test_bitwise);

@@ -389,7 +389,7 @@ static Suite *
 convert_element_suite (void)
 {
   Suite *suite = suite_create ("convert-element");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_known_values, 0, G_N_ELEMENTS (known));
   tcase_add_loop_test (tcase, test_fixation, 0, G_N_ELEMENTS (choices));

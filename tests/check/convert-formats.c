@@ -31,7 +31,7 @@ convert_formats_suite (void)
 {
   Suite *suite = suite_create ("convert-formats");
 
-  tcase_add_test (test_case_new (suite, "general"), test_every_format);
+  tcase_add_test (test_case_new_shared (suite, "general"), test_every_format);
   return suite;
 }
 

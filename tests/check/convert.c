@@ -113,7 +113,7 @@ static Suite *
 convert_suite (void)
 {
   Suite *suite = suite_create ("convert");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_rows, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
   tcase_add_loop_test (tcase, test_native_rows, 0, G_N_ELEMENTS (native_rows));

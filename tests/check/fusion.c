@@ -201,7 +201,7 @@ static Suite *
 fusion_suite (void)
 {
   Suite *suite = suite_create ("fusion");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_random_chains, 0, 15);
   tcase_add_loop_test (tcase, test_every_reader_sees_the_right_frame, 0,

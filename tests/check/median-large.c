@@ -231,7 +231,7 @@ static Suite *
 median_large_suite (void)
 {
   Suite *suite = suite_create ("median-large");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tcase, test_bytes);
   test_add_in_all_modes (tcase, test_words);

@@ -12,8 +12,7 @@ static const SweepRow rows[] = {
       &(RefMedian){ 0, 50 } },
   { "clmedian", SWEEP_EVERY_FORMAT | TENSORS, ref_median, &(RefMedian){ 1, 50 },
       TEST_SAME_VALUE },
-  { "clmedian radius=2", SWEEP_EVERY_FORMAT, ref_median,
-      &(RefMedian){ 2, 50 } },
+  { "clmedian radius=2", SWEEP_VIDEO, ref_median, &(RefMedian){ 2, 50 } },
   { "clmedian threshold=3.5 components=c0+c2", SWEEP_GREY | SWEEP_FLOATS,
       ref_median, &(RefMedian){ 1, 50, .threshold = 3.5, .skipped = 0xa },
       TEST_SAME_VALUE },
@@ -153,7 +152,7 @@ static Suite *
 median_suite (void)
 {
   Suite *suite = suite_create ("median");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);

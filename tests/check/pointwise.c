@@ -147,7 +147,7 @@ static Suite *
 pointwise_suite (void)
 {
   Suite *suite = suite_create ("pointwise");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);

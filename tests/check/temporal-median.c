@@ -190,7 +190,7 @@ static Suite *
 temporal_median_suite (void)
 {
   Suite *suite = suite_create ("temporal-median");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tcase, test_types_and_lengths);
   test_add_in_all_modes (tcase, test_new_caps_restart);

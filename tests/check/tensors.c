@@ -66,7 +66,7 @@ static Suite *
 tensors_suite (void)
 {
   Suite *suite = suite_create ("tensors");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_spellings, 0, G_N_ELEMENTS (spellings));
   tcase_add_test (tcase, test_several_tensors_are_refused);

@@ -25,6 +25,46 @@ test_case_new (Suite *suite, const gchar *name)
   return tcase;
 }
 
+static cl_context driver_holder;
+
+static void
+hold_driver (void)
+{
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+
+  if (context)
+    clRetainContext (driver_holder = gst_cl_context_get_handle (context));
+}
+
+static void
+release_driver (void)
+{
+  g_clear_pointer (&driver_holder, clReleaseContext);
+}
+
+/* A context that outlived its test would impose its mode on the next. */
+static void
+reset_process (void)
+{
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+
+  g_unsetenv ("GST_CL_FORCE");
+  g_unsetenv ("GST_CL_FUSION");
+  fail_unless (context != NULL);
+  ASSERT_OBJECT_REFCOUNT (context, "the shared context", 1);
+}
+
+TCase *
+test_case_new_shared (Suite *suite, const gchar *name)
+{
+  TCase *tcase = test_case_new (suite, name);
+
+  g_setenv ("CK_FORK", "no", TRUE);
+  tcase_add_unchecked_fixture (tcase, hold_driver, release_driver);
+  tcase_add_checked_fixture (tcase, NULL, reset_process);
+  return tcase;
+}
+
 GstHarness *
 test_harness_new (const gchar *format, ...)
 {

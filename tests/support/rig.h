@@ -26,6 +26,11 @@ void test_set_mode (TestMode mode);
 /* A case with room for kernel builds in its timeout. */
 TCase *test_case_new (Suite *suite, const gchar *name);
 
+/* The same, but its tests share one process in which the driver stays loaded,
+ * since a driver's start costs as much as a build. This affects the whole
+ * program, so it is not for tests that set a driver's own variables. */
+TCase *test_case_new_shared (Suite *suite, const gchar *name);
+
 /* For a function that takes its TestMode from __i__. */
 #define test_add_in_all_modes(tcase, function) \
   tcase_add_loop_test (tcase, function, 0, TEST_N_MODES)

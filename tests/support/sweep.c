@@ -36,10 +36,9 @@ static const struct {
   { SWEEP_QUANTIZED, "int16", ",scale=0.000244140625" },
 };
 
-/* The portable twins differ by sample size and interleaving, and each further
- * format costs a build. */
-static const gchar *const portable_formats[] = { "GRAY8", "RGB", "BGRA",
-  "P010_10LE", "int8", "float32", NULL };
+/* Each format costs a build, so in a forced mode a row takes one in this many,
+ * and the rows take different ones. GST_CL_TEST_THOROUGH makes it all. */
+#define FORCED_FORMAT_STEP 3
 
 /* Below, around and well past a vector and a work-group. */
 static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 5, 2 }, { 33, 7 },
@@ -137,8 +136,9 @@ sweep_tensor (GstHarness *harness, const SweepRow *row, const gchar *name,
 void
 sweep_run (const SweepRow *row, TestMode mode)
 {
-  g_autoptr (GRand) rand =
-      g_rand_new_with_seed (g_str_hash (row->launch) + mode);
+  guint seed = g_str_hash (row->launch) + mode;
+  guint chosen[G_N_ELEMENTS (formats)], n_chosen = 0;
+  g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
   SweepStreams streams = row->streams;
 
   test_set_mode (mode);
@@ -150,10 +150,17 @@ sweep_run (const SweepRow *row, TestMode mode)
       sweep_template (harness, row, rand);
   }
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
-    if (!(streams & formats[i].stream) ||
-        (mode == TEST_MODE_PORTABLE &&
-            !g_strv_contains (portable_formats, formats[i].name)))
-      continue;
+    if (streams & formats[i].stream)
+      chosen[n_chosen++] = i;
+  }
+
+  guint step = mode == TEST_MODE_NATIVE || g_getenv ("GST_CL_TEST_THOROUGH")
+      ? 1
+      : MIN (FORCED_FORMAT_STEP, n_chosen);
+  fail_unless (step > 0);
+  for (guint n = seed % step; n < n_chosen; n += step) {
+    guint i = chosen[n];
+
     if (formats[i].fields)
       sweep_tensor (harness, row, formats[i].name, formats[i].fields, rand);
     else
