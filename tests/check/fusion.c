@@ -136,6 +136,7 @@ GST_START_TEST (test_every_reader_sees_the_right_frame)
   guint index = __i__ / TEST_N_MODES;
   gint watched = 0;
 
+  frames_seen = frames_wrong = 0;
   test_set_mode (__i__ % TEST_N_MODES);
   g_autoptr (GstElement) pipeline =
       test_pipeline_new ("%s", pipelines[index].launch);
