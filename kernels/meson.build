@@ -55,4 +55,8 @@ ops_kernels = files(
   'steps/clz.cl',
   'steps/floor.cl',
   'steps/threshold.cl',
+  'user/expression-end.cl',
+  'user/expression.cl',
+  'user/frame.cl',
+  'user/function.cl',
 )

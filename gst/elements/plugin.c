@@ -17,6 +17,7 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (clclz, plugin);
   ok &= GST_ELEMENT_REGISTER (clconvert, plugin);
   ok &= GST_ELEMENT_REGISTER (clfloor, plugin);
+  ok &= GST_ELEMENT_REGISTER (clkernel, plugin);
   ok &= GST_ELEMENT_REGISTER (clbitwise, plugin);
   ok &= GST_ELEMENT_REGISTER (clsubtract, plugin);
   ok &= GST_ELEMENT_REGISTER (clconcat, plugin);

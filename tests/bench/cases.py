@@ -4,12 +4,14 @@ GPU resident 4K frames, unless a case says otherwise."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import npp
 import numpy as np
 from frames import HD, UHD, Frame, Size, tensor
 from peers import OpenCVCall, Peer, ffmpeg_median, gstreamer, opencv, opencv_opencl
 
+SOBEL = Path(__file__).resolve().parents[2] / "examples" / "sobel.cl"
 RADII = (1, 2, 3, 4, 5, 7, 8, 15, 31, 63, 127)
 FUNCTIONS = [
     "linear",
@@ -160,6 +162,28 @@ def activations(gpu: bool) -> Iterator[Case]:
         yield Case(f"clactivation function={function}", [Frame("float32", _size(gpu))])
 
 
+def user_kernels(gpu: bool) -> Iterator[Case]:
+    """Each expression follows the built-in element that does the same."""
+    every = ("GRAY8", "RGBA", "GRAY16_LE", "float32")
+    for names, element, expression in (
+        (every[:2], "clthreshold threshold=99", "x > 99 ? 255 : 0"),
+        (every[2:3], "clthreshold threshold=9999", "x > 9999 ? 65535 : 0"),
+        (every[3:], "clthreshold threshold=0.5", "x > 0.5"),
+        (every[:2], "clbitwise operation=not", "255 - x"),
+        (every[:3], "clbitwise operation=xor scalar=85", "(int) x ^ 85"),
+        (every, "clactivation function=bounded-relu a=200", "clamp(x, 0, 200)"),
+        (every, "clactivation function=linear a=0.5 b=3", "x * 0.5 + 3"),
+        (every, "clactivation function=sqrt", "sqrt(x)"),
+        (every, "clactivation function=logistic", "1 / (1 + exp(-x))"),
+    ):
+        for name in names:
+            frames = [Frame(name, _size(gpu))]
+            yield Case(element, frames)
+            yield Case(f'clkernel expression="{expression}"', frames)
+    for name in every:
+        yield Case(f'clkernel location="{SOBEL}"', [Frame(name, _size(gpu))])
+
+
 def conversions(gpu: bool) -> Iterator[Case]:
     def case(name: str, output: str, *peers: Peer) -> Case:
         frame = Frame(name, _size(gpu))
@@ -254,6 +278,7 @@ GROUPS: dict[str, Callable[[bool], Iterator[Case]]] = {
     "median-options": median_options,
     "pointwise": pointwise,
     "activations": activations,
+    "kernel": user_kernels,
     "convert": conversions,
     "several-inputs": several_inputs,
     "pipelines": pipelines,

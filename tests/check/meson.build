@@ -5,6 +5,8 @@ check_tests = [
   'faults',
   'fusion',
   'interop',
+  'kernel-expression',
+  'kernel-file',
   'median',
   'median-large',
   'memory',
@@ -24,6 +26,7 @@ foreach name : check_tests
   test(name,
     executable('test-' + name, name + '.c',
       dependencies: [support_dep, ops_dep, dependency('dl')],
+      c_args: '-DSOURCE_ROOT="@0@"'.format(source_root),
       export_dynamic: name == 'faults'),
     # These build the most kernels.
     priority: name in ['convert', 'convert-formats', 'median', 'pointwise'] ? 1 : 0,

@@ -5,6 +5,7 @@ reference_library = static_library('reference',
     'frame.c',
     'median.c',
     'pointwise.c',
+    'user.c',
   ),
   dependencies: math_dep)
 

@@ -5,6 +5,7 @@ support_library = static_library('support',
   files(
     'conversion.c',
     'frames.c',
+    'programs.c',
     'rig.c',
     'sweep.c',
   ),

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* OpenCL C that a user wrote: its tokens, and its build errors. */
+#pragma once
+
+#include <gst/cl/cl.h>
+
+G_BEGIN_DECLS
+
+/* Splits @text as C does. With @keep_gaps, comments and white space are tokens
+ * too, so that joining them gives @text. */
+GStrv gst_cl_user_source_split (const gchar *text, gboolean keep_gaps);
+
+/* The compiler's words in the error of a build. */
+const gchar *gst_cl_user_source_get_log (const GError *error);
+
+/* Builds @text behind @prelude, only to see whether it compiles; @closing ends
+ * what @prelude left open. The error calls @text @name, and counts its lines
+ * from 1. @name never reaches the compiler. */
+gboolean gst_cl_user_source_check (GstCLContext *context, const gchar *prelude,
+    const gchar *text, const gchar *closing, const gchar *name, GError **error);
+
+G_END_DECLS

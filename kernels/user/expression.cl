@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Precedes the step that is written for a user's expression. The arguments of
+ * these macros are variables. */
+
+#define Reals VECTOR (float, LANES)
+#define Ints VECTOR (int, LANES)
+#define Samples IN (vector)
+#define Mask IN (mask)
+
+#define TO_SAMPLES(v) \
+  OUT (from_real) (CONVERT (float, LANES, v), p.out_quantization)
+#define TO_MASK(v) CONVERT (SIGNED_OF (IN (SIZE)), LANES, v)
+
+/* As fmin() and fmax(), which ignore a NaN. */
+#define LEAST(a, b) ((a < b) | (b != b) ? a : b)
+#define GREATEST(a, b) ((a > b) | (b != b) ? a : b)
+
+/* Both arms of a choice are computed, and a CPU traps on dividing by 0 and on
+ * INT_MIN / -1. Dividing by 0 gives 0. */
+#define DIVISOR(b) ((b == 0) | (b == -1) ? (Ints) 1 : b)
+#define QUOTIENT(a, b) (b == 0 ? b : b == -1 ? -a : a / DIVISOR (b))
+#define REMAINDER(a, b) (a % DIVISOR (b))
+
+/* These two saturate, for unsigned samples. */
+#define DIFFERENCE(a, b) (a > b ? a - b : (Samples) 0)
+#define SUM(a, b) \
+  (a > (Samples) IN (max) () - b ? (Samples) IN (max) () : a + b)
+
+/* Samples against any number: the sample nearest to it gives the same answers,
+ * except for that sample itself. A NaN gives one answer for all. */
+#define COMPARE(s, op, v) \
+  ((s == TO_SAMPLES (v)) | TO_MASK (v != v) \
+          ? TO_MASK (CONVERT (float, LANES, TO_SAMPLES (v)) \
+                    op CONVERT (float, LANES, v)) \
+          : s op TO_SAMPLES (v))
+
+/* For an expression that has no vector form. */
+#define RETURN_EACH_LANE \
+  union { \
+    Reals vector; \
+    float lanes[LANES]; \
+  } values = { IN (to_real) (x, p.in_quantization) }; \
+  union { \
+    Ints vector; \
+    int lanes[LANES]; \
+  } components = { c }; \
+  UNROLL \
+  for (int i = 0; i < LANES; i++) { \
+    values.lanes[i] = STEP (scalar) (values.lanes[i], components.lanes[i], \
+        p.reals[0], p.reals[1], p.reals[2], p.reals[3]); \
+  } \
+  return TO_SAMPLES (values.vector)

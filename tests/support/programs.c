@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "programs.h"
+
+#include <gst/cl/cl.h>
+#include <gst/cl/gstclcontext-private.h>
+
+guint
+test_count_programs (GstElement *element)
+{
+  return g_hash_table_size (GST_CL_FILTER (element)->context->programs);
+}
