@@ -7,13 +7,28 @@
 
 G_BEGIN_DECLS
 
-/* Flags for a property that may change while playing. Strings cannot be
- * controlled, so they take the first. */
+/**
+ * GST_CL_PARAM_PLAYING: (skip)
+ *
+ * Flags for a property that may change while playing.
+ */
 #define GST_CL_PARAM_PLAYING \
   (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+
+/**
+ * GST_CL_PARAM_CONTROLLABLE: (skip)
+ *
+ * Flags for a property that a control source may change too. A string cannot
+ * be one.
+ */
 #define GST_CL_PARAM_CONTROLLABLE \
   (GST_CL_PARAM_PLAYING | GST_PARAM_CONTROLLABLE)
-/* Flags for a property that is read when the element starts. */
+
+/**
+ * GST_CL_PARAM_READY: (skip)
+ *
+ * Flags for a property that is read when the element starts.
+ */
 #define GST_CL_PARAM_READY \
   (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
 

@@ -9,8 +9,8 @@ G_BEGIN_DECLS
 /**
  * GstCLPlane:
  * @memory: the OpenCL memory that holds it
- * @offset: bytes from the start of what a kernel sees of @memory
- * @stride: bytes from row to row
+ * @offset: (type gint32): bytes from the start of what a kernel sees of @memory
+ * @stride: (type gint32): bytes from row to row
  *
  * Where a plane lies. Its samples are aligned to their size, and no more is
  * promised: a kernel may touch nothing outside the samples of its rows.
@@ -40,10 +40,22 @@ typedef struct {
   gpointer _gst_reserved[GST_PADDING];
 } GstCLFrame;
 
-/* The three arguments that IN_PLANE and OUT_PLANE declare in a kernel. */
+/**
+ * GST_CL_ARGS_IN_PLANE: (skip)
+ * @plane: points to a #GstCLPlane
+ *
+ * The three arguments that `IN_PLANE` declares in a kernel.
+ */
 #define GST_CL_ARGS_IN_PLANE(plane) \
   GST_CL_ARG_IN ((plane)->memory), GST_CL_ARG_VALUE ((plane)->offset), \
       GST_CL_ARG_VALUE ((plane)->stride)
+
+/**
+ * GST_CL_ARGS_OUT_PLANE: (skip)
+ * @plane: points to a #GstCLPlane
+ *
+ * The three arguments that `OUT_PLANE` declares in a kernel.
+ */
 #define GST_CL_ARGS_OUT_PLANE(plane) \
   GST_CL_ARG_OUT ((plane)->memory), GST_CL_ARG_VALUE ((plane)->offset), \
       GST_CL_ARG_VALUE ((plane)->stride)

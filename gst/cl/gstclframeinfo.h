@@ -130,9 +130,9 @@ typedef struct {
  * @n_planes: planes
  * @planes: each of them
  * @components: for video and Bayer, in the order R, G, B, A or Y, U, V, A
- * @video: for video, GStreamer's description; for Bayer, that of grey video
  * @layout: for a tensor, the meaning of @dimensions
  * @dimensions: for a tensor, its size, innermost first
+ * @video: for video, GStreamer's description; for Bayer, that of grey video
  *
  * One description for video, Bayer and tensor frames, so that an operation is
  * written once for all of them. It may be copied by assignment.
@@ -151,11 +151,16 @@ typedef struct {
   guint n_planes;
   GstCLPlaneInfo planes[GST_CL_MAX_PLANES];
   GstCLComponentInfo components[GST_CL_MAX_COMPONENTS];
-  GstVideoInfo video;
   GstCLLayout layout;
   guint dimensions[GST_CL_TENSOR_RANK];
+  GstVideoInfo video;
 
   /*< private >*/
+#ifdef __GI_SCANNER__
+  /* GStreamer's typelib leaves out the union that ends a GstVideoInfo, and
+   * bindings would allocate too little. */
+  gpointer _video_reserved[GST_PADDING];
+#endif
   gpointer _gst_reserved[GST_PADDING];
 } GstCLFrameInfo;
 

@@ -32,12 +32,62 @@ typedef struct {
 } GstCLArg;
 
 /* clang-format off */
+
+/**
+ * GST_CL_ARG_IN: (skip)
+ * @mem: OpenCL memory
+ *
+ * A #GstCLArg for a buffer that the kernel reads.
+ */
 #define GST_CL_ARG_IN(mem) { (mem), GST_MAP_READ, NULL, 0 }
+
+/**
+ * GST_CL_ARG_OUT: (skip)
+ * @mem: OpenCL memory
+ *
+ * A #GstCLArg for a buffer that the kernel writes.
+ */
 #define GST_CL_ARG_OUT(mem) { (mem), GST_MAP_WRITE, NULL, 0 }
+
+/**
+ * GST_CL_ARG_INOUT: (skip)
+ * @mem: OpenCL memory
+ *
+ * A #GstCLArg for a buffer that the kernel reads and writes.
+ */
 #define GST_CL_ARG_INOUT(mem) { (mem), GST_MAP_READWRITE, NULL, 0 }
+
+/**
+ * GST_CL_ARG_BYTES: (skip)
+ * @pointer: the bytes, or %NULL for local memory
+ * @size: how many
+ *
+ * A #GstCLArg for a value of any type.
+ */
 #define GST_CL_ARG_BYTES(pointer, size) { NULL, 0, (pointer), (size) }
+
+/**
+ * GST_CL_ARG_VALUE: (skip)
+ * @lvalue: a variable of the argument's type
+ *
+ * A #GstCLArg for its value.
+ */
 #define GST_CL_ARG_VALUE(lvalue) GST_CL_ARG_BYTES (&(lvalue), sizeof (lvalue))
+
+/**
+ * GST_CL_ARG_INT: (skip)
+ * @number: any number
+ *
+ * A #GstCLArg for an `int`.
+ */
 #define GST_CL_ARG_INT(number) GST_CL_ARG_VALUE ((cl_int) { (cl_int) (number) })
+
+/**
+ * GST_CL_ARG_FLOAT: (skip)
+ * @number: any number
+ *
+ * A #GstCLArg for a `float`.
+ */
 #define GST_CL_ARG_FLOAT(number) \
   GST_CL_ARG_VALUE ((cl_float) { (cl_float) (number) })
 /* clang-format on */

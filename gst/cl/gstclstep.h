@@ -14,7 +14,7 @@ G_BEGIN_DECLS
 #define GST_CL_STEP_ALL_COMPONENTS 0x1f
 
 /**
- * GstCLStepParams:
+ * GstCLStepParams: (skip)
  * @integers: the step's own; `PICK_INTEGER` takes one for each component
  * @reals: the step's own; `PICK_REAL` takes one of four for each component
  * @in_quantization: for `IN (to_real)`
