@@ -1,1 +1,7 @@
 executable('denoise', 'denoise.c', dependencies: [gst_dep, gst_video_dep])
+
+# The tests build these against the installed library. Here the compiler and the
+# linters see them under this project's rules.
+static_library('library-examples',
+  'library/average.c', 'library/posterize.c', 'library/share-context.c',
+  dependencies: cl_dep)

@@ -19,3 +19,4 @@ test_env = environment({
 subdir('check')
 subdir('bench')
 subdir('compare')
+subdir('library')
