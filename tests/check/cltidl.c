@@ -360,6 +360,39 @@ GST_START_TEST (test_boxes_as_a_tensor)
 }
 GST_END_TEST;
 
+#if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 26, 0)
+static void
+assert_analytics_mask (GstBuffer *output, GBytes *expected, guint n_classes)
+{
+  GstAnalyticsSegmentationMtd segmentation;
+  gpointer state = NULL;
+  gint x, y;
+  guint width, height;
+
+  fail_unless (gst_analytics_relation_meta_iterate (
+      gst_buffer_get_analytics_relation_meta (output), &state,
+      gst_analytics_segmentation_mtd_get_mtd_type (), &segmentation));
+
+  g_autoptr (GstBuffer) mask = gst_analytics_segmentation_mtd_get_mask (
+      &segmentation, &x, &y, &width, &height);
+  g_autoptr (GBytes) actual = tidl_read_bytes (mask);
+  const GstVideoMeta *layout = gst_buffer_get_video_meta (mask);
+
+  fail_unless (x == 0 && y == 0 && width == 44 && height == 28);
+  fail_unless (layout->format == GST_VIDEO_FORMAT_GRAY8 &&
+      layout->width == 22 && layout->height == 14 && layout->stride[0] == 22);
+  tidl_assert_bytes (actual, expected, 0, "the mask");
+
+  fail_unless_equals_int (
+      gst_analytics_segmentation_mtd_get_region_count (&segmentation),
+      n_classes);
+  for (guint i = 0; i < n_classes; i++) {
+    fail_unless_equals_int (
+        gst_analytics_segmentation_mtd_get_region_id (&segmentation, i), i);
+  }
+}
+#endif
+
 GST_START_TEST (test_class_map)
 {
   g_autoptr (Fixture) f = fixture_new (tidl_model_new_segmenter (1, INPUT), "");
@@ -393,6 +426,9 @@ GST_START_TEST (test_class_map)
     fail_unless (i == 0 ||
         get_score (result) <= get_score (get_result (results, i - 1)));
   }
+#if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 26, 0)
+  assert_analytics_mask (output, expected, G_N_ELEMENTS (shares));
+#endif
 }
 GST_END_TEST;
 
