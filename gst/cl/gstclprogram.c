@@ -4,15 +4,10 @@
 #include "gstclcontext-private.h"
 #include "gstcldriver-private.h"
 #include "gstclerror.h"
-
-#include <string.h>
+#include "gstclprogramfile-private.h"
 
 /* Warnings are off because some drivers print them on standard error. */
 #define OPTIONS "-cl-std=CL1.2 -cl-kernel-arg-info -w"
-
-/* A cache file is the SHA-256 of a binary in hexadecimal, then the binary.
- * Drivers do not check what they are given. */
-#define DIGEST_LENGTH 64
 
 struct _GstCLProgram {
   /* Held while building, so that only those who want this program wait. */
@@ -50,20 +45,13 @@ cache_path (const GstCLDeviceInfo *device, const gchar *source)
 static cl_program
 load_binary (GstCLContext *context, const gchar *path)
 {
-  g_autofree gchar *contents = NULL;
+  g_autoptr (GBytes) bytes = gst_cl_program_file_read (path);
   gsize size;
 
-  if (!g_file_get_contents (path, &contents, &size, NULL) ||
-      size <= DIGEST_LENGTH)
+  if (!bytes)
     return NULL;
 
-  const guchar *binary = (const guchar *) contents + DIGEST_LENGTH;
-  size -= DIGEST_LENGTH;
-  g_autofree gchar *digest =
-      g_compute_checksum_for_data (G_CHECKSUM_SHA256, binary, size);
-  if (memcmp (digest, contents, DIGEST_LENGTH) != 0)
-    return NULL;
-
+  const guchar *binary = g_bytes_get_data (bytes, &size);
   cl_program handle = clCreateProgramWithBinary (
       context->handle, 1, &context->device->id, &size, &binary, NULL, NULL);
   if (handle &&
@@ -73,7 +61,6 @@ load_binary (GstCLContext *context, const gchar *path)
   return handle;
 }
 
-/* A cache that cannot be written only costs time, so failures are silent. */
 static void
 save_binary (cl_program handle, const gchar *path)
 {
@@ -85,18 +72,10 @@ save_binary (cl_program handle, const gchar *path)
       size == 0)
     return;
 
-  g_autofree gchar *contents = g_malloc (DIGEST_LENGTH + size);
-  guchar *binary = (guchar *) contents + DIGEST_LENGTH;
+  g_autofree guchar *binary = g_malloc (size);
   if (clGetProgramInfo (handle, CL_PROGRAM_BINARIES, sizeof binary, &binary,
-          NULL) != CL_SUCCESS)
-    return;
-
-  g_autofree gchar *digest =
-      g_compute_checksum_for_data (G_CHECKSUM_SHA256, binary, size);
-  g_autofree gchar *folder = g_path_get_dirname (path);
-  memcpy (contents, digest, DIGEST_LENGTH);
-  if (g_mkdir_with_parents (folder, 0700) == 0)
-    g_file_set_contents (path, contents, (gssize) (DIGEST_LENGTH + size), NULL);
+          NULL) == CL_SUCCESS)
+    gst_cl_program_file_write (path, binary, size);
 }
 
 static gchar *

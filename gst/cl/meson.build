@@ -27,6 +27,7 @@ cl_sources = files(
   'gstclmultifilter-stream.c',
   'gstclmultifilter.c',
   'gstclprogram.c',
+  'gstclprogramfile.c',
   'gstclpusher.c',
   'gstclqueue.c',
   'gstclsample.c',

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A built program in the cache on disk. */
+#pragma once
+
+#include <glib.h>
+
+/* Gives the binary, or NULL if the file is missing or damaged. */
+GBytes *gst_cl_program_file_read (const gchar *path);
+
+/* A cache that cannot be written only costs time, so failures are silent. */
+void gst_cl_program_file_write (
+    const gchar *path, const guchar *binary, gsize size);
