@@ -46,9 +46,12 @@ gst_cl_fail (GError **error, GstCLError code, const gchar *format, ...)
   va_list args;
 
   va_start (args, format);
-  g_propagate_error (
-      error, g_error_new_valist (GST_CL_ERROR, code, format, args));
+  g_autofree gchar *text = g_strdup_vprintf (format, args);
   va_end (args);
+
+  /* It may quote a property or a driver, and a message must be UTF-8. */
+  g_autofree gchar *message = g_utf8_make_valid (text, -1);
+  g_set_error_literal (error, GST_CL_ERROR, code, message);
   return FALSE;
 }
 

@@ -101,12 +101,13 @@ GST_START_TEST (test_bad_scalar_while_playing)
   fail_unless_equals_int (
       test_push (harness, caps, test_random_buffer (caps, rand, TEST_TIGHT)),
       GST_FLOW_OK);
-  g_object_set (harness->element, "scalar", "999", NULL);
+  g_object_set (harness->element, "scalar", "999\xff", NULL);
   fail_unless_equals_int (
       test_push (harness, caps, test_random_buffer (caps, rand, TEST_TIGHT)),
       GST_FLOW_ERROR);
   g_autofree gchar *error = test_pop_error (harness->element);
   test_assert_contains (error, "999");
+  fail_unless (g_utf8_validate (error, -1, NULL));
   fail_unless_equals_int (gst_harness_buffers_received (harness), 1);
 }
 GST_END_TEST;
