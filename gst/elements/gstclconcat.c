@@ -13,6 +13,8 @@
 
 #include <gst/ops/gstclconcatop.h>
 
+#define MAX_INPUTS 1024
+
 typedef struct {
   GstCLAxis axis;
 } Settings;
@@ -199,7 +201,7 @@ gst_cl_concat_class_init (GstCLConcatClass *klass)
       "OpenCL concatenation", "Filter/Editor/Video",
       "Joins streams along one axis, bit for bit", GST_CL_AUTHOR);
   gst_cl_multi_filter_class_add_pads (
-      multi_class, GST_CL_ANY_KIND, 1, G_MAXUINT);
+      multi_class, GST_CL_ANY_KIND, 1, MAX_INPUTS - 1);
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->changes_format = TRUE;

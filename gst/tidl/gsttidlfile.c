@@ -69,6 +69,11 @@ gst_tidl_file_split_lines (GBytes *bytes, GError **error)
     g_autofree gchar *line = NULL;
     gsize end = start;
 
+    if (number > GST_TIDL_MAX_TEXT_ITEMS) {
+      g_set_error (error, GST_TIDL_ERROR, GST_TIDL_ERROR_TOO_LARGE,
+          "it has more lines than the limit, %d", GST_TIDL_MAX_TEXT_ITEMS);
+      return NULL;
+    }
     while (end < size && text[end] != '\n' && text[end] != '\r')
       end++;
     if (memchr (text + start, 0, end - start)) {

@@ -8,6 +8,8 @@ G_BEGIN_DECLS
 
 /* For configurations and labels. */
 #define GST_TIDL_MAX_TEXT_SIZE (16 << 20)
+/* Lines, or values in JSON. Each takes far more memory than its text. */
+#define GST_TIDL_MAX_TEXT_ITEMS (1 << 20)
 
 /* Refuses pipes and devices, which could block or never end. */
 GBytes *gst_tidl_file_read (const gchar *path, gsize max_size, GError **error);

@@ -111,12 +111,16 @@ add_object (GstTidlLabels *labels, JsonNode *object, GError **error)
 
 /* Comments are refused because brackets in them would hide the depth. */
 static gboolean
-check_depth (const gchar *text, GError **error)
+check_structure (const gchar *text, GError **error)
 {
   gchar quote = '\0';
-  gint depth = 0;
+  gint depth = 0, n_values = 0;
 
   for (; *text && depth <= MAX_JSON_DEPTH; text++) {
+    if (!quote && strchr ("[{,", *text) && ++n_values > GST_TIDL_MAX_TEXT_ITEMS)
+      return GST_TIDL_FAIL (error, TOO_LARGE,
+          "the JSON has more values than the limit, %d",
+          GST_TIDL_MAX_TEXT_ITEMS);
     if (quote && *text == '\\' && text[1])
       text++;
     else if (quote)
@@ -139,12 +143,18 @@ static gboolean
 parse_json (GstTidlLabels *labels, const gchar *text, GError **error)
 {
   g_autoptr (JsonParser) parser = json_parser_new ();
+  g_autoptr (GError) cause = NULL;
   JsonNode *objects;
   JsonArray *array;
 
-  if (!check_depth (text, error) ||
-      !json_parser_load_from_data (parser, text, -1, error))
+  if (!check_structure (text, error))
     return FALSE;
+  if (!json_parser_load_from_data (parser, text, -1, &cause)) {
+    /* json-glib quotes the text, and may cut it inside a character. */
+    g_autofree gchar *message = g_utf8_make_valid (cause->message, -1);
+
+    return GST_TIDL_FAIL (error, INVALID, "%s", message);
+  }
 
   objects = get_member (json_parser_get_root (parser), "objects");
   if (!objects || !JSON_NODE_HOLDS_ARRAY (objects))

@@ -36,8 +36,10 @@ foreach name : check_tests
 endforeach
 
 tidl_tests = [
+  'cases',
   'cloverlay',
   'cltidl',
+  'limits',
   'tidlfiles',
   'tidlkernels',
   'tidllayers',

@@ -179,6 +179,7 @@ GST_START_TEST (test_bad_labels)
     { "{\"objects\": [{\"label\": \"a\", \"color_bgr\": [0, [], null]}]}",
         "0 to 255" },
     { "{\"objects\": [\n{\"label\": }", ":2:" },
+    { "{\"a\" \"\\ude00\"}", ":1:" },
     { deep, "nested" },
     { "// note\n{\"objects\": []}", "comments" },
   };
@@ -190,6 +191,7 @@ GST_START_TEST (test_bad_labels)
 
     fail_if (gst_tidl_labels_parse (bytes, &error));
     test_assert_contains (error->message, texts[i][1]);
+    fail_unless (g_utf8_validate (error->message, -1, NULL));
   }
 }
 GST_END_TEST;

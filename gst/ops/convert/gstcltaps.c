@@ -8,6 +8,8 @@
 #include <math.h>
 
 #define N_GRIDS 2
+/* The table has entries for each column and row. */
+#define MAX_LENGTH (1 << 24)
 /* A kernel reads the entries of a whole block, also past the picture's edge. */
 #define PADDING 16
 /* A smaller overlap is the rounding error of a window's edge. */
@@ -188,6 +190,15 @@ gst_cl_taps_new (GstCLContext *context, const GstCLFrameInfo *in,
   Mapping mappings[GST_CL_N_AXES * N_GRIDS * N_GRIDS];
   Head heads[G_N_ELEMENTS (mappings)] = { 0 };
   guint64 n_entries = G_N_ELEMENTS (heads) * (sizeof (Head) / sizeof (Entry));
+
+  if (MAX (MAX (in->width, in->height), MAX (out->width, out->height)) >
+      MAX_LENGTH) {
+    gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+        "Cannot convert %ux%u to %ux%u: for a new size, layout or colour "
+        "space, the limit on width and height is %d.",
+        in->width, in->height, out->width, out->height, MAX_LENGTH);
+    return NULL;
+  }
 
   for (guint i = 0; i < G_N_ELEMENTS (mappings); i++) {
     GstCLAxis axis = i / (N_GRIDS * N_GRIDS);
