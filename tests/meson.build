@@ -17,6 +17,8 @@ test_env = environment({
 })
 
 subdir('check')
+subdir('fuzz')
+subdir('sanitize')
 subdir('bench')
 subdir('compare')
 subdir('library')

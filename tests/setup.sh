@@ -4,6 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+setup_options=()
 
 # Installs those of the named packages that are missing, and says which.
 install_packages() {
@@ -36,7 +37,8 @@ build_project() {
     gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav \
     fonts-dejavu-core
   echo "Building in $build" >&2
-  if ! log=$({ [[ -f $build/build.ninja ]] || meson setup ${CI:+--werror} "$build" "$root"; } 2>&1 &&
+  if ! log=$({ [[ -f $build/build.ninja ]] ||
+    meson setup ${CI:+--werror} "${setup_options[@]}" "$build" "$root"; } 2>&1 &&
     ninja -C "$build" "$@" 2>&1); then
     echo "$log" >&2
     return 1

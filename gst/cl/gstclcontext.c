@@ -51,7 +51,8 @@ choose_traits (const GstCLDeviceInfo *device)
   gboolean is_cpu = g_str_equal (gst_cl_device_info_get_kind (device), "cpu");
   guint traits = forced & ~GST_CL_TRAIT_COHERENT;
 
-  if (!is_cpu)
+  /* Oclgrind claims every type, and so can check both schedules. */
+  if (!(device->type & CL_DEVICE_TYPE_CPU))
     traits |= GST_CL_TRAIT_GPU_SCHEDULE;
   if (!device->unified_memory)
     traits |= GST_CL_TRAIT_DISCRETE;

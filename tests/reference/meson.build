@@ -7,6 +7,8 @@ reference_library = static_library('reference',
     'pointwise.c',
     'user.c',
   ),
+  # Also in sanitized builds, or the suite would spend its time here.
+  override_options: 'optimization=2',
   dependencies: math_dep)
 
 reference_dep = declare_dependency(link_with: reference_library,
@@ -19,4 +21,7 @@ tidl_reference_library = static_library('tidlreference',
     'tidl.c',
     'tidldetection.c',
   ),
+  # The fuzzer feeds it hostile scales, whose results nothing reads.
+  c_args: '-fwrapv',
+  override_options: 'optimization=2',
   dependencies: [reference_dep, gst_video_dep])

@@ -1,6 +1,12 @@
 support_deps = [cl_dep, reference_dep, gst_check_dep, gst_app_dep,
   dependency('gstreamer-controller-1.0')]
 
+stand_ins = []
+if get_option('b_sanitize') == 'thread'
+  stand_ins += static_library('glibsync', 'glibsync.c',
+    dependencies: [gst_dep, dependency('dl')])
+endif
+
 support_library = static_library('support',
   files(
     'conversion.c',
@@ -12,6 +18,7 @@ support_library = static_library('support',
   dependencies: support_deps)
 
 support_dep = declare_dependency(link_with: support_library,
+  link_whole: stand_ins,
   dependencies: support_deps)
 
 tidl_support_deps = [support_dep, tidl_dep, analytics_dep]

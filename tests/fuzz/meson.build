@@ -1,0 +1,30 @@
+fuzz_library = static_library('fuzz',
+  files(
+    'caps.c',
+    'fuzz.c',
+    'lists.c',
+    'models.c',
+    'network-reference.c',
+    'network-seeds.c',
+    'network.c',
+    'program.c',
+    'texts.c',
+    # The library does not export this.
+    source_root / 'gst/cl/gstclprogramfile.c',
+  ),
+  dependencies: [tidl_support_dep, ops_dep])
+
+fuzz_dep = declare_dependency(link_with: fuzz_library,
+  dependencies: [tidl_support_dep, ops_dep])
+
+test('fuzz', executable('test-fuzz', 'seeded.c', dependencies: fuzz_dep),
+  env: test_env,
+  timeout: 1200)
+
+# tests/fuzz/run builds this with clang.
+if cc.get_id() == 'clang'
+  executable('fuzzer', 'libfuzzer.c',
+    dependencies: fuzz_dep,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false)
+endif

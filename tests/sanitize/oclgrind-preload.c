@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Preloaded into the tests that run under Oclgrind. */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* Oclgrind gives a new buffer the number of a freed one, and with it the old
+ * one's record of which bytes are initialized. So none is freed. */
+cl_int
+clReleaseMemObject (cl_mem memory)
+{
+  return CL_SUCCESS;
+}
+
+/* Names each launch, to show that no kernel is left out. */
+cl_int
+clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel,
+    cl_uint n_dimensions, const size_t *offset, const size_t *items,
+    const size_t *group, cl_uint n_waits, const cl_event *waits,
+    cl_event *event)
+{
+  __typeof__ (clEnqueueNDRangeKernel) *launch = dlsym (RTLD_NEXT, __func__);
+  char name[256] = "";
+
+  clGetKernelInfo (kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+  fprintf (stderr, "\nlaunched %s\n", name);
+  return launch (
+      queue, kernel, n_dimensions, offset, items, group, n_waits, waits, event);
+}
