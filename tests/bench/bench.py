@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import scaling
 from cases import GROUPS, Case
 from frames import Array
 from peers import Peer
@@ -16,6 +17,7 @@ from timing import Result, Unavailable, copy_seconds, device, time_pipeline
 
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
+NAMES = [*GROUPS, "scaling"]
 
 
 def seconds_of(result: Result) -> float:
@@ -122,13 +124,13 @@ class Table:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", help=", ".join(GROUPS) + " (default: all)")
+    parser.add_argument("groups", nargs="*", help=", ".join(NAMES) + " (default: all)")
     parser.add_argument("--only", default="", help="a pattern for the rows to run")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--plot", type=Path, help="draws median-radii into this file")
     options = parser.parse_args()
-    if unknown := set(options.groups) - set(GROUPS):
+    if unknown := set(options.groups) - set(NAMES):
         parser.error(f"no such group: {', '.join(unknown)}")
 
     try:
@@ -137,8 +139,11 @@ def main() -> int:
         sys.exit(str(reason))
     table = Table(kind != "cpu", not options.no_peers, options.rounds)
     print(description)
-    for group in options.groups or GROUPS:
+    for group in options.groups or NAMES:
         print(f"\n### {group}\n")
+        if group == "scaling":
+            table.failures += scaling.report(options.only, options.rounds)
+            continue
         print("| Element | Frame | Time | / copy | Peers (times our time) |")
         print("|---|---|---|---|---|")
         table.curves.clear()

@@ -10,6 +10,7 @@
 
 #include <gst/cl/cl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define N_BATCHES 7
@@ -151,6 +152,20 @@ median (gdouble *batches)
   return batches[N_BATCHES / 2];
 }
 
+/* The most that the process has had in the host's memory. getrusage() would
+ * count its parent's too. */
+static gdouble
+peak_bytes (void)
+{
+  g_autofree gchar *status = NULL;
+  const gchar *field =
+      g_file_get_contents ("/proc/self/status", &status, NULL, NULL)
+      ? strstr (status, "VmHWM:")
+      : NULL;
+
+  return field ? 1024 * g_ascii_strtod (field + strlen ("VmHWM:"), NULL) : 0;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -187,8 +202,8 @@ main (int argc, char **argv)
   }
 
   g_print ("{\"seconds\": %g, \"cpu_seconds\": %g, \"latency\": %g, \"start\": "
-           "%g}\n",
+           "%g, \"peak_bytes\": %g}\n",
       median (timer.times), median (timer.cpu_times), median (timer.latencies),
-      1e-6 * (gdouble) (timer.first_frame - timer.created));
+      1e-6 * (gdouble) (timer.first_frame - timer.created), peak_bytes ());
   return EXIT_SUCCESS;
 }

@@ -27,6 +27,7 @@ class Result:
     output: Array | None = None
     cpu_seconds: float = 0
     start_seconds: float = 0
+    peak_bytes: float = 0
 
 
 class Unavailable(Exception):
@@ -118,4 +119,5 @@ def time_pipeline(
             np.fromfile(folder / "out", np.uint8),
             times["cpu_seconds"],
             times["start"],
+            times["peak_bytes"],
         )
