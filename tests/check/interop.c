@@ -260,15 +260,21 @@ GST_START_TEST (test_unaligned_host_pointer)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_writes_into_our_memory)
+GST_START_TEST (test_writes_into_a_pool)
 {
   start (__i__);
   g_autoptr (GstHarness) harness = harness_new (INVERT, CAPS);
-  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+  g_autoptr (GstBufferPool) pool = gst_cl_buffer_pool_new (app.context);
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  g_autoptr (GstBuffer) buffer = NULL;
   cl_event gate = clCreateUserEvent (app.handle, NULL), done;
 
-  gst_buffer_append_memory (
-      buffer, gst_cl_memory_new (app.context, SIZE, NULL, NULL));
+  gst_buffer_pool_config_set_params (config, NULL, SIZE, 0, 0);
+  fail_unless (gst_buffer_pool_set_config (pool, config) &&
+      gst_buffer_pool_set_active (pool, TRUE));
+  fail_if (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL));
+  gst_buffer_pool_set_active (pool, FALSE);
+
   GstCLAccess access = begin (buffer, GST_MAP_WRITE);
   if (access.n_events > 0)
     fail_if (clWaitForEvents (access.n_events, access.events));
@@ -337,7 +343,9 @@ GST_END_TEST;
 
 GST_START_TEST (test_failed_event_fails_the_frame)
 {
-  start (__i__);
+  gboolean fails_late = __i__ >= TEST_N_MODES;
+
+  start (__i__ % TEST_N_MODES);
   g_autoptr (GstHarness) harness = harness_new (INVERT, CAPS);
   g_autoptr (GError) error = NULL;
   cl_mem handle = new_cl_buffer (CL_MEM_READ_WRITE);
@@ -345,9 +353,12 @@ GST_START_TEST (test_failed_event_fails_the_frame)
   GstCLAccess access;
   GstMapInfo map;
 
-  clSetUserEventStatus (ready, CL_OUT_OF_RESOURCES);
+  if (!fails_late)
+    clSetUserEventStatus (ready, CL_OUT_OF_RESOURCES);
   g_autoptr (GstBuffer) output =
       gst_harness_push_and_pull (harness, wrap (handle, 0, ready));
+  if (fails_late)
+    clSetUserEventStatus (ready, CL_OUT_OF_RESOURCES);
   clReleaseEvent (ready);
   clReleaseMemObject (handle);
 
@@ -434,9 +445,10 @@ interop_suite (void)
   test_add_in_all_modes (tcase, test_in_place_only_if_allowed);
   test_add_in_all_modes (tcase, test_maps_keep_in_step);
   test_add_in_all_modes (tcase, test_unaligned_host_pointer);
-  test_add_in_all_modes (tcase, test_writes_into_our_memory);
+  test_add_in_all_modes (tcase, test_writes_into_a_pool);
   test_add_in_all_modes (tcase, test_writers_follow_every_reader);
-  test_add_in_all_modes (tcase, test_failed_event_fails_the_frame);
+  tcase_add_loop_test (
+      tcase, test_failed_event_fails_the_frame, 0, 2 * TEST_N_MODES);
   tcase_add_test (tcase, test_access_keeps_memory_from_its_pool);
   tcase_add_test (tcase, test_refusals);
   return suite;
