@@ -90,6 +90,8 @@ struct _GstCLMultiFilterPrivate {
   /* The waiter has a frame, and this thread is waiting for it to finish. */
   gboolean deferring;
   GThread *blocked;
+  /* The last one that was accepted. */
+  GstEvent *seek;
 
   /* The waiter's while it has a frame, and else under the stream lock of
    * "sink". */

@@ -186,6 +186,21 @@ is_due_to_seek (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek)
   return is_due;
 }
 
+/* Each sink of a pipeline sends the same seek. Passed on again, it would take
+ * "sink" back and leave the sides where they have got to. */
+static gboolean
+is_repeated (GstCLMultiFilter *self, GstEvent *seek)
+{
+  g_mutex_lock (&self->priv->lock);
+  GstEvent *last = self->priv->seek;
+  gboolean same = last &&
+      gst_event_get_seqnum (last) == gst_event_get_seqnum (seek) &&
+      gst_structure_is_equal (
+          gst_event_get_structure (last), gst_event_get_structure (seek));
+  g_mutex_unlock (&self->priv->lock);
+  return same;
+}
+
 static gboolean
 src_event (GstBaseTransform *trans, GstEvent *event)
 {
@@ -195,7 +210,10 @@ src_event (GstBaseTransform *trans, GstEvent *event)
   if (GST_EVENT_TYPE (event) != GST_EVENT_SEEK)
     return gst_cl_multi_filter_base_class->src_event (trans, event);
 
-  g_autoptr (GstEvent) seek = gst_event_ref (event);
+  g_autoptr (GstEvent) seek = event;
+  if (is_repeated (self, seek))
+    return TRUE;
+
   g_autoptr (GPtrArray) sides = gst_cl_multi_filter_get_sides (self);
   gst_event_parse_seek (seek, NULL, NULL, &flags, NULL, NULL, NULL, NULL);
 
@@ -203,7 +221,11 @@ src_event (GstBaseTransform *trans, GstEvent *event)
   for (guint i = 0; i < sides->len && (flags & GST_SEEK_FLAG_FLUSH); i++)
     set_stale (self, sides->pdata[i], seek, TRUE);
 
-  gboolean accepted = gst_cl_multi_filter_base_class->src_event (trans, event);
+  gboolean accepted =
+      gst_cl_multi_filter_base_class->src_event (trans, gst_event_ref (seek));
+  g_mutex_lock (&self->priv->lock);
+  gst_event_replace (&self->priv->seek, accepted && sides->len ? seek : NULL);
+  g_mutex_unlock (&self->priv->lock);
   for (guint i = 0; i < sides->len; i++) {
     GstCLSidePad *side = sides->pdata[i];
 
@@ -221,6 +243,7 @@ set_stopped (GstCLMultiFilter *self, gboolean stopped)
 {
   g_mutex_lock (&self->priv->lock);
   self->priv->flushing = stopped;
+  gst_clear_event (&self->priv->seek);
   if (!stopped)
     self->priv->ended = FALSE;
   for (GList *item = self->priv->sides; item; item = item->next) {
@@ -285,6 +308,7 @@ finalize (GObject *object)
 {
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (object);
 
+  gst_clear_event (&self->priv->seek);
   g_array_unref (self->priv->picks);
   g_array_unref (self->priv->imports);
   g_mutex_clear (&self->priv->lock);

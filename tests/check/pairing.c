@@ -224,6 +224,30 @@ GST_START_TEST (test_refused_seek)
 }
 GST_END_TEST;
 
+static guint
+count_seeks (GstHarness *harness)
+{
+  guint count = 0;
+
+  for (GstEvent *event; (event = gst_harness_try_pull_upstream_event (harness));
+       gst_event_unref (event))
+    count += GST_EVENT_TYPE (event) == GST_EVENT_SEEK;
+  return count;
+}
+
+GST_START_TEST (test_one_seek_from_two_sinks)
+{
+  g_autoptr (GstEvent) seek = gst_event_new_seek (1, GST_FORMAT_TIME,
+      GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_NONE, 0);
+
+  start ("");
+  for (gint i = 0; i < 2; i++)
+    fail_unless (gst_harness_push_upstream_event (lead, gst_event_ref (seek)));
+  fail_unless_equals_int (count_seeks (lead), 1);
+  fail_unless_equals_int (count_seeks (side), 1);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_seek_past_side_end)
 {
   start (__i__ ? "eos-action=end" : "");
@@ -477,6 +501,7 @@ pairing_suite (void)
   tcase_add_test (tcase, test_side_answers_context_query);
   tcase_add_test (tcase, test_drain_returns_side_frames);
   tcase_add_loop_test (tcase, test_refused_seek, 0, 2);
+  tcase_add_test (tcase, test_one_seek_from_two_sinks);
   tcase_add_loop_test (tcase, test_seek_past_side_end, 0, 2);
   tcase_add_test (tcase, test_release_wakes_the_waiter);
   tcase_add_test (tcase, test_stop_while_waiting);
