@@ -28,6 +28,8 @@ typedef struct {
   guint8 *host;
   gboolean device_is_stale;
   gboolean host_is_stale;
+  /* Launches that were to write it were cancelled. */
+  gboolean is_lost;
   guint maps;
   guint write_maps;
 
@@ -87,6 +89,9 @@ cl_mem gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
     GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error);
 void gst_cl_memory_end_use (
     GstMemory *memory, GstMapFlags access, GstCLFence *fence);
+
+/* Instead, for a cancelled write: nothing reads it until it is written anew. */
+void gst_cl_memory_abandon_write (GstMemory *memory);
 
 /* Starts an upload ahead of its use. */
 gboolean gst_cl_memory_upload (

@@ -55,6 +55,17 @@ evaluate_recipe (GstCLMemory *self)
 }
 
 static gboolean
+check_content (GstCLMemory *self, GstMapFlags access, GError **error)
+{
+  if (!(access & GST_MAP_READ))
+    self->is_lost = FALSE;
+  return !self->is_lost ||
+      gst_cl_fail (error, GST_CL_ERROR_DRIVER,
+          "An earlier failure left a buffer half computed. Stop the pipeline "
+          "and start it again.");
+}
+
+static gboolean
 update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
 {
   if (!gst_cl_memory_ensure_device (self, queue, error))
@@ -137,7 +148,8 @@ gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
     return NULL;
 
   g_mutex_lock (&self->lock);
-  gboolean ok = update_host (self, &error);
+  gboolean ok =
+      check_content (self, info->flags, &error) && update_host (self, &error);
   gst_cl_fence_set (&written, self->written);
   gst_cl_fence_set (&arrival, self->arrival);
   g_mutex_unlock (&self->lock);
@@ -207,10 +219,13 @@ gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
-  if (!update_device (self, queue, error))
+  gboolean is_new = !self->device;
+  if (!check_content (self, access, error) ||
+      !update_device (self, queue, error))
     return NULL;
 
-  if ((access & GST_MAP_READ) && self->written) {
+  /* A writer depends on the clearing of a new buffer, too. */
+  if (((access & GST_MAP_READ) || is_new) && self->written) {
     g_ptr_array_add (waits, gst_cl_fence_ref (self->written));
     g_ptr_array_add (inputs, gst_cl_fence_ref (self->written));
   }
@@ -234,6 +249,16 @@ gst_cl_memory_end_use (GstMemory *memory, GstMapFlags access, GstCLFence *fence)
   } else {
     add_user (self, fence);
   }
+}
+
+void
+gst_cl_memory_abandon_write (GstMemory *memory)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  self->is_lost = TRUE;
 }
 
 gboolean
@@ -296,7 +321,7 @@ gst_cl_memory_discard (GstMemory *memory)
 
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
-  self->host_is_stale = self->device_is_stale = FALSE;
+  self->host_is_stale = self->device_is_stale = self->is_lost = FALSE;
   gst_cl_fence_set (&self->written, NULL);
   gst_cl_fence_set (&self->arrival, NULL);
 }

@@ -186,6 +186,21 @@ gst_cl_queue_transfer (GstCLQueue *queue, gboolean to_device, gpointer host,
       gst_cl_fence_new (queue, lane, event, FALSE, inputs), error);
 }
 
+/* A driver hears nothing of a command that had ended before the launch, and a
+ * kernel that reads a table which never arrived may write anywhere. */
+static gboolean
+check_inputs (GstCLBatch *batch, GError **error)
+{
+  for (guint i = 0; i < batch->waits->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (batch->waits, i);
+
+    if (g_atomic_int_get (&fence->status) < CL_COMPLETE &&
+        g_ptr_array_find (batch->inputs, fence, NULL))
+      return gst_cl_fence_wait (fence, error);
+  }
+  return TRUE;
+}
+
 /* Enqueues the launch that was held back. @event may be NULL. */
 static gboolean
 enqueue_held (GstCLQueue *queue, cl_event *event, GError **error)
@@ -196,6 +211,8 @@ enqueue_held (GstCLQueue *queue, cl_event *event, GError **error)
   g_autofree cl_event *events =
       events_to_wait_for (batch->waits, queue->kernel_lane, &n_events);
 
+  if (!check_inputs (batch, error))
+    return FALSE;
   for (guint i = 0; i < 3; i++) {
     group[i] = MAX (batch->range.group[i], 1);
     items[i] =
@@ -297,6 +314,12 @@ gst_cl_queue_cancel (GstCLQueue *queue)
   /* No fence guards the memories of the launches that are already queued. */
   if (batch->uses->len > 0)
     clFinish (queue->kernel_lane);
+  for (guint i = 0; i < batch->uses->len; i++) {
+    const GstCLArg *use = &g_array_index (batch->uses, GstCLArg, i);
+
+    if (use->access & GST_MAP_WRITE)
+      gst_cl_memory_abandon_write (use->memory);
+  }
   g_clear_pointer (&batch->kernel, clReleaseKernel);
   g_ptr_array_set_size (batch->waits, 0);
   g_ptr_array_set_size (batch->inputs, 0);

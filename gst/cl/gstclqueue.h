@@ -201,7 +201,8 @@ GST_CL_API gboolean gst_cl_queue_submit (GstCLQueue *queue, GError **error);
  * gst_cl_queue_cancel: (skip)
  * @queue: a queue
  *
- * Gives up the current batch. What it was to write is undefined.
+ * Gives up the current batch. Memory that it was to write cannot be read until
+ * it has been written anew.
  */
 GST_CL_API void gst_cl_queue_cancel (GstCLQueue *queue);
 

@@ -355,8 +355,11 @@ GST_START_TEST (test_failed_event_fails_the_frame)
 
   if (!fails_late)
     clSetUserEventStatus (ready, CL_OUT_OF_RESOURCES);
+  g_autoptr (GstBuffer) input = wrap (handle, 0, ready);
+  fail_unless_equals_int (gst_harness_push (harness, gst_buffer_ref (input)),
+      fails_late ? GST_FLOW_OK : GST_FLOW_ERROR);
   g_autoptr (GstBuffer) output =
-      gst_harness_push_and_pull (harness, wrap (handle, 0, ready));
+      fails_late ? gst_harness_pull (harness) : gst_buffer_ref (input);
   if (fails_late)
     clSetUserEventStatus (ready, CL_OUT_OF_RESOURCES);
   clReleaseEvent (ready);
