@@ -12,53 +12,63 @@
 #define MAX_NAME 1024
 #define POCL "Portable Computing Language"
 
-/* Leaves the field at zero if the driver does not know the answer. */
-#define QUERY(id, parameter, field) \
-  clGetDeviceInfo (id, parameter, sizeof (field), &(field), NULL)
+/* Why the last listing left a driver or a device out. */
+static gint listing_status = CL_SUCCESS;
+static guint pocl_has_no_device;
 
-static gchar *
-device_string (cl_device_id id, cl_device_info parameter)
+static gboolean
+answered (cl_int status)
 {
-  gchar text[MAX_NAME + 1] = "";
-
-  clGetDeviceInfo (id, parameter, MAX_NAME, text, NULL);
-  return g_utf8_make_valid (g_strstrip (text), -1);
+  if (status != CL_SUCCESS && status != CL_PLATFORM_NOT_FOUND_KHR &&
+      status != CL_DEVICE_NOT_FOUND)
+    g_atomic_int_set (&listing_status, status);
+  return status == CL_SUCCESS;
 }
 
+#define QUERY(id, parameter, field) \
+  answered (clGetDeviceInfo (id, parameter, sizeof (field), &(field), NULL))
+
+/* NULL if the driver fails: a description lasts as long as the process, so half
+ * of one would spoil every later start. */
 static GstCLDeviceInfo *
 describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
     guint index)
 {
-  GstCLDeviceInfo *device = g_new0 (GstCLDeviceInfo, 1);
+  g_autofree GstCLDeviceInfo *device = g_new0 (GstCLDeviceInfo, 1);
+  gchar name[MAX_NAME] = "", version[MAX_NAME] = "";
+  cl_device_fp_config floats = 0;
+  cl_uint major = 0, minor = 0;
+
+  if (!QUERY (id, CL_DEVICE_NAME, name) ||
+      !QUERY (id, CL_DRIVER_VERSION, version) ||
+      !QUERY (id, CL_DEVICE_TYPE, device->type) ||
+      !QUERY (id, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units) ||
+      !QUERY (id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_allocation) ||
+      !QUERY (id, CL_DEVICE_GLOBAL_MEM_SIZE, device->global_memory) ||
+      !QUERY (id, CL_DEVICE_LOCAL_MEM_SIZE, device->local_memory) ||
+      !QUERY (id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group_size) ||
+      !QUERY (id, CL_DEVICE_SINGLE_FP_CONFIG, floats))
+    return NULL;
+  if (g_str_has_prefix (platform_name, "NVIDIA") &&
+      (!QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) ||
+          !QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor)))
+    return NULL;
+
+  /* OpenCL 2.0 deprecates this question, and "no" is right on any device. */
+  clGetDeviceInfo (id, CL_DEVICE_HOST_UNIFIED_MEMORY,
+      sizeof device->unified_memory, &device->unified_memory, NULL);
 
   device->platform = platform;
   device->id = id;
   device->index = index;
-  device->name = device_string (id, CL_DEVICE_NAME);
+  device->name = g_utf8_make_valid (g_strstrip (name), -1);
   device->platform_name = g_utf8_make_valid (platform_name, -1);
-  device->driver_version = device_string (id, CL_DRIVER_VERSION);
+  device->driver_version = g_utf8_make_valid (g_strstrip (version), -1);
   device->is_pocl = g_str_equal (platform_name, POCL);
-  QUERY (id, CL_DEVICE_TYPE, device->type);
-  QUERY (id, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units);
-  QUERY (id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_allocation);
-  QUERY (id, CL_DEVICE_GLOBAL_MEM_SIZE, device->global_memory);
-  QUERY (id, CL_DEVICE_LOCAL_MEM_SIZE, device->local_memory);
-  QUERY (id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group_size);
-  QUERY (id, CL_DEVICE_HOST_UNIFIED_MEMORY, device->unified_memory);
   device->compute_units = MAX (device->compute_units, 1);
-
-  cl_device_fp_config floats = 0;
-  QUERY (id, CL_DEVICE_SINGLE_FP_CONFIG, floats);
   device->exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-
-  if (g_str_has_prefix (platform_name, "NVIDIA")) {
-    cl_uint major = 0, minor = 0;
-
-    QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major);
-    QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor);
-    device->nvidia_capability = major * 10 + minor;
-  }
-  return device;
+  device->nvidia_capability = major * 10 + minor;
+  return g_steal_pointer (&device);
 }
 
 static void
@@ -67,7 +77,8 @@ enumerate (GPtrArray *devices)
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint n_platforms = 0;
 
-  if (clGetPlatformIDs (MAX_PLATFORMS, platforms, &n_platforms) != CL_SUCCESS)
+  g_atomic_int_set (&listing_status, CL_SUCCESS);
+  if (!answered (clGetPlatformIDs (MAX_PLATFORMS, platforms, &n_platforms)))
     return;
 
   for (guint p = 0; p < MIN (n_platforms, MAX_PLATFORMS); p++) {
@@ -75,13 +86,20 @@ enumerate (GPtrArray *devices)
     cl_uint n_ids = 0;
     gchar name[MAX_NAME + 1] = "";
 
-    clGetPlatformInfo (platforms[p], CL_PLATFORM_NAME, MAX_NAME, name, NULL);
-    if (gst_cl_driver_list_devices (platforms[p], g_str_equal (name, POCL),
-            G_N_ELEMENTS (ids), ids, &n_ids) != CL_SUCCESS)
+    if (!answered (clGetPlatformInfo (
+            platforms[p], CL_PLATFORM_NAME, MAX_NAME, name, NULL)) ||
+        !answered (gst_cl_driver_list_devices (platforms[p],
+            g_str_equal (name, POCL), G_N_ELEMENTS (ids), ids, &n_ids))) {
+      g_atomic_int_or (&pocl_has_no_device, g_str_equal (name, POCL));
       continue;
-    for (guint d = 0; d < MIN (n_ids, G_N_ELEMENTS (ids)); d++)
-      g_ptr_array_add (
-          devices, describe (platforms[p], name, ids[d], devices->len));
+    }
+    for (guint d = 0; d < MIN (n_ids, G_N_ELEMENTS (ids)); d++) {
+      GstCLDeviceInfo *device =
+          describe (platforms[p], name, ids[d], devices->len);
+
+      if (device)
+        g_ptr_array_add (devices, device);
+    }
   }
 }
 
@@ -153,6 +171,15 @@ merit (const GstCLDeviceInfo *device)
   return tier << 32 | device->compute_units;
 }
 
+static gboolean
+check_listing (GError **error)
+{
+  return (!g_atomic_int_get (&pocl_has_no_device) ||
+             gst_cl_driver_check_pocl_cache (error)) &&
+      gst_cl_check (
+          g_atomic_int_get (&listing_status), "list its devices", error);
+}
+
 const GstCLDeviceInfo *
 gst_cl_device_info_choose (const gchar *request, GError **error)
 {
@@ -167,6 +194,8 @@ gst_cl_device_info_choose (const gchar *request, GError **error)
       best = device;
   }
 
+  if (list->len == 0 && !check_listing (error))
+    return NULL;
   if (list->len == 0) {
     gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
         "No OpenCL device was found. Install your GPU's OpenCL driver, or "

@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLSignalGuard, gst_cl_signal_guard_free)
 /* Fails where the driver would later abort or give a misleading code. */
 gboolean gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error);
 
+/* PoCL lists no device if it cannot make its cache folder. */
+gboolean gst_cl_driver_check_pocl_cache (GError **error);
+
 /* clGetDeviceIDs() for all types. It gives each of PoCL's threads a core. */
 cl_int gst_cl_driver_list_devices (cl_platform_id platform, gboolean is_pocl,
     cl_uint capacity, cl_device_id *ids, cl_uint *count);

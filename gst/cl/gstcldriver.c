@@ -68,10 +68,46 @@ pocl_cache_folder (void)
   if (own)
     return g_strdup (own);
   if (cache && *cache)
-    return g_build_filename (cache, "pocl", NULL);
+    return g_build_filename (cache, "pocl", "kcache", NULL);
   if (home)
-    return g_build_filename (home, ".cache", "pocl", NULL);
-  return g_strdup ("/tmp/pocl");
+    return g_build_filename (home, ".cache", "pocl", "kcache", NULL);
+  return g_strdup ("/tmp/pocl/kcache");
+}
+
+gboolean
+gst_cl_driver_check_pocl_cache (GError **error)
+{
+  g_autofree gchar *folder = pocl_cache_folder ();
+
+  if (g_mkdir_with_parents (folder, 0700) == 0 && g_access (folder, W_OK) == 0)
+    return TRUE;
+  return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
+      "PoCL cannot write its kernel cache in %s: %s. Set POCL_CACHE_DIR to a "
+      "writable folder.",
+      folder, g_strerror (errno));
+}
+
+static gboolean
+check_pocl_linker (GError **error)
+{
+  /* With no PATH at all, GLib looks in the usual folders and PoCL in none. */
+  g_autofree gchar *linker =
+      g_getenv ("PATH") ? g_find_program_in_path ("ld") : NULL;
+  struct sigaction action;
+
+  if (!linker) {
+    return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
+        "PoCL needs the linker \"ld\" to build kernels, and it is not on the "
+        "PATH. Install binutils, or add its folder to the PATH.");
+  }
+  if (sigaction (SIGCHLD, NULL, &action) == 0 &&
+      (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT))) {
+    return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
+        "PoCL must wait for the linker that builds its kernels, and cannot "
+        "while this process ignores SIGCHLD. Give that signal its default "
+        "action, or choose another device.");
+  }
+  return TRUE;
 }
 
 gboolean
@@ -79,28 +115,12 @@ gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error)
 {
   /* From this version on, a build of PoCL may bring its own linker. */
   const guint64 own_linker_version = 7;
+  gboolean runs_linker = (device->type & CL_DEVICE_TYPE_CPU) &&
+      g_ascii_strtoull (device->driver_version, NULL, 10) < own_linker_version;
 
-  if (!device->is_pocl)
-    return TRUE;
-
-  g_autofree gchar *folder = pocl_cache_folder ();
-  if (g_mkdir_with_parents (folder, 0700) != 0 ||
-      g_access (folder, W_OK) != 0) {
-    return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
-        "PoCL cannot write its kernel cache in %s: %s. Set POCL_CACHE_DIR to "
-        "a writable folder.",
-        folder, g_strerror (errno));
-  }
-
-  g_autofree gchar *linker = g_find_program_in_path ("ld");
-  if (!linker && (device->type & CL_DEVICE_TYPE_CPU) &&
-      g_ascii_strtoull (device->driver_version, NULL, 10) <
-          own_linker_version) {
-    return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
-        "PoCL needs the linker \"ld\" to build kernels, and it is not on the "
-        "PATH. Install binutils, or add its folder to the PATH.");
-  }
-  return TRUE;
+  return !device->is_pocl ||
+      (gst_cl_driver_check_pocl_cache (error) &&
+          (!runs_linker || check_pocl_linker (error)));
 }
 
 #ifdef __linux__
