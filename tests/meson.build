@@ -6,6 +6,7 @@ if not gst_check_dep.found() or not gst_app_dep.found()
   subdir_done()
 endif
 
+subdir('layer')
 subdir('reference')
 subdir('support')
 

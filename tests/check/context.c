@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Choosing a device, and sharing its context. */
-#include <glib/gstdio.h>
 #include <gst/app/app.h>
 #include <gst/cl/cl.h>
-#include <signal.h>
 #include <support/rig.h>
 
 #define SOURCE \
@@ -187,83 +185,6 @@ GST_START_TEST (test_property_wins_over_environment)
 }
 GST_END_TEST;
 
-static volatile sig_atomic_t signals_seen;
-
-static void
-count_signal (int number)
-{
-  signals_seen++;
-}
-
-GST_START_TEST (test_signal_handlers_keep_working)
-{
-  static const int numbers[] = { SIGUSR1, SIGUSR2, SIGINT, SIGHUP, SIGFPE };
-  const struct sigaction action = { .sa_handler = count_signal };
-
-  g_unsetenv ("POCL_SIGFPE_HANDLER");
-  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
-    sigaction (numbers[i], &action, NULL);
-  g_autoptr (GstElement) pipeline =
-      test_pipeline_new (SOURCE "! clmedian ! fakesink");
-  fail_unless (test_pipeline_run (pipeline) == NULL);
-
-  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++) {
-    struct sigaction now;
-
-    sigaction (numbers[i], NULL, &now);
-    fail_unless (
-        now.sa_handler == count_signal, "signal %d was taken", numbers[i]);
-    raise (numbers[i]);
-  }
-  fail_unless_equals_int (signals_seen, G_N_ELEMENTS (numbers));
-}
-GST_END_TEST;
-
-static void
-run_not (void)
-{
-  g_autoptr (GstElement) pipeline = test_pipeline_new (SOURCE
-      "! clbitwise scalar=0 ! clbitwise operation=not ! appsink name=out");
-  g_autoptr (GstSample) sample = pull (pipeline);
-
-  assert_sample_is_all (sample, 255);
-  gst_element_set_state (pipeline, GST_STATE_NULL);
-}
-
-/* Cuts each entry short, or removes it. Returns the smallest size before that.
- */
-static gsize
-damage_cache (const gchar *folder, gboolean erase)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  gsize smallest = G_MAXSIZE;
-
-  for (const gchar *name; dir && (name = g_dir_read_name (dir));) {
-    g_autofree gchar *path = g_build_filename (folder, name, NULL);
-    GStatBuf status;
-
-    fail_unless (g_stat (path, &status) == 0);
-    smallest = MIN (smallest, (gsize) status.st_size);
-    fail_unless ((erase ? g_remove (path) : truncate (path, 100)) == 0);
-  }
-  return smallest == G_MAXSIZE ? 0 : smallest;
-}
-
-GST_START_TEST (test_disk_cache_survives_damage)
-{
-  g_autofree gchar *folder =
-      g_build_filename (g_get_user_cache_dir (), "gst-opencl", NULL);
-
-  g_setenv ("GST_CL_FORCE", "disk-cache", TRUE);
-  damage_cache (folder, TRUE);
-  run_not ();
-  run_not ();
-  fail_unless (damage_cache (folder, FALSE) > 100);
-  run_not ();
-  fail_unless (damage_cache (folder, TRUE) > 100);
-}
-GST_END_TEST;
-
 static Suite *
 context_suite (void)
 {
@@ -276,8 +197,6 @@ context_suite (void)
   tcase_add_test (tcase, test_two_devices_in_one_pipeline);
   tcase_add_test (tcase, test_requests);
   tcase_add_test (tcase, test_property_wins_over_environment);
-  tcase_add_test (tcase, test_signal_handlers_keep_working);
-  tcase_add_test (tcase, test_disk_cache_survives_damage);
   return suite;
 }
 

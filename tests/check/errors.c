@@ -130,28 +130,14 @@ GST_START_TEST (test_no_driver)
 }
 GST_END_TEST;
 
-static const struct {
-  const gchar *variable;
-  const gchar *value;
-  const gchar *words;
-} pocl_faults[] = {
-  { "PATH", "/nonexistent", "\"ld\"|binutils" },
-  { "POCL_CACHE_DIR", "/dev/null/cache", "/dev/null/cache|POCL_CACHE_DIR" },
-  { "POCL_EXTRA_BUILD_FLAGS", "-Dpicture=1", "failed to build|error|expected" },
-};
-
-GST_START_TEST (test_pocl_faults)
+GST_START_TEST (test_a_kernel_that_does_not_build)
 {
-  const GstCLDeviceInfo *device = gst_cl_device_info_choose ("auto", NULL);
-
-  if (!device->is_pocl ||
-      (__i__ == 0 &&
-          g_ascii_strtoull (device->driver_version, NULL, 10) >= 7)) {
-    g_print ("SKIP: this driver does not have the fault\n");
+  if (!gst_cl_device_info_choose ("auto", NULL)->is_pocl) {
+    g_print ("SKIP: only PoCL takes build flags from the environment\n");
     return;
   }
-  g_setenv (pocl_faults[__i__].variable, pocl_faults[__i__].value, TRUE);
-  assert_pipeline_fails (pocl_faults[__i__].words);
+  g_setenv ("POCL_EXTRA_BUILD_FLAGS", "-Dpicture=1", TRUE);
+  assert_pipeline_fails ("failed to build|error|expected");
 }
 GST_END_TEST;
 
@@ -186,7 +172,7 @@ errors_suite (void)
   tcase_add_test (tcase, test_video_meta_outside_the_buffer);
   test_add_in_all_modes (tcase, test_bad_scalar_while_playing);
   tcase_add_test (tcase, test_no_driver);
-  tcase_add_loop_test (tcase, test_pocl_faults, 0, G_N_ELEMENTS (pocl_faults));
+  tcase_add_test (tcase, test_a_kernel_that_does_not_build);
   tcase_add_test (tcase, test_larger_than_the_device);
   return suite;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where frames live, how often they move, and who holds them. */
 #include <gst/cl/cl.h>
-#include <malloc.h>
 #include <reference/pointwise.h>
 #include <support/sweep.h>
 
@@ -232,44 +231,6 @@ GST_START_TEST (test_unusual_buffers)
 }
 GST_END_TEST;
 
-static guint
-count_entries (const gchar *folder)
-{
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  guint count = 0;
-
-  while (g_dir_read_name (dir))
-    count++;
-  return count;
-}
-
-GST_START_TEST (test_restarts_leave_nothing_behind)
-{
-  guint files = 0, threads = 0;
-  gsize bytes = 0;
-
-  test_set_mode (__i__);
-  /* Holding the context saves building the kernels in each round. */
-  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
-  g_autoptr (GstElement) pipeline = test_pipeline_new (
-      SOURCE "! clmedian ! clbitwise ! clclz ! filesink location=/dev/null");
-  for (gint round = 0; round < 200; round++) {
-    fail_unless (test_pipeline_run (pipeline) == NULL);
-    if (round == 50) {
-      files = count_entries ("/proc/self/fd");
-      threads = count_entries ("/proc/self/task");
-      bytes = mallinfo2 ().uordblks;
-    }
-  }
-  fail_unless_equals_int (count_entries ("/proc/self/fd"), files);
-  /* GLib keeps idle threads for a while. */
-  fail_unless (count_entries ("/proc/self/task") <= threads + 2);
-  fail_unless (mallinfo2 ().uordblks < bytes + 300000, "grew by %zu bytes",
-      mallinfo2 ().uordblks - bytes);
-  ASSERT_OBJECT_REFCOUNT (context, "context", 1);
-}
-GST_END_TEST;
-
 static Suite *
 memory_suite (void)
 {
@@ -288,7 +249,6 @@ memory_suite (void)
   test_add_in_all_modes (tcase, test_input_is_released_at_once);
   test_add_in_all_modes (tcase, test_in_place_only_when_writable);
   test_add_in_all_modes (tcase, test_unusual_buffers);
-  test_add_in_all_modes (tcase, test_restarts_leave_nothing_behind);
   return suite;
 }
 

@@ -2,7 +2,6 @@ check_tests = [
   'activation',
   'context',
   'errors',
-  'faults',
   'fusion',
   'interop',
   'kernel-expression',
@@ -25,9 +24,8 @@ check_tests = [
 foreach name : check_tests
   test(name,
     executable('test-' + name, name + '.c',
-      dependencies: [support_dep, ops_dep, dependency('dl')],
-      c_args: '-DSOURCE_ROOT="@0@"'.format(source_root),
-      export_dynamic: name == 'faults'),
+      dependencies: [support_dep, ops_dep],
+      c_args: '-DSOURCE_ROOT="@0@"'.format(source_root)),
     # These build the most kernels.
     priority: name in ['convert', 'convert-formats', 'median', 'pointwise'] ? 1 : 0,
     env: test_env,
@@ -52,6 +50,24 @@ foreach name : tidl_tests
   test(name,
     executable('test-' + name, name + '.c', dependencies: tidl_support_dep),
     suite: 'tidl',
+    env: test_env,
+    depends: plugin,
+    timeout: 1200)
+endforeach
+
+# Each has a long form; see docs/reliability.md.
+reliability_tests = {
+  'faults': files('faults.c'),
+  'guest': files('guest.c'),
+  'soak': files('soak.c'),
+}
+
+foreach name, sources : reliability_tests
+  test(name,
+    executable('test-' + name, sources,
+      dependencies: [tidl_support_dep, layer_dep],
+      c_args: '-DSOURCE_ROOT="@0@"'.format(source_root)),
+    suite: 'reliability',
     env: test_env,
     depends: plugin,
     timeout: 1200)

@@ -13,6 +13,7 @@ support_library = static_library('support',
     'frames.c',
     'programs.c',
     'rig.c',
+    'source.c',
     'sweep.c',
   ),
   dependencies: support_deps)

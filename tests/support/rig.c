@@ -15,12 +15,18 @@ test_set_mode (TestMode mode)
   g_setenv ("GST_CL_FORCE", forced[mode], TRUE);
 }
 
+gboolean
+test_is_long (void)
+{
+  return g_getenv ("GST_CL_TEST_LONG") != NULL;
+}
+
 TCase *
 test_case_new (Suite *suite, const gchar *name)
 {
   TCase *tcase = tcase_create (name);
 
-  tcase_set_timeout (tcase, CASE_TIMEOUT_SECONDS);
+  tcase_set_timeout (tcase, test_is_long () ? 0 : CASE_TIMEOUT_SECONDS);
   suite_add_tcase (suite, tcase);
   return tcase;
 }

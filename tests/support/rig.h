@@ -23,6 +23,9 @@ typedef enum {
 /* Applies to the elements that start after it. */
 void test_set_mode (TestMode mode);
 
+/* Whether GST_CL_TEST_LONG asks for the long form of a test. */
+gboolean test_is_long (void);
+
 /* A case with room for kernel builds in its timeout. */
 TCase *test_case_new (Suite *suite, const gchar *name);
 
