@@ -173,8 +173,8 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
       (gst_caps_can_intersect (in_opencl, allowed) &&
           (klass->caps_memory == GST_CL_CAPS_MEMORY_OPENCL ||
               (klass->caps_memory == GST_CL_CAPS_MEMORY_AUTO &&
-                  peer_names_opencl_memory (trans->srcpad) &&
-                  !leads_to_stock_filter (trans->srcpad))));
+                  peer_names_opencl_memory (trans->srcpad))) &&
+          !leads_to_stock_filter (trans->srcpad));
   return gst_caps_ref (use_opencl ? in_opencl : in_system);
 }
 

@@ -55,7 +55,8 @@ typedef enum {
  * GstCLCapsMemory:
  * @GST_CL_CAPS_MEMORY_AUTO: OpenCL memory if downstream names it, with no stock
  *   filter in between
- * @GST_CL_CAPS_MEMORY_OPENCL: OpenCL memory if downstream allows it
+ * @GST_CL_CAPS_MEMORY_OPENCL: OpenCL memory if downstream allows it, and is no
+ *   stock filter
  * @GST_CL_CAPS_MEMORY_SYSTEM: system memory if downstream allows it
  *
  * Which caps feature an element's output has.

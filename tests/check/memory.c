@@ -91,6 +91,16 @@ GST_START_TEST (test_stock_filters_get_plain_caps)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_upload_before_a_stock_filter)
+{
+  g_autoptr (GstElement) pipeline = test_pipeline_new (
+      SOURCE "! clupload ! %s ! fakesink", links[__i__].between);
+  g_autofree gchar *error = test_pipeline_run (pipeline);
+
+  fail_unless (error == NULL, "%s", error);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_upload_and_download_keep_every_sample)
 {
   static const gchar *const launches[] = { "clupload", "cldownload",
@@ -242,6 +252,8 @@ memory_suite (void)
   tcase_add_test (tcase, test_opencl_caps_are_not_read_back);
   tcase_add_loop_test (
       tcase, test_stock_filters_get_plain_caps, 0, G_N_ELEMENTS (links));
+  tcase_add_loop_test (
+      tcase, test_upload_before_a_stock_filter, 0, G_N_ELEMENTS (links));
   tcase_add_loop_test (
       tcase, test_upload_and_download_keep_every_sample, 0, 3 * TEST_N_MODES);
   test_add_in_all_modes (tcase, test_upload_gives_opencl_memory);
