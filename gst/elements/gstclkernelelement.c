@@ -42,8 +42,8 @@ struct _GstCLKernelElement {
   GstCLFunction *function;
 };
 
-G_DEFINE_TYPE (
-    GstCLKernelElement, gst_cl_kernel_element, GST_TYPE_CL_MULTI_FILTER)
+static gpointer parent_class;
+
 GST_ELEMENT_REGISTER_DEFINE (
     clkernel, "clkernel", GST_RANK_NONE, gst_cl_kernel_element_get_type ())
 
@@ -99,8 +99,7 @@ start (GstBaseTransform *trans)
     gst_cl_element_post_error (GST_ELEMENT (trans), error);
     return FALSE;
   }
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_kernel_element_parent_class)
-      ->start (trans);
+  return GST_BASE_TRANSFORM_CLASS (parent_class)->start (trans);
 }
 
 static gboolean
@@ -165,7 +164,7 @@ static void
 finalize (GObject *object)
 {
   forget_code (GST_CL_KERNEL_ELEMENT (object));
-  G_OBJECT_CLASS (gst_cl_kernel_element_parent_class)->finalize (object);
+  G_OBJECT_CLASS (parent_class)->finalize (object);
 }
 
 static void
@@ -205,11 +204,12 @@ add_settings (GstCLFilterClass *klass)
 }
 
 static void
-gst_cl_kernel_element_class_init (GstCLKernelElementClass *klass)
+class_init (gpointer klass, gpointer data)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
   GstCLMultiFilterClass *multi_class = GST_CL_MULTI_FILTER_CLASS (klass);
 
+  parent_class = g_type_class_peek_parent (klass);
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "OpenCL custom kernel", "Filter/Effect/Video",
       "Runs your own OpenCL C expression or function on each sample",
@@ -226,7 +226,17 @@ gst_cl_kernel_element_class_init (GstCLKernelElementClass *klass)
   add_settings (filter_class);
 }
 
-static void
-gst_cl_kernel_element_init (GstCLKernelElement *self)
+/* Elements are named after their type, and in C this name is the library's. */
+GType
+gst_cl_kernel_element_get_type (void)
 {
+  static gsize type;
+
+  if (g_once_init_enter (&type)) {
+    g_once_init_leave (&type,
+        g_type_register_static_simple (GST_TYPE_CL_MULTI_FILTER, "GstCLKernel",
+            sizeof (GstCLKernelElementClass), class_init,
+            sizeof (GstCLKernelElement), NULL, 0));
+  }
+  return type;
 }

@@ -14,5 +14,10 @@
 #undef REMAINDER
 #undef DIFFERENCE
 #undef SUM
-#undef COMPARE
+#undef NEAREST
+#undef LIMIT
+#undef ABOVE
+#undef BELOW
+#undef EQUAL
+#undef UNEQUAL
 #undef RETURN_EACH_LANE

@@ -26,13 +26,24 @@
 #define SUM(a, b) \
   (a > (Samples) IN (max) () - b ? (Samples) IN (max) () : a + b)
 
-/* Samples against any number: the sample nearest to it gives the same answers,
- * except for that sample itself. A NaN gives one answer for all. */
-#define COMPARE(s, op, v) \
-  ((s == TO_SAMPLES (v)) | TO_MASK (v != v) \
-          ? TO_MASK (CONVERT (float, LANES, TO_SAMPLES (v)) \
-                    op CONVERT (float, LANES, v)) \
-          : s op TO_SAMPLES (v))
+/* Samples against any number v. The sample nearest to v gives the same answers,
+ * except perhaps for that sample itself. LIMIT is thus the last integer that
+ * fails the test. If that lies before the first sample, the second comparison
+ * lets that one pass too. A compiler would compute a mask anew in each turn of
+ * its loop, but computes these limits once. */
+#define NEAREST(v) CONVERT (float, LANES, TO_SAMPLES (v))
+#define LIMIT(op, v, sign) \
+  (v != v                                            ? (Reals) (sign * INFINITY) \
+          : NEAREST (v) op CONVERT (float, LANES, v) ? NEAREST (v) - sign \
+                                                     : NEAREST (v))
+#define ABOVE(s, op, v) \
+  ((s > TO_SAMPLES (LIMIT (op, v, 1))) | \
+      (s < TO_SAMPLES (2.0f * IN (min) () - LIMIT (op, v, 1))))
+#define BELOW(s, op, v) \
+  ((s < TO_SAMPLES (LIMIT (op, v, -1))) | \
+      (s > TO_SAMPLES (2.0f * IN (max) () - LIMIT (op, v, -1))))
+#define EQUAL(s, op, v) (ABOVE (s, >=, v) & BELOW (s, <=, v))
+#define UNEQUAL(s, op, v) (~EQUAL (s, op, v))
 
 /* For an expression that has no vector form. */
 #define RETURN_EACH_LANE \

@@ -91,21 +91,24 @@ static const struct {
   { &narrow, TEST_MODE_NATIVE,
       "GRAY8 271x37|RGB 33x7|BGRA 67x9|I420 33x7|UYVY 5x3|bayer:grbg 2x2|"
       "uint8 7:19:5:2 layout=nhwc|uint8 19:5:7:2 layout=nchw" },
+  { &narrow, TEST_MODE_LIKE_A_GPU, "int16 6:67:9:1" },
+  { &unsigned_only, TEST_MODE_PORTABLE, "P010_10LE 67x9" },
+  { &wide, TEST_MODE_NATIVE, "RGB 5x3|A420 271x37|uint8 5:67:19:1" },
+  { &wide, TEST_MODE_LIKE_A_GPU, "float32 3:67:9:1" },
+  { &scalar, TEST_MODE_LIKE_A_GPU, "RGBA 67x9" },
+  /* The rest are for the long run. */
   { &narrow, TEST_MODE_NATIVE, "int8 3:67:9:1" },
   { &narrow, TEST_MODE_NATIVE, "float32 3:67:9:1" },
   { &narrow, TEST_MODE_LIKE_A_GPU, "xBGR 67x9|A420 33x7|GRAY8 1x1" },
-  { &narrow, TEST_MODE_LIKE_A_GPU, "int16 6:67:9:1" },
-  { &unsigned_only, TEST_MODE_NATIVE, "P010_10LE 67x9" },
-  { &unsigned_only, TEST_MODE_PORTABLE, "RGB 67x9" },
-  { &wide, TEST_MODE_NATIVE, "RGB 5x3|A420 271x37|uint8 5:67:19:1" },
+  { &unsigned_only, TEST_MODE_NATIVE, "RGB 67x9" },
   { &wide, TEST_MODE_NATIVE, "float16 3:67:9:1" },
   { &wide, TEST_MODE_NATIVE, "int8 3:67:19:1 scale=0.25,zero-point=-8" },
-  { &wide, TEST_MODE_LIKE_A_GPU, "float32 3:67:9:1" },
   { &wide, TEST_MODE_LIKE_A_GPU, "int64 3:67:9:1" },
   { &scalar, TEST_MODE_NATIVE,
       "float32 3:67:9:1|float32 19:5:7:2 layout=nchw" },
-  { &scalar, TEST_MODE_LIKE_A_GPU, "RGBA 67x9" },
 };
+
+#define N_SHORT_ROWS 6
 
 static GstHarness *
 harness_for (const gchar *expression)
@@ -116,7 +119,8 @@ harness_for (const gchar *expression)
 GST_START_TEST (test_against_c)
 {
   static const float values[][3] = { { 3, 90, 100 }, { 99.5f, 100.5f, 0.25f },
-    { -1e9f, 1e9f, 255 }, { -0.5f, 254.75f, -3 } };
+    { -1e9f, 1e9f, 255 }, { -0.5f, 254.75f, -3 }, { 0, 255, 0 },
+    { 255, 0, 7 } };
   const List *list = rows[__i__].list;
   g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
   g_auto (GStrv) streams = g_strsplit (rows[__i__].streams, "|", -1);
@@ -266,6 +270,16 @@ GST_START_TEST (test_errors)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_default_name)
+{
+  g_autoptr (GstElement) element =
+      gst_object_ref_sink (gst_element_factory_make ("clkernel", NULL));
+  const gchar *name = GST_OBJECT_NAME (element);
+
+  fail_unless (g_regex_match_simple ("^clkernel\\d+$", name, 0, 0), "%s", name);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_length_limit)
 {
   g_autofree gchar *negations = g_strnfill (1999, '!');
@@ -285,11 +299,14 @@ kernel_expression_suite (void)
   Suite *suite = suite_create ("kernel-expression");
   TCase *tcase = test_case_new (suite, "general");
 
-  tcase_add_loop_test (tcase, test_against_c, 0, G_N_ELEMENTS (rows));
+  tcase_add_loop_test (tcase, test_against_c, 0,
+      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (rows) : N_SHORT_ROWS);
   tcase_add_test (tcase, test_each_list_takes_its_path);
   tcase_add_loop_test (tcase, test_known_values, 0, 3);
-  tcase_add_loop_test (tcase, test_fusion, 0, TEST_MODE_PORTABLE);
+  tcase_add_loop_test (
+      tcase, test_fusion, 0, g_getenv ("GST_CL_TEST_LONG") ? TEST_N_MODES : 1);
   tcase_add_test (tcase, test_errors);
+  tcase_add_test (tcase, test_default_name);
   tcase_add_test (tcase, test_length_limit);
   return suite;
 }

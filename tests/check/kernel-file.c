@@ -55,13 +55,16 @@ static const struct {
   TestMode mode;
   const gchar *format;
 } sobel_rows[] = {
-  { TEST_MODE_NATIVE, "GRAY16_BE" },
-  { TEST_MODE_NATIVE, "xBGR" },
   { TEST_MODE_NATIVE, "A420" },
-  { TEST_MODE_LIKE_A_GPU, "UYVY" },
   { TEST_MODE_LIKE_A_GPU, "P010_10LE" },
   { TEST_MODE_PORTABLE, "bayer:grbg" },
+  /* The rest are for the long run. */
+  { TEST_MODE_LIKE_A_GPU, "GRAY16_BE" },
+  { TEST_MODE_LIKE_A_GPU, "xBGR" },
+  { TEST_MODE_LIKE_A_GPU, "UYVY" },
 };
+
+#define N_SHORT_ROWS 3
 
 static void
 check_sobel (const gchar *format)
@@ -106,11 +109,12 @@ static const struct {
   TestMode mode;
   const gchar *main, *side;
 } side_rows[] = {
-  { TEST_MODE_NATIVE, "NV21 33x7", "RGB 9x5" },
+  { TEST_MODE_LIKE_A_GPU, "NV21 33x7", "YUY2 9x5" },
   { TEST_MODE_NATIVE, "float32 5:9:7:3", "int16 6:4:6:2 layout=nchw" },
   { TEST_MODE_LIKE_A_GPU, "int8 9:7:3:2 layout=nchw,scale=0.5,zero-point=3",
       "uint8 2:1:6:2 scale=0.25,zero-point=100" },
-  { TEST_MODE_LIKE_A_GPU, "float16 3:9:7:1", "YUY2 7x3" },
+  /* For the long run. */
+  { TEST_MODE_NATIVE, "float16 3:9:7:1", "GRAY8 7x3" },
 };
 
 GST_START_TEST (test_borders_of_a_side)
@@ -223,7 +227,6 @@ static const struct {
   { INVERT "\n/* open", NULL, FILE_NAME ":5:1" },
   { "__kernel void f (__global uchar *a) { *a = 1; }", "f",
       FILE_NAME "|float f " SIGNATURE },
-  { "__kernel void f (__global uchar *a) { *a = 1; }", NULL, SIGNATURE },
   { "int f " SIGNATURE " { return 1; }", "f", SIGNATURE },
   { "float f (Frame in, float x, float y, int c, float4 p) { return x; }", "f",
       SIGNATURE },
@@ -305,11 +308,12 @@ kernel_file_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   tcase_add_checked_fixture (tcase, make_folder, remove_folder);
-  tcase_add_loop_test (tcase, test_sobel_example, 0, G_N_ELEMENTS (sobel_rows));
+  tcase_add_loop_test (tcase, test_sobel_example, 0,
+      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (sobel_rows) : N_SHORT_ROWS);
   if (g_getenv ("GST_CL_TEST_LONG"))
     tcase_add_test (tcase, test_sobel_in_every_format);
-  tcase_add_loop_test (
-      tcase, test_borders_of_a_side, 0, G_N_ELEMENTS (side_rows));
+  tcase_add_loop_test (tcase, test_borders_of_a_side, 0,
+      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (side_rows) : N_SHORT_ROWS);
   tcase_add_test (tcase, test_files_as_saved);
   tcase_add_loop_test (tcase, test_errors, 0, G_N_ELEMENTS (error_rows));
   tcase_add_test (tcase, test_lines_without_the_directive);

@@ -177,6 +177,17 @@ balance (Parser *parser, Term *a, Term *b)
   return type;
 }
 
+static void
+add_comparison (
+    Parser *parser, Term *term, guint samples, const gchar *op, guint limit)
+{
+  const gchar *macro = *op == '=' ? "EQUAL" : "UNEQUAL";
+
+  if (*op == '>' || *op == '<')
+    macro = *op == '>' ? "ABOVE" : "BELOW";
+  add_mask (parser, term, "%s (s%u, %s, v%u)", macro, samples, op, limit);
+}
+
 static Term
 compare (Parser *parser, const gchar *op, Term a, Term b)
 {
@@ -187,12 +198,12 @@ compare (Parser *parser, const gchar *op, Term a, Term b)
   if (are_exact (parser, &a, &b)) {
     add_mask (parser, &term, "s%u %s s%u", a.id, op, b.id);
   } else if (a.is_exact && !b.varies && need_sample (parser, &a)) {
-    add_mask (parser, &term, "COMPARE (s%u, %s, v%u)", a.id, op, b.id);
+    add_comparison (parser, &term, a.id, op, b.id);
   } else if (b.is_exact && !a.varies && need_sample (parser, &b)) {
     g_autofree gchar *mirrored = g_strdup (op);
 
     g_strdelimit (mirrored, "<>", op[0] == '<' ? '>' : '<');
-    add_mask (parser, &term, "COMPARE (s%u, %s, v%u)", b.id, mirrored, a.id);
+    add_comparison (parser, &term, b.id, mirrored, a.id);
   }
   return term;
 }
