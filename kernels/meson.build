@@ -32,6 +32,7 @@ ops_kernels = files(
   'median/batch.cl',
   'median/counts-bytes.cl',
   'median/counts-ranks.cl',
+  'median/counts-rows.cl',
   'median/counts-write.cl',
   'median/counts.cl',
   'median/extreme.cl',

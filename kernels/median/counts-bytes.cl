@@ -6,7 +6,8 @@ __kernel void
 label_tiles (BATCH_ARGUMENTS)
 {
   Tile tile = FIND_TILE (batch.first_tile + get_global_id (1));
-  __global uchar *labels = TILE_SCRATCH (get_global_id (1));
+  __global ulong *labels = (__global ulong *) TILE_SCRATCH (get_global_id (1));
+  ulong column = 0;
   int x = get_global_id (0) % batch.columns;
   int top = get_global_id (0) / batch.columns * BLOCK_ROWS;
 
@@ -14,8 +15,8 @@ label_tiles (BATCH_ARGUMENTS)
     return;
   UNROLL
   for (int row = 0; row < BLOCK_ROWS; row++)
-    labels[(top + row) * batch.columns + x] =
-        load_key (tile, pass, x, top + row);
+    column |= (ulong) load_key (tile, pass, x, top + row) << 8 * row;
+  labels[get_global_id (0)] = column;
 }
 
 INLINE Key

@@ -81,8 +81,10 @@ list_items (Tile tile, Pass pass, int count, __global Item *items,
 INLINE void
 label_sample (__global uchar *own, Batch batch, uint place, int member)
 {
+  __global uchar *label = own + LABEL_PLACE (place % SIDE, place / SIDE, SIDE);
+
   if (member < 0) {
-    own[place] = 0;
+    *label = 0;
     return;
   }
 
@@ -90,7 +92,7 @@ label_sample (__global uchar *own, Batch batch, uint place, int member)
       (__global Chunk *) (own + batch.members) + member / CHUNK;
   int word = member % 4, field = member % CHUNK / 4;
 
-  own[place] = IGNORE_ZERO + (uint) member / batch.bucket_size;
+  *label = IGNORE_ZERO + (uint) member / batch.bucket_size;
   chunk->fields[0][word][field] = place % SIDE;
   chunk->fields[1][word][field] = place / SIDE;
 }
@@ -105,7 +107,8 @@ label_tiles (BATCH_ARGUMENTS)
   Tile tile = FIND_TILE (batch.first_tile + get_group_id (1));
   __global uchar *own = TILE_SCRATCH (get_group_id (1));
   __global Item *items = (__global Item *) (own + batch.items);
-  int area = tile.is_filtered ? (tile.height + 2 * pass.radius) * SIDE : 0;
+  int rows = (tile.height + 2 * pass.radius + BLOCK_ROWS - 1) & -BLOCK_ROWS;
+  int area = tile.is_filtered ? rows * SIDE : 0;
   int blocks = (area + SORT_BLOCK - 1) / SORT_BLOCK;
 
   list_items (tile, pass, blocks * SORT_BLOCK, items, places, &zeros);

@@ -152,7 +152,9 @@ store_result (Picture picture, Pass pass, int x, int y, down_bits turned,
 
 /* A work-item takes SPAN vectors of a band as high as the window. All the
  * band's windows contain one row, the pivot. It goes up from there and keeps
- * the running results in the second plane, and then down. */
+ * the running results in the second plane, and then down. It reads DEPTH rows
+ * at once, since tall bands leave a GPU few work-items to hide its waits
+ * behind. */
 __kernel void
 extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
     int pitch, int groups, int bands)
@@ -183,26 +185,40 @@ extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
         ? (down_mask) -1
         : filtered_lanes (picture, pass, left + i * down_LANES);
   }
-  for (int y = min (top + side - 1, last + pass.radius); y >= top; y--) {
+  for (int y = min (top + side - 1, last + pass.radius); y >= top; y -= DEPTH) {
     for (int i = 0; i < SPAN && i < vectors; i++) {
-      down_bits keys = rows[max (y - pass.radius, 0) * stride + i];
+      down_bits keys[DEPTH];
 
-      running[i] = LARGER (running[i], keys);
-      if (y < end)
-        above[y * stride + i] = running[i];
+      UNROLL
+      for (int j = 0; j < DEPTH; j++)
+        keys[j] = rows[max (y - j - pass.radius, 0) * stride + i];
+      UNROLL
+      for (int j = 0; j < DEPTH; j++) {
+        running[i] = LARGER (running[i], keys[j]);
+        if (y - j < end && y - j >= top)
+          above[(y - j) * stride + i] = running[i];
+      }
     }
   }
 
   for (int i = 0; i < SPAN; i++)
     running[i] = 0;
-  for (int y = top; y < end; y++) {
+  for (int y = top; y < end; y += DEPTH) {
     for (int i = 0; i < SPAN && i < vectors; i++) {
-      down_bits keys = rows[min (y + pass.radius, last) * stride + i];
-      down_bits upper = above[y * stride + i];
+      down_bits keys[DEPTH], upper[DEPTH];
 
-      running[i] = LARGER (running[i], keys);
-      store_result (picture, pass, left + i * down_LANES, y,
-          LARGER (running[i], upper), filtered[i]);
+      UNROLL
+      for (int j = 0; j < DEPTH; j++) {
+        keys[j] = rows[min (y + j + pass.radius, last) * stride + i];
+        upper[j] = above[min (y + j, end - 1) * stride + i];
+      }
+      UNROLL
+      for (int j = 0; j < DEPTH; j++) {
+        running[i] = LARGER (running[i], keys[j]);
+        if (y + j < end)
+          store_result (picture, pass, left + i * down_LANES, y + j,
+              LARGER (running[i], upper[j]), filtered[i]);
+      }
     }
   }
 }

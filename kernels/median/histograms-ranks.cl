@@ -208,9 +208,9 @@ filter_tile (__global Scratch *s, Tile tile, Pass pass)
     for (int x = 0; x < tile.width; x++) {
       int first = (h->found[x] - IGNORE_ZERO) * BUCKET_SIZE;
 
-      s->row[x] = first < 0
-          ? 0
-          : members[find_member (s, first, h->ranks[x], x, y, side)] >>
+      s->row[x] = first < 0 ? 0
+                            : members[find_member (s, first,
+                                  rank_within_label (h, x), x, y, side)] >>
               KEY_SHIFT;
     }
     store_row (tile, pass, y, s->row);

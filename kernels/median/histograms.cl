@@ -7,27 +7,35 @@
  * column, and a window's histogram is a sum of columns'. All are cumulative:
  * counter i says how many are below i. So one comparison finds a rank's bin.
  *
- * SIDE is the most columns and rows of a tile's input. With IGNORE_ZERO, the
- * label 0 marks the zeros. */
+ * A row is searched in runs of RUN windows, with no branch that depends on one
+ * sample. SIDE is the most columns and rows of a tile's input. With
+ * IGNORE_ZERO, the label 0 marks the zeros. */
 
 #define BINS 16
-/* Keeps a column's fine histograms out of each other's cache sets. */
-#define CACHE_SKEW 4
+#define RUN 16
+/* The last run may reach into columns that count nothing. */
+#define COLUMNS (SIDE + 2 * RUN)
+/* Keeps the rows of an array out of each other's cache sets. */
+#define CACHE_SKEW 1
+#define SUMS_STRIDE (COLUMNS + 2 * CACHE_SKEW)
+#define FINE_STRIDE (BINS + CACHE_SKEW)
 
 typedef union {
   ushort16 all;
-  ushort below[BINS];
+  ushort bins[BINS];
 } Counts;
 
 typedef struct {
-  Counts coarse_windows[SIDE];
-  /* For each coarse bin in use, running sums of its fine histograms. */
-  ushort16 fine_sums[BINS * (SIDE + 1)];
-  uchar16 coarse[SIDE];
-  uchar16 fine[BINS][SIDE + CACHE_SKEW];
-  /* A row's results: the label, and the rank among the samples that have it. */
-  ushort ranks[SIDE];
-  uchar found[SIDE];
+  /* For each window: its rank, less the samples below each coarse bin. */
+  Counts coarse_ranks[COLUMNS];
+  /* The same for its fine bins. */
+  Counts fine_ranks[COLUMNS];
+  /* Running sums of the fine histograms, where a window needs them. */
+  ushort16 fine_sums[BINS][SUMS_STRIDE];
+  uchar16 coarse[COLUMNS];
+  uchar16 fine[COLUMNS][FINE_STRIDE];
+  /* A row's results. */
+  uchar found[COLUMNS];
   uchar labels[SIDE][SIDE];
 } Histograms;
 
@@ -35,10 +43,23 @@ typedef struct {
   (uchar16) (0 > i, 1 > i, 2 > i, 3 > i, 4 > i, 5 > i, 6 > i, 7 > i, 8 > i, \
       9 > i, 10 > i, 11 > i, 12 > i, 13 > i, 14 > i, 15 > i)
 
-/* The histogram of a single sample. */
-__constant uchar16 single[BINS] = { ABOVE (0), ABOVE (1), ABOVE (2), ABOVE (3),
-  ABOVE (4), ABOVE (5), ABOVE (6), ABOVE (7), ABOVE (8), ABOVE (9), ABOVE (10),
-  ABOVE (11), ABOVE (12), ABOVE (13), ABOVE (14), ABOVE (15) };
+#define EACH_BIN \
+  ABOVE (0), ABOVE (1), ABOVE (2), ABOVE (3), ABOVE (4), ABOVE (5), ABOVE (6), \
+      ABOVE (7), ABOVE (8), ABOVE (9), ABOVE (10), ABOVE (11), ABOVE (12), \
+      ABOVE (13), ABOVE (14), ABOVE (15)
+#define FOUR_TIMES(list) list, list, list, list
+
+/* The histogram of a single sample, by bin. It repeats, so that a whole label
+ * can stand for its fine bin. */
+__constant uchar16 single[BINS * BINS] = { FOUR_TIMES (EACH_BIN),
+  FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN) };
+
+/* Stops the compiler from folding a pointer into longer sums at each use. */
+#if X86_AVX2
+#define IN_REGISTER(pointer) __asm__("" : "+r"(pointer))
+#else
+#define IN_REGISTER(pointer)
+#endif
 
 #if X86_AVX2
 typedef char Bytes __attribute__ ((ext_vector_type (32)));
@@ -70,128 +91,254 @@ count_true (short16 tests)
 #endif
 }
 
-INLINE int
-find_bin (ushort16 counts, ushort rank)
+/* How far each counter exceeds @rank, or 0. */
+INLINE ushort16
+excess (ushort16 counts, ushort16 rank)
 {
-  return count_true (counts <= (ushort16) rank) - 1;
+  return (counts > rank ? counts : rank) - rank;
 }
+
+/* The bin of each window of a run: the last one without an excess. */
+#if X86_AVX2
+
+typedef short Words __attribute__ ((ext_vector_type (16)));
+typedef int DoubleWords __attribute__ ((ext_vector_type (8)));
+
+#define PACK_DOUBLE_WORDS(a, b) \
+  __builtin_ia32_packusdw256 ( \
+      __builtin_astype (a, DoubleWords), __builtin_astype (b, DoubleWords))
+
+/* Counts the excesses of two windows, in four halves. */
+INLINE long4
+count_excesses (const ushort16 *excesses)
+{
+  uchar_32 bytes = as_uchar_32 (__builtin_ia32_packsswb256 (
+      as_short16 (excesses[0]), as_short16 (excesses[1])));
+
+  return __builtin_ia32_psadbw256 (
+      as_char_32 (__builtin_elementwise_min (bytes, (uchar_32) 1)), (Bytes) 0);
+}
+
+INLINE uchar16
+find_bins (const ushort16 excesses[RUN])
+{
+  Words fours[RUN / 4];
+
+  UNROLL
+  for (int i = 0; i < RUN / 4; i++) {
+    fours[i] = PACK_DOUBLE_WORDS (count_excesses (excesses + 4 * i),
+        count_excesses (excesses + 4 * i + 2));
+  }
+
+  uchar_32 halves = as_uchar_32 (
+      __builtin_ia32_packuswb256 (PACK_DOUBLE_WORDS (fours[0], fours[1]),
+          PACK_DOUBLE_WORDS (fours[2], fours[3])));
+  return (uchar) (BINS - 1) - halves.lo - halves.hi;
+}
+
+#else
+
+INLINE uchar16
+find_bins (const ushort16 excesses[RUN])
+{
+  uchar bins[RUN];
+
+  UNROLL
+  for (int i = 0; i < RUN; i++)
+    bins[i] = count_true (excesses[i] == (ushort16) 0) - 1;
+  return vload16 (0, bins);
+}
+
+#endif
+
+/* A bit for each value among @bins. */
+INLINE uint
+set_of (uchar16 bins)
+{
+  ushort16 bits = (ushort16) 1 << widen (bins);
+  ushort8 eight = bits.lo | bits.hi;
+  ushort4 four = eight.lo | eight.hi;
+
+  return four.x | four.y | four.z | four.w;
+}
+
+/* A histogram has 16 bytes, so a mask of a label is its coarse bin's offset. */
+#define COARSE_ENTRY(space, array, label) \
+  (*(space uchar16 *) ((space uchar *) (array) + ((label) &0xf0)))
 
 /* Counts the rows of the first windows. */
 INLINE void
 start_columns (__global Histograms *h, int columns, int side)
 {
-  for (int x = 0; x < columns; x++)
+  for (long x = 0; x < columns + 2 * RUN; x++) {
     h->coarse[x] = 0;
-  for (int bin = 0; bin < BINS; bin++) {
-    for (int x = 0; x < columns; x++)
-      h->fine[bin][x] = 0;
+    for (int bin = 0; bin < BINS; bin++)
+      h->fine[x][bin] = 0;
   }
   for (int y = 0; y < side; y++) {
-    for (int x = 0; x < columns; x++) {
-      uint label = h->labels[y][x];
+    UNROLL_4
+    for (long x = 0; x < columns; x++) {
+      size_t label = h->labels[y][x];
 
-      h->coarse[x] += single[label / BINS];
-      h->fine[label / BINS][x] += single[label % BINS];
+      h->coarse[x] += COARSE_ENTRY (__constant, single, label);
+      COARSE_ENTRY (__global, h->fine[x], label) += single[label];
     }
   }
 }
 
 INLINE void
+move_down (__global uchar16 *coarse, __global uchar16 *fine, size_t entering,
+    size_t leaving)
+{
+  *coarse += COARSE_ENTRY (__constant, single, entering) -
+      COARSE_ENTRY (__constant, single, leaving);
+  COARSE_ENTRY (__global, fine, entering) += single[entering];
+  COARSE_ENTRY (__global, fine, leaving) -= single[leaving];
+}
+
+INLINE void
 move_columns_down (__global Histograms *h, int columns, int side, int y)
 {
-  for (int x = 0; x < columns; x++) {
-    uint entering = h->labels[y + side - 1][x], leaving = h->labels[y - 1][x];
+  __global const uchar *bottom = h->labels[y + side - 1],
+                       *top = h->labels[y - 1];
+  long x = 0;
 
-    h->coarse[x] += single[entering / BINS] - single[leaving / BINS];
-    h->fine[entering / BINS][x] += single[entering % BINS];
-    h->fine[leaving / BINS][x] -= single[leaving % BINS];
+  for (; x + RUN / 2 <= columns; x += RUN / 2) {
+    __global uchar16 *coarse = &h->coarse[x], *fine = h->fine[x];
+
+    IN_REGISTER (coarse);
+    IN_REGISTER (fine);
+    UNROLL
+    for (long i = 0; i < RUN / 2; i++)
+      move_down (coarse + i, fine + i * FINE_STRIDE, bottom[x + i], top[x + i]);
   }
+  for (; x < columns; x++)
+    move_down (&h->coarse[x], h->fine[x], bottom[x], top[x]);
 }
 
 INLINE int
-zeros_in_column (__global const Histograms *h, int x)
+zeros_in_column (__global const Histograms *h, long x)
 {
-  return IGNORE_ZERO ? ((__global const uchar *) &h->fine[0][x])[1] : 0;
+  return IGNORE_ZERO ? ((__global const uchar *) h->fine[x])[1] : 0;
 }
 
+/* Also gives the set of bins that each run uses. */
 INLINE void
-find_coarse_bins (__global Histograms *h, Pass pass, int width, int side)
+find_coarse_bins (
+    __global Histograms *h, Pass pass, int width, long side, uint *used)
 {
+  const uchar16 lanes =
+      (uchar16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   ushort16 window = 0;
   int zeros = 0;
 
-  for (int x = 0; x < side - 1; x++) {
+  UNROLL_4
+  for (long x = 0; x < side - 1; x++) {
     window += widen (h->coarse[x]);
     zeros += zeros_in_column (h, x);
   }
-  for (int x = 0; x < width; x++) {
-    window += widen (h->coarse[x + side - 1]);
-    zeros += zeros_in_column (h, x + side - 1);
+  for (long first = 0; first < width; first += RUN) {
+    ushort16 excesses[RUN];
 
-    int rank = IGNORE_ZERO ? rank_among (pass, side * side, zeros) : pass.rank;
-    if (IGNORE_ZERO)
-      h->ranks[x] = rank;
-    h->coarse_windows[x].all = window;
-    h->found[x] = find_bin (window, rank);
+    UNROLL
+    for (long i = 0; i < RUN; i++) {
+      long x = first + i;
 
-    window -= widen (h->coarse[x]);
-    zeros -= zeros_in_column (h, x);
+      window += widen (h->coarse[x + side - 1]);
+      zeros += zeros_in_column (h, x + side - 1);
+
+      ushort16 rank =
+          (ushort) (IGNORE_ZERO ? rank_among (pass, side * side, zeros)
+                                : pass.rank);
+      h->coarse_ranks[x].all = rank - window;
+      excesses[i] = excess (window, rank);
+      window -= widen (h->coarse[x]);
+      zeros -= zeros_in_column (h, x);
+    }
+
+    /* Windows past the row's end should need no bin of their own. */
+    uchar16 bins = find_bins (excesses);
+    bins = lanes < (uchar) min (width - first, (long) RUN) ? bins : bins.s0;
+    *(__global uchar16 *) &h->found[first] = bins;
+    used[first / RUN] = set_of (bins);
   }
 }
 
-/* Sums a coarse bin's fine histograms only between the first and the last
- * window that needs them, and takes no branch that depends on one sample. */
+/* Sums each bin's histograms only over the columns of the runs that use it. */
 INLINE void
-find_fine_bins (__global Histograms *h, Pass pass, int width, int side)
+sum_fine_histograms (
+    __global Histograms *h, int runs, int side, const uint *used)
 {
-  int first[BINS], last[BINS], origin[BINS], used = 0;
+  int reach = (side + RUN - 2) / RUN;
+  ushort16 totals[BINS] = { 0 };
 
-  for (int bin = 0; bin < BINS; bin++)
-    last[bin] = -1;
-  for (int x = 0; x < width; x++) {
-    last[h->found[x]] = x;
-    first[h->found[width - 1 - x]] = width - 1 - x;
-  }
+  for (long run = 0; run < runs + reach; run++) {
+    uint needed = 0;
 
-  for (int bin = 0; bin < BINS; bin++) {
-    if (last[bin] < 0)
-      continue;
+    NO_UNROLL
+    for (int i = max ((int) run - reach, 0); i <= run && i < runs; i++)
+      needed |= used[i];
+    while (needed) {
+      long bin = 31 - clz (needed);
+      __global ushort16 *sums = &h->fine_sums[bin][run * RUN];
+      __global const uchar16 *fine = &h->fine[run * RUN][bin];
+      ushort16 sum = sums[0] = totals[bin];
 
-    int length = last[bin] + side - first[bin];
-    __global const uchar16 *columns = &h->fine[bin][first[bin]];
-    __global ushort16 *sums = &h->fine_sums[used];
-    ushort16 sum = sums[0] = 0;
-
-    _Pragma ("unroll 4") for (int i = 0; i < length; i++) sums[i + 1] = sum +=
-        widen (columns[i]);
-    origin[bin] = used - first[bin];
-    used += length + 1;
-  }
-
-  for (int x = 0; x < width; x++) {
-    int coarse = h->found[x];
-    __global const ushort16 *sums = &h->fine_sums[origin[coarse] + x];
-    Counts window = { sums[side] - sums[0] };
-    int rank = (IGNORE_ZERO ? h->ranks[x] : pass.rank) -
-        h->coarse_windows[x].below[coarse];
-    int fine = find_bin (window.all, rank);
-
-    h->found[x] = coarse * BINS + fine;
-    if (one_SIZE > 1)
-      h->ranks[x] = rank - window.below[fine];
+      IN_REGISTER (fine);
+      UNROLL
+      for (int i = 0; i < RUN; i++)
+        sums[i + 1] = sum += widen (fine[i * FINE_STRIDE]);
+      totals[bin] = sum;
+      needed ^= 1 << bin;
+    }
   }
 }
 
-/* Sets the results for output row @y. Rows must come in order, from 0. */
+INLINE void
+find_fine_bins (__global Histograms *h, int width, long side)
+{
+  for (long first = 0; first < width; first += RUN) {
+    __global uchar16 *found = (__global uchar16 *) &h->found[first];
+    __global const ushort16 *lefts = &h->fine_sums[0][first],
+                            *rights = lefts + side;
+    __global const Counts *ranks = &h->coarse_ranks[first];
+    ushort16 excesses[RUN];
+
+    IN_REGISTER (lefts);
+    IN_REGISTER (rights);
+    IN_REGISTER (ranks);
+    UNROLL
+    for (long i = 0; i < RUN; i++) {
+      long x = first + i, coarse = h->found[x], sum = coarse * SUMS_STRIDE + i;
+      ushort16 window = rights[sum] - lefts[sum], rank = ranks[i].bins[coarse];
+
+      if (one_SIZE > 1)
+        h->fine_ranks[x].all = rank - window;
+      excesses[i] = excess (window, rank);
+    }
+    *found = *found << 4 | find_bins (excesses);
+  }
+}
+
+/* Finds the labels for output row @y. Rows must come in order, from 0. */
 INLINE void
 search_row (__global Histograms *h, Pass pass, int width, int y)
 {
   int side = 2 * pass.radius + 1;
+  uint used[SIDE / RUN];
 
   if (y == 0)
     start_columns (h, width + side - 1, side);
   else
     move_columns_down (h, width + side - 1, side, y);
-  find_coarse_bins (h, pass, width, side);
-  find_fine_bins (h, pass, width, side);
+  find_coarse_bins (h, pass, width, side, used);
+  sum_fine_histograms (h, (width + RUN - 1) / RUN, side, used);
+  find_fine_bins (h, width, side);
+}
+
+/* The rank that window @x wants among its samples with the label found. */
+INLINE int
+rank_within_label (__global const Histograms *h, long x)
+{
+  return h->fine_ranks[x].bins[h->found[x] % BINS];
 }

@@ -19,6 +19,7 @@ typedef struct __attribute__ ((packed)) {
 #define LOAD(row, column) KEY_AT (rows[row] + x + (column) *STEP)
 #define MIN(a, b) (a < b ? a : b)
 #define MAX(a, b) (a < b ? b : a)
+#define OTHER MAX
 #define ADD(a, b) (a + b)
 #define LOWEST ((Key) 0)
 #define ONE ((Key) 1)

@@ -2,14 +2,20 @@
 /* A merge network on a GPU. A work-item walks down a band with its carried rows
  * in registers. It reads whole words, of the type word_, and writes one sample_
  * vector of up to a word in each row. A Key is one float, or two 16-bit lanes;
- * four bytes take two networks. The host sets MAX_GROUP, WHOLE_WORDS and
- * OPTIONS. */
+ * four bytes take two networks. The host sets MAX_GROUP, WHOLE_WORDS, OPTIONS
+ * and KEEPS_OUTPUT. */
 
 #define WORD_SAMPLES word_LANES
 #define KEY_LANES (sample_SIZE == 4 ? 1 : 2)
 #define NETWORKS (sample_LANES / KEY_LANES)
 #define HALO_WORDS ((HALO + WORD_SAMPLES - 1) / WORD_SAMPLES)
 #define ROW_WORDS (2 * HALO_WORDS + 1)
+
+#if sample_LANES == WORD_SAMPLES
+#define OWN_BITS uint
+#else
+#define OWN_BITS ushort
+#endif
 
 typedef uint Key;
 
@@ -33,6 +39,30 @@ TWO_LANES (MAX, "max.u16x2")
 #define MIN(a, b) as_uint (min (as_ushort2 (a), as_ushort2 (b)))
 #define MAX(a, b) as_uint (max (as_ushort2 (a), as_ushort2 (b)))
 #endif
+#endif
+
+/* The maximum is a + b - MIN (a, b), in both lanes at once. NVIDIA's
+ * multipliers are otherwise idle, and get the work if the compiler cannot tell
+ * that @one is
+ * 1. It costs registers, which the networks that carry nothing lack. */
+#if NVIDIA_CAPABILITY && N_CARRIED
+INLINE uint
+multiply_add (uint a, uint b, uint c)
+{
+  uint result;
+
+  __asm__("mad.lo.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  return result;
+}
+
+INLINE Key
+other_of (Key a, Key b, uint one)
+{
+  return multiply_add (MIN (a, b), -one, multiply_add (a, one, b));
+}
+#define OTHER(a, b) other_of (a, b, pass.radius / RADIUS)
+#else
+#define OTHER MAX
 #endif
 
 /* Four of the eight bytes of @low and @high, one for each nibble of @choice. */
@@ -164,9 +194,57 @@ load_own (__global const uchar *from, int count)
                      : sample_load_some (from, count);
 }
 
+#if !sample_FLOAT && sample_LANES == WORD_SAMPLES
+
+#define SAMPLE_ONES (sample_SIZE == 1 ? 0xffu : 0xffffu)
+#define EACH_SAMPLE(x) ((x) * (0xffffffffu / SAMPLE_ONES))
+#define TOP_BITS EACH_SAMPLE (SAMPLE_ONES / 2 + 1)
+
+INLINE uint
+distances (uint a, uint b)
+{
+#if sample_SIZE == 2
+  return MAX (a, b) - MIN (a, b);
+#elif NVIDIA_CAPABILITY
+  uint result;
+
+  __asm__("vabsdiff4.u32.u32.u32 %0, %1, %2, %3;"
+          : "=r"(result)
+          : "r"(a), "r"(b), "r"(0));
+  return result;
+#else
+  return as_uint (abs_diff (as_uchar4 (a), as_uchar4 (b)));
+#endif
+}
+
+/* apply_options() on a whole word. A sample is replaced if its distance from
+ * the result overflows the room that the threshold leaves. */
+INLINE sample_vector
+apply_word_options (Pass pass, sample_mask filtered, sample_vector result,
+    sample_vector centre, sample_vector other)
+{
+  uint sign = sample_SIGNED ? TOP_BITS : 0;
+  uint apart = distances (as_uint (result) ^ sign, as_uint (centre) ^ sign);
+  uint room = EACH_SAMPLE (SAMPLE_ONES - max ((int) pass.threshold, 0)) &
+      as_uint (filtered);
+  uint sum = (apart & ~TOP_BITS) + (room & ~TOP_BITS);
+  uint overflows = ((apart & room) | ((apart | room) & sum)) & TOP_BITS;
+  uint replaced = (overflows >> (8 * sample_SIZE - 1)) * SAMPLE_ONES;
+  uint word = CHOOSE (replaced, as_uint (result), as_uint (centre));
+
+  if (KEEPS_OUTPUT)
+    word = CHOOSE (as_uint (filtered), word, as_uint (other));
+  return REINTERPRET (sample_TYPE, sample_LANES, word);
+}
+
+#else
+#define apply_word_options apply_options
+#endif
+
+/* @centre_word is the word of the input that holds column @x. */
 INLINE void
 write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
-    sample_mask filtered)
+    uint centre_word, sample_mask filtered)
 {
   __global uchar *to =
       picture.out + (uint) (y * picture.out_stride + x * sample_SIZE);
@@ -182,11 +260,11 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
   sample_vector result = sample_from_key (key);
 
 #if OPTIONS
-  sample_vector centre =
-      load_own (picture.in + y * picture.in_stride + x * sample_SIZE, count);
+  sample_vector centre = sample_decode (REINTERPRET (sample_TYPE, sample_LANES,
+      (OWN_BITS) (centre_word >> x % WORD_SAMPLES * 8 * sample_SIZE)));
 
-  result = apply_options (pass, filtered, result, centre,
-      pass.keeps_output ? load_own (to, count) : centre);
+  result = apply_word_options (pass, filtered, result, centre,
+      KEEPS_OUTPUT ? load_own (to, count) : centre);
 #endif
   if (WHOLE_WORDS)
     sample_store_aligned (to, result);
@@ -198,17 +276,21 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
 
 #define FETCH(row)
 
-/* The compiler drops the rows that are carried instead of loaded. */
+/* The compiler drops the rows that are carried instead of loaded. The options
+ * need the centres all the same, and a step that @follows another has some. */
 INLINE void
 read_step (uint words[STEP_ROWS][ROW_WORDS], Picture picture, int y,
-    const Origin *origins)
+    const Origin *origins, bool follows)
 {
   UNROLL
   for (int row = 0; row < STEP_ROWS; row++) {
     UNROLL
-    for (int i = 0; i < ROW_WORDS; i++)
+    for (int i = 0; i < ROW_WORDS; i++) {
       words[row][i] =
-          read_word (clamped_row (picture, y - RADIUS + row), origins[i]);
+          OPTIONS && follows && i == HALO_WORDS && row + OUTPUTS < STEP_ROWS
+          ? words[row + OUTPUTS][i]
+          : read_word (clamped_row (picture, y - RADIUS + row), origins[i]);
+    }
   }
 }
 
@@ -226,7 +308,7 @@ run_step (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
     for (int i = 0; i < ROW_WORDS; i++)
       keys[row][i] = word_as_keys (words[row][i], origins[i], i == HALO_WORDS);
   }
-  read_step (words, picture, y + OUTPUTS, origins);
+  read_step (words, picture, y + OUTPUTS, origins, true);
   {
     const int network = 0;
     NETWORK
@@ -258,7 +340,7 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
   for (int i = 0; i < ROW_WORDS; i++)
     origins[i] = find_origin (
         x - in_word + (i - HALO_WORDS) * WORD_SAMPLES, pass.row_samples);
-  read_step (words, picture, top - WARM_UP_STEPS * OUTPUTS, origins);
+  read_step (words, picture, top - WARM_UP_STEPS * OUTPUTS, origins, false);
 
   /* Unrolled, these steps shrink to the part that is carried. */
   UNROLL
@@ -268,11 +350,17 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 
   NO_UNROLL
   for (int y = top; y < bottom; y += OUTPUTS) {
+    uint centres[OUTPUTS];
+
+    UNROLL
+    for (int i = 0; i < OUTPUTS; i++)
+      centres[i] = words[RADIUS + i][HALO_WORDS];
     run_step (picture, pass, y, in_word, origins, words, carried, results);
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
       if (i == 0 || y + i < bottom)
-        write_result (picture, pass, x, y + i, results[i], filtered);
+        write_result (
+            picture, pass, x, y + i, results[i], centres[i], filtered);
     }
   }
 }
@@ -326,10 +414,16 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
   NETWORK
 
   sample_mask filtered = filtered_lanes (pass, picture, x);
+  Origin origin = find_origin (x - in_word, pass.row_samples);
+  uint centres[OUTPUTS];
+
+  UNROLL
+  for (int i = 0; i < OUTPUTS; i++)
+    centres[i] = read_word (clamped_row (picture, y + i), origin);
   UNROLL
   for (int i = 0; i < OUTPUTS; i++) {
     if (y + i < picture.height)
-      write_result (picture, pass, x, y + i, results[i], filtered);
+      write_result (picture, pass, x, y + i, results[i], centres[i], filtered);
   }
 }
 

@@ -13,7 +13,14 @@ from cases import GROUPS, Case
 from frames import Array
 from peers import Peer
 from plot import Curves, draw
-from timing import Result, Unavailable, copy_seconds, device, time_pipeline
+from timing import (
+    Result,
+    Unavailable,
+    copy_seconds,
+    device,
+    empty_caches,
+    time_pipeline,
+)
 
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
@@ -119,6 +126,11 @@ class Table:
         ]
         if case.rate:
             notes.append(f"{ours.cpu_seconds * case.rate:.1%} of a core")
+        if case.starts:
+            with empty_caches():
+                first = time_pipeline(case.element, case.inputs).start_seconds
+            later = time_pipeline(case.element, case.inputs).start_seconds
+            notes.append(f"first start {duration(first)}, later {duration(later)}")
         return [duration(ours.seconds), f"{ours.seconds / floor:.3g}", "; ".join(notes)]
 
 

@@ -41,6 +41,8 @@ class Case:
     memory: str = ""
     rate: int = 0
     streams: int = 1
+    # Also reports the time to the first frame, with empty caches and with full ones.
+    starts: bool = False
 
 
 def _size(gpu: bool) -> Size:
@@ -56,8 +58,10 @@ def _median_peers(gpu: bool, frame: Frame, radius: int) -> Iterator[Peer]:
     if gpu:
         if radius <= 2:
             yield opencv_opencl(_median_blur(radius))
-        # Beyond this, the call to NPP ends in an illegal memory access on a 4K frame.
-        if radius <= 5 and frame.picture == "noise":
+        if (
+            radius <= (15 if frame.format == "GRAY8" else 7)
+            and frame.picture == "noise"
+        ):
             yield npp.median(radius)
         return
     if radius <= 2 or frame.pixels.dtype == np.uint8:
@@ -92,10 +96,23 @@ def live_medians(gpu: bool) -> Iterator[Case]:
 def median_radii(gpu: bool) -> Iterator[Case]:
     for name in ("GRAY8", "GRAY16_LE", "float32"):
         for radius in RADII:
+            frame = Frame(name, _size(gpu))
+            yield _median(gpu, frame, radius)
             # A network does the same work whatever the picture.
-            pictures = ("noise", "photo", "stripes") if radius > 7 else ("noise",)
-            for picture in pictures:
-                yield _median(gpu, Frame(name, _size(gpu), picture), radius)
+            if radius <= (5 if name == "float32" and not gpu else 7):
+                continue
+            yield _median(gpu, replace(frame, picture="photo"), radius)
+            for picture in ("speckle",) if name == "GRAY8" else ("sawtooth", "stripes"):
+                worst = replace(frame, picture=picture, window=2 * radius + 1)
+                yield _median(gpu, worst, radius)
+
+
+def median_starts(gpu: bool) -> Iterator[Case]:
+    for name in ("GRAY8", "GRAY16_LE", "float32"):
+        for radius in (1, 5, 7, 127):
+            yield Case(
+                f"clmedian radius={radius}", [Frame(name, (64, 64))], starts=True
+            )
 
 
 def median_options(gpu: bool) -> Iterator[Case]:
@@ -109,6 +126,8 @@ def median_options(gpu: bool) -> Iterator[Case]:
         yield Case(element, [replace(grey, fields=",interlace-mode=interleaved")])
         yield Case(element, [colour])
         yield Case(f"{element} components=c0+c1", [colour])
+    for radius in (2, 15, 63, 127):
+        yield Case(f"clmedian radius={radius} percentile=0", [grey])
     yield Case("cltemporalmedian", [grey])
 
 
@@ -275,6 +294,7 @@ GROUPS: dict[str, Callable[[bool], Iterator[Case]]] = {
     "median": small_medians,
     "median-live": live_medians,
     "median-radii": median_radii,
+    "median-starts": median_starts,
     "median-options": median_options,
     "pointwise": pointwise,
     "activations": activations,

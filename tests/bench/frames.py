@@ -2,7 +2,7 @@
 """The frames that the benchmark works on."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ class Frame:
     picture: str = "noise"
     seed: int = 0
     fields: str = ""
+    # The side of the median's window that a worst picture is made for.
+    window: int = 1
 
     @property
     def caps(self) -> str:
@@ -55,9 +57,10 @@ def tensor(dtype: str) -> str:
     return f"other/tensors,format=static,num_tensors=1,types={dtype}"
 
 
-def _levels(picture: str, shape: tuple[int, int, int], seed: int) -> Array:
+def _levels(frame: Frame, shape: tuple[int, int, int]) -> Array:
     """A picture of numbers from 0 to just below 1."""
-    noise = np.random.default_rng(seed).random(shape, np.float32)
+    picture = frame.picture
+    noise = np.random.default_rng(frame.seed).random(shape, np.float32)
     rows, columns = np.ogrid[: shape[0], : shape[1]]
     if picture == "photo":
         from skimage.data import astronaut
@@ -67,20 +70,29 @@ def _levels(picture: str, shape: tuple[int, int, int], seed: int) -> Array:
         # The noise fills the bits that an 8-bit photograph lacks.
         levels: Array = (tiled[..., np.arange(shape[2]) % 3] + noise * 0.99) / 256
         return levels
+    if picture == "speckle":
+        # Black and white with about one grey sample in each row of a window. The
+        # median wanders through all the greys, so histograms need every bin.
+        kind = np.random.default_rng(frame.seed + 1).random(shape, np.float32)
+        return np.where(kind < 1 / frame.window, noise, (noise < 0.5) * 0.999)
+    if picture == "sawtooth":
+        # Each tile's results come from all of its buckets, and from all over them.
+        period = max(64, 2 * frame.window)
+        levels = ((columns % period)[..., None] + noise * 0.99) / period
+        return levels
     if picture == "stripes":
-        # The median jumps between the ends of the range from each column to the
-        # next, which is the worst case for methods that follow it along a row.
+        # The median jumps between the ends of the range at each column.
         return np.where((columns % 2 == 0)[..., None], noise / 8, 0.99 - noise / 8)
     return noise
 
 
-@cache
+@lru_cache(maxsize=16)
 def _pixels(frame: Frame) -> Array:
     dtype, channels = FORMATS[frame.format]
     width, height = frame.size
     if frame.format == "NV12":
         height = height * 3 // 2
-    levels = _levels(frame.picture, (height, width, channels), frame.seed)
+    levels = _levels(frame, (height, width, channels))
     if dtype.startswith("float"):
         scaled = levels * 8 - 4
     else:

@@ -74,9 +74,8 @@ def _upload(array: Array) -> c_void_p:
     return pointer
 
 
-def _time(inputs: Sequence[Frame], launch: Callable[..., None]) -> Result:
-    """`launch` takes a pointer to each input and to the output."""
-    arrays = [frame.pixels for frame in (*inputs, inputs[0])]
+def _time(arrays: Sequence[Array], launch: Callable[..., None]) -> Result:
+    """`launch` takes a pointer to a copy of each array; the last is the output."""
     sets = [[_upload(array) for array in arrays] for _ in range(GPU_FRAMES)]
 
     def once() -> None:
@@ -84,7 +83,7 @@ def _time(inputs: Sequence[Frame], launch: Callable[..., None]) -> Result:
         launch(*sets[0])
 
     seconds = time_calls(once, lambda: _call("cudart", "cudaDeviceSynchronize"))
-    output = np.empty_like(arrays[0])
+    output = np.empty_like(arrays[-1])
     _copy(c_void_p(output.ctypes.data), sets[0][-1], output.nbytes)
     for pointers in sets:
         for pointer in pointers:
@@ -100,22 +99,34 @@ def _layout(frame: Frame) -> tuple[str, int, Pair]:
 
 
 def median(radius: int) -> Peer:
+    """NPP's function with borders is the quicker one only for small windows. The
+    other gets a frame that was padded beforehand."""
+    window, anchor = Pair(2 * radius + 1, 2 * radius + 1), Pair(radius, radius)
+    padded = radius > 2
+    stem = "nppiFilterMedian" if padded else "nppiFilterMedianBorder"
+
     def run(inputs: Sequence[Frame]) -> Result:
         name, stride, size = _layout(inputs[0])
-        window, anchor = Pair(2 * radius + 1, 2 * radius + 1), Pair(radius, radius)
-        end = (BORDER_REPLICATE, _context())
+        pixels = inputs[0].pixels
+        source = np.pad(pixels, radius, "edge") if padded else pixels
+        end = (_context(),) if padded else (BORDER_REPLICATE, _context())
         needed = c_uint()
-        function = f"nppiFilterMedianBorderGetBufferSize_{name}_Ctx"
+        function = f"{stem}GetBufferSize_{name}_Ctx"
         _call("nppif", function, size, window, byref(needed), *end)
         scratch = _upload(np.zeros(needed.value + 1, np.uint8))
 
-        def launch(source: Any, target: Any) -> None:
-            planes = (source, stride, size, Pair(0, 0), target, stride, size)
-            function = f"nppiFilterMedianBorder_{name}_Ctx"
-            _call("nppif", function, *planes, window, anchor, scratch, *end)
+        def launch(start: Any, target: Any) -> None:
+            corner = c_void_p(start.value + radius * sum(source.strides))
+            read = (
+                (corner, source.strides[0])
+                if padded
+                else (start, stride, size, Pair(0, 0))
+            )
+            rest = (target, stride, size, window, anchor, scratch, *end)
+            _call("nppif", f"{stem}_{name}_Ctx", *read, *rest)
 
         try:
-            return _time(inputs, launch)
+            return _time([source, pixels], launch)
         finally:
             _call("cudart", "cudaFree", scratch)
 
@@ -131,7 +142,7 @@ def xor(scalars: Sequence[int]) -> Peer:
             planes = (source, stride, values, target, stride, size)
             _call("nppial", f"nppiXorC_{name}_Ctx", *planes, _context())
 
-        return _time(inputs, launch)
+        return _time([frame.pixels for frame in (*inputs, inputs[0])], launch)
 
     return Peer("NPP", run)
 
@@ -146,6 +157,6 @@ def subtract() -> Peer:
             planes = (second, stride, first, stride, target, stride, size)
             _call("nppial", f"nppiSub_{name}Sfs_Ctx", *planes, 0, _context())
 
-        return _time(inputs, launch)
+        return _time([frame.pixels for frame in (*inputs, inputs[0])], launch)
 
     return Peer("NPP", run, None)

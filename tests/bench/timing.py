@@ -2,15 +2,18 @@
 """Times functions, and GStreamer pipelines through the benchmark's programs."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from frames import Array, Frame
@@ -67,6 +70,15 @@ def time_paced_calls(call: Callable[[], object], rate: int) -> float:
         return total / 3
 
     return statistics.median(batch() for _ in range(BATCHES))
+
+
+@contextmanager
+def empty_caches() -> Iterator[None]:
+    """Programs that start meanwhile find none of the kernels built before."""
+    with tempfile.TemporaryDirectory() as folder:
+        names = ("XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH")
+        with patch.dict(os.environ, dict.fromkeys(names, folder)):
+            yield
 
 
 def _run(*command: str) -> Any:

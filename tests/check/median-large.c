@@ -14,6 +14,8 @@ typedef enum {
   /* Islands of noise in zeros, further apart than a small window. */
   ISLANDS,
   FLAT,
+  /* Black and white rows, the most that a step down can change. */
+  STRIPES,
 } Picture;
 
 typedef struct {
@@ -35,6 +37,8 @@ static const Case bytes[] = {
   { "GRAY8 300x140", { 8, 0.4 } },
   { "GRAY8 300x140", { 36, 50 }, RAMP },
   { "GRAY8 300x270", { 37, 75 } },
+  { "GRAY8 260x140", { 63, 50 }, STRIPES },
+  { "GRAY8 260x140", { 64, 50 }, STRIPES },
   { "GRAY8 530x521", { 127, 50 }, RAMP },
   { "GRAY8 20x20", { 127, 50 }, FLAT },
   { "GRAY8 70x257" FIELDS, { 9, 50, .threshold = 40 } },
@@ -121,6 +125,8 @@ paint (GstBuffer *buffer, gint height, Picture picture)
 
     if (picture == RAMP)
       map.data[i] = (guint8) (x / 2 + y + map.data[i] % 8);
+    else if (picture == STRIPES)
+      map.data[i] = y % 2 ? G_MAXUINT8 : 0;
     else if (picture == FLAT)
       map.data[i] = G_MAXUINT8;
     else if (x % 128 >= 32 || y % 40 >= 12)

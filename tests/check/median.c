@@ -16,6 +16,8 @@ static const SweepRow rows[] = {
   { "clmedian threshold=3.5 components=c0+c2", SWEEP_GREY | SWEEP_FLOATS,
       ref_median, &(RefMedian){ 1, 50, .threshold = 3.5, .skipped = 0xa },
       TEST_SAME_VALUE },
+  { "clmedian threshold=130", SWEEP_SMALL_INTEGERS, ref_median,
+      &(RefMedian){ 1, 50, .threshold = 130 } },
   { "clmedian threshold=90 components=c1+c3", SWEEP_COLOUR | SWEEP_ALPHA,
       ref_median, &(RefMedian){ 1, 50, .threshold = 90, .skipped = 0x5 } },
 };

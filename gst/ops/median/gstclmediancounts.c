@@ -6,32 +6,42 @@
 #include "kernels/median/batch.cl.h"
 #include "kernels/median/counts-bytes.cl.h"
 #include "kernels/median/counts-ranks.cl.h"
+#include "kernels/median/counts-rows.cl.h"
 #include "kernels/median/counts-write.cl.h"
 #include "kernels/median/counts.cl.h"
 #include "kernels/median/sort.cl.h"
 
-#define GROUP 64
+#define GROUP 128
 #define SORT_GROUP 256
-/* At most 8: a checkpoint has room for the labels of that many rows. */
+/* The labels of that many rows fill a 64-bit word. */
 #define BLOCK_ROWS 8
 #define LANE_COUNTERS 16
+#define LANE_LABELS (LANE_COUNTERS - 1)
+#define BYTE_TILE_OUTPUTS 512
+#define MAX_SHORT_ROW 127
+/* A work-item counts a window's width before its first result, so a run is a
+ * few radii long. find_ranks has one lane, and needs more runs to fill a GPU.
+ */
+#define RUN_RADII 4
+#define MIN_RUN 128
+#define MAX_RUN 256
+#define RANK_RUNS_PER_RUN 4
 /* Buckets are whole chunks of members. */
 #define MAX_CHUNK 16
 #define ALIGNMENT 128
 /* Some drivers take no more groups along a launch's second dimension. */
 #define MAX_BATCH_TILES 65535
 
-/* A larger tile spends less on its margins, but leaves fewer work-items and, if
- * it is sorted, longer buckets to scan. More lanes shorten those. */
+/* A larger sorted tile spends less on its margins, but leaves fewer work-groups
+ * and longer buckets to scan. More lanes shorten those. */
 static const struct {
   gint max_radius;
-  gint byte_outputs;
   gint sorted_inputs;
   gint sorted_lanes;
 } shapes[] = {
-  { 36, 128, 128, 4 },
-  { 80, 256, 256, 8 },
-  { G_MAXINT, 256, 512, 17 },
+  { 36, 128, 4 },
+  { 80, 256, 8 },
+  { G_MAXINT, 512, 17 },
 };
 
 /* As Batch in the kernels. */
@@ -40,18 +50,22 @@ typedef struct {
   cl_int n_tiles;
   cl_int columns;
   cl_int blocks;
+  cl_int runs;
+  cl_int rank_runs;
   cl_int lanes;
   cl_int bucket_size;
   cl_int tile_bytes;
   cl_int members;
   cl_int items;
   cl_int checkpoints;
+  cl_int ranks;
   cl_int picks;
 } Batch;
 
 enum {
   LABEL_TILES,
   COUNT_COLUMNS,
+  FIND_RANKS,
   COUNT_ROWS,
   WRITE_TILES,
   N_KERNELS
@@ -92,7 +106,6 @@ shape_tiles (State *state, const GstCLMedianJob *job)
 {
   Batch *batch = &state->batch;
   gint margin = 2 * job->pass.radius, zero_labels = job->ignore_zero ? 1 : 0;
-  gint lane_labels = LANE_COUNTERS - 1 - zero_labels;
   guint i = 0;
 
   while (job->pass.radius > shapes[i].max_radius)
@@ -103,18 +116,24 @@ shape_tiles (State *state, const GstCLMedianJob *job)
     state->tile_outputs = side - margin;
     batch->columns = side;
     batch->lanes = shapes[i].sorted_lanes;
-    batch->bucket_size = GST_ROUND_UP_N (
-        GST_CL_DIVIDE_UP (side * side, batch->lanes * lane_labels + 1),
-        MAX_CHUNK);
+    batch->bucket_size =
+        GST_ROUND_UP_N (GST_CL_DIVIDE_UP (side * side,
+                            batch->lanes * LANE_LABELS + 1 - zero_labels),
+            MAX_CHUNK);
   } else {
-    state->tile_outputs = shapes[i].byte_outputs;
+    state->tile_outputs = BYTE_TILE_OUTPUTS;
     batch->columns =
         gst_cl_median_tiling (&job->pass, state->tile_outputs).width + margin;
-    batch->lanes = GST_CL_DIVIDE_UP (G_MAXUINT8 - zero_labels, lane_labels);
+    batch->lanes = GST_CL_DIVIDE_UP (G_MAXUINT8, LANE_LABELS);
   }
+
   /* A field's tiles may be higher than the frame's. */
+  GstCLMedianPass fields = job->pass;
+  fields.row_step = 2;
   batch->blocks = GST_CL_DIVIDE_UP (
-      MIN (state->tile_outputs, job->pass.height), BLOCK_ROWS);
+      MAX (gst_cl_median_tiling (&job->pass, state->tile_outputs).height,
+          gst_cl_median_tiling (&fields, state->tile_outputs).height),
+      BLOCK_ROWS);
 }
 
 static void
@@ -136,6 +155,9 @@ lay_out_scratch (State *state, const GstCLMedianJob *job)
   }
   batch->checkpoints = take_bytes (
       &used, batch->blocks * side * (batch->lanes + 1) * LANE_COUNTERS);
+  batch->ranks = take_bytes (&used,
+      job->ignore_zero ? rows * (side - margin) * (gint) sizeof (cl_ushort)
+                       : 0);
   batch->picks =
       take_bytes (&used, rows * (side - margin) * (gint) sizeof (cl_uint));
   batch->tile_bytes = MAX (used, sorting);
@@ -171,13 +193,17 @@ static gboolean
 build_kernels (State *state, const GstCLMedianJob *job, GError **error)
 {
   static const gchar *const names[N_KERNELS] = { "label_tiles", "count_columns",
-    "count_rows", "write_tiles" };
+    "find_ranks", "count_rows", "write_tiles" };
   const GstCLDeviceInfo *device = gst_cl_context_get_device (job->context);
   g_autoptr (GString) counting = source_new (job, FALSE);
   g_autoptr (GString) typed = source_new (job, TRUE);
   gint side = state->batch.columns;
 
+  gst_cl_source_define (counting, "SORTED", state->sorts);
+  gst_cl_source_define (
+      counting, "SHORT_ROWS", 2 * job->pass.radius + 1 <= MAX_SHORT_ROW);
   g_string_append (counting, counts_cl);
+  g_string_append (counting, counts_rows_cl);
   if (state->sorts) {
     /* A sort needs a work-item for each value of each digit: 128 for floats. */
     state->sort_group =
@@ -193,8 +219,10 @@ build_kernels (State *state, const GstCLMedianJob *job, GError **error)
 
   for (guint i = 0; i < N_KERNELS; i++) {
     const GString *source =
-        i == COUNT_COLUMNS || i == COUNT_ROWS ? counting : typed;
+        i == LABEL_TILES || i == WRITE_TILES ? typed : counting;
 
+    if (i == FIND_RANKS && !job->ignore_zero)
+      continue;
     state->kernels[i] =
         gst_cl_kernel_new (job->context, source->str, names[i], error);
     if (!state->kernels[i])
@@ -229,13 +257,18 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
   Batch batch = state->batch;
 
   batch.blocks = GST_CL_DIVIDE_UP (tiling.height, BLOCK_ROWS);
+  batch.runs = GST_CL_DIVIDE_UP (
+      tiling.width, CLAMP (RUN_RADII * pass->radius, MIN_RUN, MAX_RUN));
+  batch.rank_runs = RANK_RUNS_PER_RUN * batch.runs;
   for (; batch.first_tile < tiling.count; batch.first_tile += batch.n_tiles) {
     gsize tiles = batch.n_tiles =
         MIN (state->capacity, tiling.count - batch.first_tile);
     GstCLRange ranges[N_KERNELS] = {
       [LABEL_TILES] = { { batch.columns * input_blocks, tiles }, { GROUP } },
       [COUNT_COLUMNS] = { { batch.columns * batch.lanes, tiles }, { GROUP } },
-      [COUNT_ROWS] = { { tiles * batch.blocks * batch.lanes }, { GROUP } },
+      [FIND_RANKS] = { { tiles * batch.rank_runs * batch.blocks }, { GROUP } },
+      [COUNT_ROWS] = { { tiles * batch.runs * batch.blocks * batch.lanes },
+          { GROUP } },
       [WRITE_TILES] = { { tiling.width * batch.blocks, tiles }, { GROUP } },
     };
     const GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in),
@@ -247,6 +280,10 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
       ranges[LABEL_TILES] =
           (GstCLRange){ { state->sort_group, tiles }, { state->sort_group } };
     for (guint i = 0; i < N_KERNELS; i++) {
+      if (!state->kernels[i])
+        continue;
+      ranges[i].group[0] = MIN (ranges[i].group[0],
+          gst_cl_kernel_get_max_group_size (state->kernels[i]));
       if (!gst_cl_queue_launch (queue, state->kernels[i], &ranges[i], args,
               G_N_ELEMENTS (args), error))
         return FALSE;

@@ -90,6 +90,7 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
       ? word_samples
       : MIN (word_samples, 2);
   gst_cl_source_define (source, "MAX_GROUP", GPU_GROUP);
+  gst_cl_source_define (source, "KEEPS_OUTPUT", job->pass.keeps_output);
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
   gst_cl_median_source_add_keys (
       source, "sample", &job->sample, network->width);
@@ -164,21 +165,15 @@ network_configure (const GstCLMedianJob *job, GError **error)
   return network;
 }
 
-static guint
-divide_up (guint a, guint b)
-{
-  return (a + b - 1) / b;
-}
-
 /* Each band works through a window's height before its first result, so bands
  * are tall; but every core must get a few. */
 static guint
 choose_cpu_band (
     const Network *network, guint side, guint height, guint columns)
 {
-  guint bands = divide_up (4 * network->compute_units, columns);
+  guint bands = GST_CL_DIVIDE_UP (4 * network->compute_units, columns);
 
-  return MAX (divide_up (height, bands), 4 * side);
+  return MAX (GST_CL_DIVIDE_UP (height, bands), 4 * side);
 }
 
 static gboolean
@@ -186,9 +181,9 @@ network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
     const GstCLPlane *in, const GstCLPlane *out, GError **error)
 {
   Network *network = state;
-  guint height = divide_up (pass->height, pass->row_step);
+  guint height = GST_CL_DIVIDE_UP (pass->height, pass->row_step);
   guint pictures = pass->layers * pass->row_step;
-  guint strips = divide_up (pass->row_samples, network->width);
+  guint strips = GST_CL_DIVIDE_UP (pass->row_samples, network->width);
   guint band = network->gpu ? network->gpu_band
                             : choose_cpu_band (network, 2 * pass->radius + 1,
                                   height, strips * pictures);
@@ -199,9 +194,9 @@ network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
 
   if (!kernel)
     return FALSE;
-  band = divide_up (MAX (band, 1), network->outputs) * network->outputs;
+  band = GST_CL_DIVIDE_UP (MAX (band, 1), network->outputs) * network->outputs;
 
-  guint bands = divide_up (height, band);
+  guint bands = GST_CL_DIVIDE_UP (height, band);
   GstCLRange range = { { strips, bands, pictures } };
   if (network->gpu)
     range.group[0] = MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (kernel));

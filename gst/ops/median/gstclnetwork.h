@@ -33,6 +33,7 @@ typedef struct {
  *   FETCH (row)         precedes the first use of a row of the stacked windows
  *   LOAD (row, column)  a key of it
  *   MIN, MAX, ADD (a, b); LOWEST, ONE, HIGHEST; RANK (count)
+ *   OTHER (a, b)        MAX (a, b), where MIN (a, b) is needed too
  *   BIT (a, n)          all ones if bit n of a is set
  *   CHOOSE (bit, a, b)  a if bit is all ones, else b
  *   CARRIED (i)         a variable that lasts until the next step

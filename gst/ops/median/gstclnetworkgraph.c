@@ -24,6 +24,7 @@ typedef struct {
 struct _GstCLGraph {
   GPtrArray *nodes;
   GHashTable *index;
+  guint n_pairs;
 };
 
 static const struct {
@@ -66,7 +67,7 @@ node_equal (gconstpointer a, gconstpointer b)
 GstCLGraph *
 gst_cl_graph_new (void)
 {
-  GstCLGraph *graph = g_new (GstCLGraph, 1);
+  GstCLGraph *graph = g_new0 (GstCLGraph, 1);
 
   graph->nodes = g_ptr_array_new_with_free_func (g_free);
   graph->index = g_hash_table_new (node_hash, node_equal);
@@ -160,6 +161,22 @@ mark_needed (GstCLGraph *graph, Node *node, GstCLGraphCost *cost)
     mark_needed (graph, node_at (graph, node->operands[i]), cost);
 }
 
+/* Two in three of the maxima whose minimum is computed anyway may be found by
+ * subtraction; that is the share at which a GPU's two kinds of unit are equally
+ * busy. */
+static const gchar *
+macro_of (GstCLGraph *graph, const Node *node)
+{
+  Node key = { GST_CL_NODE_MIN, { node->operands[0], node->operands[1] } };
+  const Node *minimum =
+      node->kind == GST_CL_NODE_MAX ? find (graph, &key) : NULL;
+
+  return minimum && minimum->needed && minimum->slot == NONE &&
+          ++graph->n_pairs % 3
+      ? "OTHER"
+      : kinds[node->kind].macro;
+}
+
 /* Loads and carried values are written where they are first used, and a value
  * is handed on as soon as it exists: both keep few registers alive. */
 static void
@@ -185,7 +202,7 @@ write_node (GstCLGraph *graph, Node *node, guint64 *fetched_rows, GString *text)
       g_string_append_printf (text, "FETCH (%d); \\\n", node->operands[0]);
     }
     g_string_append_printf (
-        text, "Key n%d = %s", node->number, kinds[node->kind].macro);
+        text, "Key n%d = %s", node->number, macro_of (graph, node));
     for (guint i = 0; i < n_operands; i++) {
       g_string_append_printf (text, "%s%s%d", i ? ", " : " (",
           i < n_nodes ? "n" : "", node->operands[i]);
