@@ -29,7 +29,7 @@ typedef struct {
 /* Each table reuses a few types, since each one costs a kernel build. */
 static const Case bytes[] = {
   { "GRAY8 45x23", { 8, 50 } },
-  { "GRAY8 45x23", { 6, 30 } },
+  { "GRAY8 45x23", { 7, 30 } },
   { "GRAY8 1x1", { 9, 50 } },
   { "GRAY8 5x3", { 127, 50 } },
   { "GRAY8 400x270", { 8, 50 }, RAMP },
@@ -53,7 +53,7 @@ static const Case bytes[] = {
   { "RGB 200x11", { 8, 50, .threshold = 60 } },
   { "uint8 21:9:5:2 layout=nchw", { 8, 50, .skipped = 0x5 } },
   { "int8 3:37:5:2", { 8, 50, .threshold = 50 } },
-  { "GRAY8 210x140", { 6, 50, TRUE }, ISLANDS },
+  { "GRAY8 210x140", { 7, 50, TRUE }, ISLANDS },
   { "GRAY8 70x40", { 8, 99.9, TRUE } },
   { "RGB 70x40", { 20, 10, TRUE }, ISLANDS },
   { "GRAY8 60x5", { 127, 50, TRUE }, ISLANDS },
@@ -64,7 +64,7 @@ static const Case words[] = {
   { "GRAY16_LE 45x23", { 8, 50 } },
   { "GRAY16_LE 1x1", { 8, 50 } },
   { "GRAY16_LE 224x112", { 8, 99.9 } },
-  { "GRAY16_LE 230x120", { 6, 2 }, RAMP },
+  { "GRAY16_LE 230x120", { 7, 2 }, RAMP },
   { "GRAY16_LE 160x160", { 24, 50 }, RAMP },
   { "GRAY16_LE 230x20", { 25, 50 } },
   { "GRAY16_LE 112x112", { 36, 50 } },

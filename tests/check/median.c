@@ -45,6 +45,7 @@ static const struct {
   { "float32 1:90:31:1", { 1, 99, true } },
   { "uint16 1:90:31:1", { 3, 12.5 } },
   { "uint8 1:90:31:1", { 5, 75, true } },
+  { "uint16 1:90:31:1", { 6, 20 } },
 };
 
 GST_START_TEST (test_windows)

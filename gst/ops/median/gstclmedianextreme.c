@@ -7,7 +7,9 @@
 #include "kernels/median/extreme.cl.h"
 
 #define GPU_GROUP 128
+/* Rows that a work-item reads at once; more where the radius is above that. */
 #define GPU_DEPTH 8
+#define GPU_TALL_DEPTH 32
 /* Samples of a row that are in local memory at once, besides the margins. */
 #define SEGMENT 2048
 #define CPU_LANES 16
@@ -56,7 +58,10 @@ configure (const GstCLMedianJob *job, GError **error)
   gst_cl_source_define (source, "GROUP", state->group);
   gst_cl_source_define (source, "SEGMENT", SEGMENT);
   gst_cl_source_define (source, "SPAN", span);
-  gst_cl_source_define (source, "DEPTH", gpu ? GPU_DEPTH : 1);
+  gst_cl_source_define (source, "DEPTH",
+      !gpu                                ? 1
+          : pass->radius > GPU_TALL_DEPTH ? GPU_TALL_DEPTH
+                                          : GPU_DEPTH);
   gst_cl_source_define (source, "MAX_RADIUS", GST_CL_MEDIAN_MAX_RADIUS);
   gst_cl_source_define (source, "MAX_STEP", GST_CL_MAX_COMPONENTS);
   g_string_append (source, extreme_cl);

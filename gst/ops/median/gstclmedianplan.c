@@ -6,12 +6,14 @@
 #define MAX_MIDDLE_RADIUS 7
 #define MAX_CPU_FLOAT32_MIDDLE_RADIUS 5
 #define MAX_ANY_RANK_RADIUS 5
+#define MAX_GPU_TWO_LANE_ANY_RANK_RADIUS 6
 
 static gint
 max_network_radius (const GstCLMedianJob *job, gboolean gpu)
 {
   if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE)
-    return MAX_ANY_RANK_RADIUS;
+    return gpu && job->sample.size < 4 ? MAX_GPU_TWO_LANE_ANY_RANK_RADIUS
+                                       : MAX_ANY_RANK_RADIUS;
   return !gpu && job->sample.size == 4 ? MAX_CPU_FLOAT32_MIDDLE_RADIUS
                                        : MAX_MIDDLE_RADIUS;
 }
