@@ -9,6 +9,9 @@
 #define LINK_PATIENCE (2 * G_TIME_SPAN_SECOND)
 /* After this long, a wait with no deadline is worth a warning. */
 #define STALL_PATIENCE (10 * G_TIME_SPAN_SECOND)
+/* A side that is being removed is still linked for a moment after its last
+ * frame. */
+#define LAG_PATIENCE G_TIME_SPAN_SECOND
 /* A side that was held back is not late: it gets this long to go on. */
 #define CATCH_UP_TIME (10 * GST_MSECOND)
 
@@ -318,6 +321,7 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
   gint64 began = g_get_monotonic_time ();
+  gint64 lags_since = G_MAXINT64;
   GstClockTime deadline = 0;
   Attempt attempt = { span };
   GstCLWatch watch = { 0 };
@@ -342,6 +346,14 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
       attempt.past_deadline = wait_on_clock (self, clock, deadline);
     } else if (priv->blocked && attempt.awaited->thread == priv->blocked &&
         !attempt.awaited->stale && !attempt.awaited->flushing) {
+      gint64 now = g_get_monotonic_time ();
+
+      lags_since = MIN (lags_since, now);
+      if (now < lags_since + LAG_PATIENCE) {
+        g_cond_wait_until (
+            &priv->changed, &priv->lock, lags_since + LAG_PATIENCE);
+        continue;
+      }
       gst_cl_fail (error, GST_CL_ERROR_FORMAT,
           "Pad %s lags behind pad sink, and one thread feeds both. Put a queue "
           "before each of the two pads.",
