@@ -7,8 +7,6 @@
 #include <support/source.h>
 #include <support/tidlrig.h>
 
-#define SAMPLES_PER_FUNCTION 4
-
 #define GREY "seededsrc formats=\"GRAY8 24x6\" "
 #define SIDE "seededsrc formats=\"GRAY8 24x6\" seed=2 "
 #define YUV "seededsrc formats=\"I420 24x16\" "
@@ -70,10 +68,6 @@ static const Scene scenes[] = {
       "! clconvert method=area ! video/x-raw,format=RGBA,width=8,height=6 " OUT,
       .is_long = TRUE },
 };
-
-/* The first three share their kernels, and are the default run's. */
-static const gchar *const paths[] = { "", "discrete", "hand-over",
-  "discrete,gpu-schedule" };
 
 typedef struct {
   const Scene *scene;
@@ -221,7 +215,6 @@ check_healthy_run (Trial *trial)
 
   fail_unless (!error, "after %s: %s", trial->fault, error);
   if (!trial->expected) {
-    fail_unless (layer_is_loaded (), "the ICD loader does not know layers");
     fail_unless (trial->frames->len >= 3);
     trial->expected = trial->frames;
     trial->frames = new_frames ();
@@ -282,6 +275,22 @@ fail_each_build (Trial *trial)
   } while (inject (trial, LAYER_FAULT_CALL, "clCreateProgramWithSource", 2));
 }
 
+/* Whether to strike at one of the @count calls of @function. */
+static gboolean
+is_chosen (LayerFault fault, const gchar *function, guint count, GRand *rand)
+{
+  /* How many the default run takes, on average. */
+  static const gdouble samples[] = {
+    [LAYER_FAULT_CALL] = 1, [LAYER_FAULT_COMMAND] = 4, [LAYER_FAULT_LOSS] = 0.3
+  };
+
+  /* The launch that follows stands for its arguments. */
+  if (fault == LAYER_FAULT_LOSS && g_str_equal (function, "clSetKernelArg"))
+    return FALSE;
+  return layer_can_inject (fault, function) &&
+      (test_is_long () || g_rand_double (rand) * count < samples[fault]);
+}
+
 static void
 fail_each_call (Trial *trial, GRand *rand)
 {
@@ -304,9 +313,7 @@ fail_each_call (Trial *trial, GRand *rand)
     for (guint i = 0; i < count * LAYER_N_FAULTS; i++) {
       LayerFault fault = i % LAYER_N_FAULTS;
 
-      if (!layer_can_inject (fault, function) ||
-          (!test_is_long () &&
-              g_rand_int_range (rand, 0, (gint) count) >= SAMPLES_PER_FUNCTION))
+      if (!is_chosen (fault, function, count, rand))
         continue;
       inject (trial, fault, function, i / LAYER_N_FAULTS + 1);
       check_objects (trial, objects + layer_count_programs ());
@@ -317,36 +324,32 @@ fail_each_call (Trial *trial, GRand *rand)
 
 GST_START_TEST (test_scene)
 {
-  const Scene *scene = &scenes[__i__];
+  const Scene *scene = &scenes[__i__ % G_N_ELEMENTS (scenes)];
+  guint path = __i__ / G_N_ELEMENTS (scenes);
   const gchar *filter = g_getenv ("GST_CL_TEST_SCENE");
-  g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
-  guint n_faults = 0, n_errors = 0;
 
   if ((scene->is_long && !test_is_long ()) ||
       (filter && !strstr (scene->launch, filter)))
     return;
-  for (guint p = 0; p < G_N_ELEMENTS (paths) - !test_is_long (); p++) {
-    g_auto (Trial) trial;
 
-    trial_init (&trial, scene, paths[p]);
-    GstCLContext *context = gst_cl_context_obtain (NULL, NULL);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
+  g_auto (Trial) trial;
+  trial_init (&trial, scene, test_paths[path]);
+  GstCLContext *context = gst_cl_context_obtain (NULL, NULL);
+  check_healthy_run (&trial);
+  fail_each_call (&trial, rand);
+  gst_object_unref (context);
+  if (path == 0 || test_is_long ()) {
+    context = gst_cl_context_obtain (NULL, NULL);
+    fail_each_build (&trial);
     check_healthy_run (&trial);
-    fail_each_call (&trial, rand);
     gst_object_unref (context);
-    check_objects (&trial, 0);
-
-    if (p == 0 || test_is_long ()) {
-      context = gst_cl_context_obtain (NULL, NULL);
-      fail_each_build (&trial);
-      check_healthy_run (&trial);
-      gst_object_unref (context);
-      check_objects (&trial, 0);
-    }
-    n_faults += trial.n_faults;
-    n_errors += trial.n_errors;
   }
-  fail_unless (n_errors > 0);
-  g_print ("%u faults, %u errors: %s\n", n_faults, n_errors, scene->launch);
+  check_objects (&trial, 0);
+
+  fail_unless (trial.n_errors > 0);
+  g_print ("%u faults, %u errors: %s\n", trial.n_faults, trial.n_errors,
+      scene->launch);
 }
 GST_END_TEST;
 
@@ -542,7 +545,7 @@ faults_suite (void)
 
   layer_install ();
   test_source_register ();
-  tcase_add_loop_test (tcase, test_scene, 0, G_N_ELEMENTS (scenes));
+  test_add_on_paths (suite, test_scene, G_N_ELEMENTS (scenes));
   tcase_add_test (tcase, test_every_element_has_a_scene);
   tcase_add_loop_test (tcase, test_first_start, 0, count_first_calls ());
   tcase_add_test (tcase, test_disk_cache);

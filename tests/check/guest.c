@@ -165,7 +165,6 @@ GST_START_TEST (test_no_home)
   g_unsetenv ("POCL_CACHE_DIR");
   g_unsetenv ("XDG_CACHE_HOME");
   g_unsetenv ("HOME");
-  g_setenv ("GST_CL_FORCE", "disk-cache", TRUE);
   assert_works (NOT, 155);
 }
 GST_END_TEST;

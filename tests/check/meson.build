@@ -60,6 +60,7 @@ reliability_tests = {
   'faults': files('faults.c'),
   'guest': files('guest.c'),
   'soak': files('soak.c'),
+  'storm': files('storm-stages.c', 'storm.c'),
 }
 
 foreach name, sources : reliability_tests

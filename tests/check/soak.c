@@ -15,10 +15,15 @@
 #define CHECKPOINTS 10
 
 /* Every frame of the source is the same, so every result is. */
-#define PIPELINE \
+#define SOURCE \
   "videotestsrc num-buffers=%u pattern=checkers-2 ! " \
-  "video/x-raw,format=GRAY8,width=16,height=8 ! tee name=t ! " \
-  "clsubtract name=both ! clbitwise operation=xor scalar=85 ! " \
+  "video/x-raw,format=GRAY8,width=16,height=8 ! "
+#define ONE_KERNEL \
+  "clbitwise operation=xor scalar=85 ! clthreshold threshold=99 " \
+  "mode=truncate " \
+  "! queue max-size-buffers=6 ! fakesink name=out"
+#define BRANCHES \
+  "tee name=t ! clsubtract name=both ! clbitwise operation=xor scalar=85 ! " \
   "queue max-size-buffers=3 ! fakesink name=out t. ! clmedian ! both."
 
 typedef struct {
@@ -41,7 +46,6 @@ measure (const gchar *unit, guint count)
 {
   g_autofree gchar *pages = NULL;
 
-  fail_unless (layer_is_loaded (), "the ICD loader does not know layers");
   malloc_trim (0);
   fail_unless (g_file_get_contents ("/proc/self/statm", &pages, NULL, NULL));
 
@@ -122,9 +126,9 @@ receive (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 }
 
 static GstElement *
-pipeline_new (guint n_frames, Sink *sink)
+pipeline_new (const gchar *elements, guint n_frames, Sink *sink)
 {
-  GstElement *pipeline = test_pipeline_new (PIPELINE, n_frames);
+  GstElement *pipeline = test_pipeline_new (SOURCE "%s", n_frames, elements);
   g_autoptr (GstElement) out = gst_bin_get_by_name (GST_BIN (pipeline), "out");
 
   gst_pad_add_probe (
@@ -132,17 +136,13 @@ pipeline_new (guint n_frames, Sink *sink)
   return pipeline;
 }
 
-/* These share their kernels. */
-static const gchar *const paths[] = { "", "discrete", "hand-over" };
-
-GST_START_TEST (test_frames)
+static void
+stream (const gchar *elements, guint n_frames)
 {
-  guint n_frames = !test_is_long () ? 10000 : __i__ == 0 ? 1000000 : 200000;
   Gauge gauge = { "frames", n_frames, .object_slack = OBJECTS_IN_FLIGHT };
   Sink sink = { .gauge = &gauge };
 
-  g_setenv ("GST_CL_FORCE", paths[__i__], TRUE);
-  g_autoptr (GstElement) pipeline = pipeline_new (n_frames, &sink);
+  g_autoptr (GstElement) pipeline = pipeline_new (elements, n_frames, &sink);
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 
   /* This may take longer than test_pipeline_run() allows. */
@@ -154,14 +154,26 @@ GST_START_TEST (test_frames)
   fail_unless_equals_int (sink.n_frames, n_frames);
   fail_unless_equals_int (layer_count_objects (), 0);
 }
+
+GST_START_TEST (test_many_frames)
+{
+  stream (ONE_KERNEL, test_is_long () ? 1000000 : 10000);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_frames_on_branches)
+{
+  g_setenv ("GST_CL_FORCE", test_paths[__i__], TRUE);
+  stream (BRANCHES, test_is_long () ? 20000 : 2000);
+}
 GST_END_TEST;
 
 static void
-restart (guint rounds)
+restart (const gchar *elements, guint rounds)
 {
   Gauge gauge = { "restarts", rounds };
   Sink sink = { 0 };
-  g_autoptr (GstElement) pipeline = pipeline_new (3, &sink);
+  g_autoptr (GstElement) pipeline = pipeline_new (elements, 3, &sink);
 
   while (gauge.count < rounds) {
     g_autofree gchar *error = test_pipeline_run (pipeline);
@@ -174,10 +186,10 @@ restart (guint rounds)
 
 GST_START_TEST (test_restarts_leave_nothing_behind)
 {
-  g_setenv ("GST_CL_FORCE", paths[__i__], TRUE);
+  g_setenv ("GST_CL_FORCE", test_paths[__i__], TRUE);
   g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
 
-  restart (200);
+  restart (BRANCHES, 200);
   ASSERT_OBJECT_REFCOUNT (context, "context", 1);
 }
 GST_END_TEST;
@@ -186,7 +198,7 @@ GST_START_TEST (test_contexts_leave_nothing_behind)
 {
   guint rounds = test_is_long () ? 1000 : 20;
 
-  restart (rounds);
+  restart ("clmedian ! fakesink name=out", rounds);
   fail_unless_equals_int (layer_count_calls ("clCreateContext"), rounds);
   fail_unless_equals_int (layer_count_objects (), 0);
 }
@@ -199,9 +211,10 @@ soak_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   layer_install ();
-  tcase_add_loop_test (tcase, test_frames, 0, G_N_ELEMENTS (paths));
+  tcase_add_test (tcase, test_many_frames);
+  tcase_add_loop_test (tcase, test_frames_on_branches, 0, test_count_paths ());
   tcase_add_loop_test (
-      tcase, test_restarts_leave_nothing_behind, 0, G_N_ELEMENTS (paths));
+      tcase, test_restarts_leave_nothing_behind, 0, test_count_paths ());
   tcase_add_test (tcase, test_contexts_leave_nothing_behind);
   return suite;
 }

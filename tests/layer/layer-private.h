@@ -8,6 +8,9 @@
 
 #define LAYER_ERROR CL_OUT_OF_RESOURCES
 
+/* Whether the loader took the layer, which shows at the first OpenCL call. */
+gboolean layer_is_loaded (void);
+
 /* Counts a call, and tells whether it returns an error. */
 gboolean layer_call_fails (const gchar *function);
 

@@ -3,6 +3,11 @@
 #include "layer-private.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_SKIP 77
 
 typedef struct {
   const gchar *kind;
@@ -28,6 +33,26 @@ static struct {
 #define HOLD_LOCK() \
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock)
 
+/* A child asks, since a driver does not survive the forks of the tests. */
+static gboolean
+loader_refuses (void)
+{
+  pid_t child = fork ();
+  int status = 0;
+
+  if (child == 0) {
+    __typeof__ (clGetPlatformIDs) *list =
+        dlsym (RTLD_DEFAULT, "clGetPlatformIDs");
+    cl_uint count;
+
+    _exit (list (0, NULL, &count) == CL_SUCCESS && !layer_is_loaded ()
+            ? EXIT_SKIP
+            : EXIT_SUCCESS);
+  }
+  waitpid (child, &status, 0);
+  return WIFEXITED (status) && WEXITSTATUS (status) == EXIT_SKIP;
+}
+
 void
 layer_install (void)
 {
@@ -38,6 +63,10 @@ layer_install (void)
   g_setenv ("OPENCL_LAYERS", self.dli_fname, TRUE);
   objects = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   calls = g_hash_table_new (g_str_hash, g_str_equal);
+  if (loader_refuses ()) {
+    g_print ("SKIP: this ICD loader does not know layers\n");
+    exit (EXIT_SKIP);
+  }
 }
 
 void

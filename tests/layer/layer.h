@@ -24,11 +24,9 @@ typedef enum {
   LAYER_N_FAULTS,
 } LayerFault;
 
-/* Call it before the process first uses OpenCL. */
+/* Call it before the process first uses OpenCL. If the ICD loader does not know
+ * layers, it ends the process as a skipped test. */
 void layer_install (void);
-
-/* Whether the loader took the layer, which shows at the first OpenCL call. */
-gboolean layer_is_loaded (void);
 
 /* The functions that it knows; NULL after the last. */
 const gchar *layer_get_function (guint index);

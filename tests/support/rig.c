@@ -21,6 +21,15 @@ test_is_long (void)
   return g_getenv ("GST_CL_TEST_LONG") != NULL;
 }
 
+const gchar *const test_paths[] = { "", "discrete", "hand-over",
+  "discrete,gpu-schedule" };
+
+gint
+test_count_paths (void)
+{
+  return (gint) G_N_ELEMENTS (test_paths) - !test_is_long ();
+}
+
 TCase *
 test_case_new (Suite *suite, const gchar *name)
 {

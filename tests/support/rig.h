@@ -26,6 +26,20 @@ void test_set_mode (TestMode mode);
 /* Whether GST_CL_TEST_LONG asks for the long form of a test. */
 gboolean test_is_long (void);
 
+/* Values of GST_CL_FORCE for each way that frames reach a device. Only the
+ * last, which is for the long form, needs kernels of its own. */
+extern const gchar *const test_paths[];
+gint test_count_paths (void);
+
+/* Adds a case for each path, with its name, in which @function runs @count
+ * times: __i__ / @count is the path. */
+#define test_add_on_paths(suite, function, count) \
+  for (gint path = 0; path < test_count_paths (); path++) { \
+    tcase_add_loop_test ( \
+        test_case_new (suite, path ? test_paths[path] : "native"), function, \
+        path *(count), (path + 1) * (count)); \
+  }
+
 /* A case with room for kernel builds in its timeout. */
 TCase *test_case_new (Suite *suite, const gchar *name);
 
