@@ -230,7 +230,7 @@ static const struct {
   { "int f " SIGNATURE " { return 1; }", "f", SIGNATURE },
   { "float f (Frame in, float x, float y, int c, float4 p) { return x; }", "f",
       SIGNATURE },
-  { "float f " SIGNATURE ";", "f", SIGNATURE },
+  { "float f " SIGNATURE ";", "f", SIGNATURE "|only declares" },
   { "", NULL, SIGNATURE },
   { INVERT, "missing", "float missing " SIGNATURE },
   { INVERT, "invert", "Frame in, Frame side1, int x", 1 },

@@ -97,12 +97,33 @@ describe_signature (const gchar *name, guint n_inputs)
   return g_string_free (text, FALSE);
 }
 
+/* With one space between tokens, and no comments. */
+static gchar *
+normalize (const gchar *text)
+{
+  g_auto (GStrv) tokens = gst_cl_user_source_split (text, FALSE);
+
+  return g_strjoinv (" ", tokens);
+}
+
+/* Some drivers notice a missing body only after the build, and blame
+ * themselves. */
+static gboolean
+is_only_declared (const gchar *text, const gchar *name)
+{
+  g_autofree gchar *joined = normalize (text);
+  g_autofree gchar *word = g_strdup_printf ("\\b%s\\b", name);
+  g_auto (GStrv) parts = g_regex_split_simple (word, joined, G_REGEX_RAW, 0);
+
+  return g_strv_length (parts) == 2 &&
+      g_regex_match_simple ("^ \\([^()]*\\) ;", parts[1], G_REGEX_RAW, 0);
+}
+
 /* The name of the only function that seems to have the signature. */
 static gchar *
 find_only_function (const gchar *text, guint n_inputs)
 {
-  g_auto (GStrv) tokens = gst_cl_user_source_split (text, FALSE);
-  g_autofree gchar *joined = g_strjoinv (" ", tokens);
+  g_autofree gchar *joined = normalize (text);
   g_autofree gchar *pattern =
       g_strdup_printf ("\\bfloat (\\w+) \\( ((const )?Frame \\w+ , ){%u}"
                        "((const )?int \\w+ , ){3}(const )?float4 \\w+ \\) \\{",
@@ -151,8 +172,9 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
   g_autofree gchar *chosen =
       name ? g_strdup (name) : find_only_function (text, n_inputs);
   g_autoptr (GError) failure = NULL;
-  GstCLKernel *kernel =
-      chosen ? build (context, prelude, text, chosen, &failure) : NULL;
+  GstCLKernel *kernel = chosen && !is_only_declared (text, chosen)
+      ? build (context, prelude, text, chosen, &failure)
+      : NULL;
 
   if (kernel) {
     GstCLFunction function = { kernel, n_inputs,
@@ -172,8 +194,9 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
         "%s must define %s with the signature \"%s\": one Frame for each "
         "linked input, and no __kernel. %s%s",
         file_name, chosen ? "a function" : "exactly one function", signature,
-        failure ? "Of the call to it, the compiler said:\n"
-                : "If it has several, set \"kernel-name\" to one of them.",
+        failure      ? "Of the call to it, the compiler said:\n"
+            : chosen ? "It only declares it."
+                     : "If it has several, set \"kernel-name\" to one of them.",
         failure ? gst_cl_user_source_get_log (failure) : "");
   }
   return NULL;
