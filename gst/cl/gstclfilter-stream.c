@@ -314,8 +314,13 @@ handle_query (
 {
   GstCLFilter *self = GST_CL_FILTER (trans);
 
-  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query))
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
+    /* Unlike buffers and events, a query gets through a pad that has stopped,
+     * and the parent class would negotiate with no context. */
+    if (!gst_pad_is_active (trans->sinkpad))
+      return FALSE;
     gst_cl_pusher_drain (self->priv->pusher);
+  }
   return gst_cl_filter_answer_context_query (self, query) ||
       gst_cl_filter_base_class->query (trans, direction, query);
 }

@@ -229,6 +229,38 @@ GST_START_TEST (test_no_frame_crosses_a_seek)
 }
 GST_END_TEST;
 
+static GstPadActivateModeFunction activate;
+
+static gboolean
+activate_and_ask (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean on)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  gboolean ok = activate (pad, parent, mode, on);
+
+  gst_pad_mark_reconfigure (GST_ELEMENT (parent)->srcpads->data);
+  fail_if (gst_pad_query (pad, query));
+  return ok;
+}
+
+/* A tee asks even a pad that is stopping, and which still has its caps. */
+GST_START_TEST (test_a_query_meets_a_stopped_element)
+{
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("%s", __i__ ? "clbitwise" : "clupload");
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x4");
+  GstPad *pad = harness->element->sinkpads->data;
+
+  gst_buffer_unref (
+      test_process (harness, caps, gst_buffer_new_allocate (NULL, 16, NULL)));
+  activate = GST_PAD_ACTIVATEMODEFUNC (pad);
+  gst_pad_set_activatemode_function (pad, activate_and_ask);
+  gst_element_set_state (harness->element, GST_STATE_READY);
+  gst_pad_set_activatemode_function (pad, activate);
+  gst_element_set_state (harness->element, GST_STATE_PLAYING);
+}
+GST_END_TEST;
+
 static Suite *
 streaming_suite (void)
 {
@@ -241,6 +273,7 @@ streaming_suite (void)
   test_add_in_all_modes (tcase, test_timestamps_and_metas_go_along);
   test_add_in_all_modes (tcase, test_a_stalled_consumer_stops_the_producer);
   test_add_in_all_modes (tcase, test_no_frame_crosses_a_seek);
+  tcase_add_loop_test (tcase, test_a_query_meets_a_stopped_element, 0, 2);
   return suite;
 }
 
