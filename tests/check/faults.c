@@ -30,6 +30,9 @@ typedef struct {
   const gchar *force;
   /* It builds too many kernels for the default run. */
   gboolean is_long;
+  /* When a frame does not map, a GstVideoFilter pushes its output unwritten.
+   * The error is on the bus by then. */
+  gboolean passes_garbage;
 } Scene;
 
 static const Scene scenes[] = {
@@ -47,7 +50,8 @@ static const Scene scenes[] = {
              "t. ! queue ! clmedian ! fakesink" },
   { GREY XOR "! clupload " XOR OUT, READ_NEVER },
   { GREY XOR "! identity name=peek " XOR OUT, .force = "gpu-schedule" },
-  { GREY "! clmedian ! videoflip video-direction=horiz ! clmedian " OUT },
+  { GREY "! clmedian ! videoflip video-direction=horiz ! clmedian " OUT,
+      .passes_garbage = TRUE },
   { YUV "! clconvert ! video/x-raw,format=RGBA " XOR OUT },
   { GREY "! clkernel expression=x*p0 p0=0.5 " OUT },
   { GREY "! clkernel location=\"" SOURCE_ROOT "/examples/sobel.cl\" " OUT },
@@ -198,6 +202,8 @@ check_frames (Trial *trial, gboolean failed)
   fail_unless (
       failed ? frames->len <= expected->len : frames->len == expected->len,
       "%s: %u frames of %u", trial->fault, frames->len, expected->len);
+  if (failed && trial->scene->passes_garbage)
+    return;
   for (guint i = 0; i < frames->len; i++) {
     if (frames->pdata[i]) {
       fail_unless (g_bytes_equal (frames->pdata[i], expected->pdata[i]),

@@ -537,6 +537,22 @@ run_pipeline (guint32 seed, const gchar *path, GstCLContext *context)
   return storm->n_frames;
 }
 
+/* Every buffer, queue and element refers to the context. A thread that
+ * GStreamer started for a state change may hold the pipeline a little longer.
+ */
+static gboolean
+becomes_unused (GstCLContext *context)
+{
+  gint64 start = g_get_monotonic_time ();
+
+  while (GST_OBJECT_REFCOUNT_VALUE (context) > 1) {
+    if (g_get_monotonic_time () > start + PATIENCE)
+      return FALSE;
+    g_usleep (1000);
+  }
+  return TRUE;
+}
+
 /* A pipeline's seed decides its path, so any one can be run again. */
 GST_START_TEST (test_storm)
 {
@@ -557,9 +573,8 @@ GST_START_TEST (test_storm)
       continue;
     n_frames += run_pipeline (seed, test_paths[__i__], context);
     n_operations += OPERATIONS_PER_PIPELINE;
-    /* Every buffer, queue and element refers to it. */
-    fail_unless (GST_OBJECT_REFCOUNT_VALUE (context) == 1,
-        "seed %u leaves something behind", seed);
+    fail_unless (
+        becomes_unused (context), "seed %u leaves something behind", seed);
   }
   fail_unless (n_frames >= n_operations);
   g_print ("%u operations and %u frames with '%s'\n", n_operations, n_frames,
