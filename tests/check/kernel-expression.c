@@ -300,11 +300,11 @@ kernel_expression_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   tcase_add_loop_test (tcase, test_against_c, 0,
-      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (rows) : N_SHORT_ROWS);
+      test_is_long () ? G_N_ELEMENTS (rows) : N_SHORT_ROWS);
   tcase_add_test (tcase, test_each_list_takes_its_path);
   tcase_add_loop_test (tcase, test_known_values, 0, 3);
   tcase_add_loop_test (
-      tcase, test_fusion, 0, g_getenv ("GST_CL_TEST_LONG") ? TEST_N_MODES : 1);
+      tcase, test_fusion, 0, test_is_long () ? TEST_N_MODES : 1);
   tcase_add_test (tcase, test_errors);
   tcase_add_test (tcase, test_default_name);
   tcase_add_test (tcase, test_length_limit);

@@ -309,11 +309,11 @@ kernel_file_suite (void)
 
   tcase_add_checked_fixture (tcase, make_folder, remove_folder);
   tcase_add_loop_test (tcase, test_sobel_example, 0,
-      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (sobel_rows) : N_SHORT_ROWS);
-  if (g_getenv ("GST_CL_TEST_LONG"))
+      test_is_long () ? G_N_ELEMENTS (sobel_rows) : N_SHORT_ROWS);
+  if (test_is_long ())
     tcase_add_test (tcase, test_sobel_in_every_format);
   tcase_add_loop_test (tcase, test_borders_of_a_side, 0,
-      g_getenv ("GST_CL_TEST_LONG") ? G_N_ELEMENTS (side_rows) : N_SHORT_ROWS);
+      test_is_long () ? G_N_ELEMENTS (side_rows) : N_SHORT_ROWS);
   tcase_add_test (tcase, test_files_as_saved);
   tcase_add_loop_test (tcase, test_errors, 0, G_N_ELEMENTS (error_rows));
   tcase_add_test (tcase, test_lines_without_the_directive);
