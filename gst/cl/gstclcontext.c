@@ -61,6 +61,10 @@ choose_traits (const GstCLDeviceInfo *device)
   if (device->is_pocl && is_cpu && !(traits & GST_CL_TRAIT_DISCRETE) &&
       !(forced & GST_CL_TRAIT_COHERENT))
     traits |= GST_CL_TRAIT_COHERENT;
+  /* Other drivers for CPUs use Clang too, but pass its output through SPIR-V.
+   * Rusticl ends the process on a built-in that has no translation. */
+  if (is_cpu && !device->is_pocl)
+    traits |= GST_CL_TRAIT_PORTABLE;
   if (!device->is_pocl && !device->nvidia_capability)
     traits |= GST_CL_TRAIT_DISK_CACHE;
   return traits;
