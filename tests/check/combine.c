@@ -35,7 +35,7 @@ static void
 rig_clear (Rig *rig)
 {
   for (guint i = 0; i < rig->n_inputs; i++)
-    gst_harness_teardown (rig->pads[i]);
+    test_harness_free (rig->pads[i]);
   g_rand_free (rig->rand);
 }
 
