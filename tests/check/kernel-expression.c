@@ -129,8 +129,11 @@ GST_START_TEST (test_against_c)
   g_autoptr (GstHarness) harness = harness_for (list->text);
   for (guint s = 0; streams[s]; s++) {
     guint n_programs = 0;
+    /* The last two have zeros, and fmax (-0, 0) may be either. */
+    guint n_values = G_N_ELEMENTS (values) -
+        (g_str_has_prefix (streams[s], "float") ? 2 : 0);
 
-    for (guint i = 0; i < list->length * G_N_ELEMENTS (values); i++) {
+    for (guint i = 0; i < list->length * n_values; i++) {
       const float *p = values[i / list->length];
       RefExpression expression = { list->evaluate,
         { p[0], p[1], p[2], (float) (i % list->length) } };
