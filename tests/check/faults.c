@@ -82,6 +82,7 @@ typedef struct {
   /* What the sink got in one run: GstBuffer, and GBytes or NULL. */
   GPtrArray *buffers;
   GPtrArray *frames;
+  guint n_received;
 
   /* The frames of a run with no fault. */
   GPtrArray *expected;
@@ -109,6 +110,10 @@ receive (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER (info);
   Reading reading = trial->scene->reading;
 
+  trial->n_received++;
+  /* Frames that were on their way may follow one that failed. */
+  g_ptr_array_set_size (
+      trial->frames, (gint) test_source_get_index (GST_BUFFER_PTS (buffer)));
   g_ptr_array_add (
       trial->frames, reading == READ_AT_ONCE ? try_reading (buffer) : NULL);
   if (reading == READ_AFTER_STOP)
@@ -185,10 +190,15 @@ static gchar *
 play (Trial *trial)
 {
   g_ptr_array_set_size (trial->frames, 0);
+  trial->n_received = 0;
   gchar *error = test_pipeline_run (trial->pipeline);
 
-  for (guint i = 0; i < trial->buffers->len; i++)
-    trial->frames->pdata[i] = try_reading (trial->buffers->pdata[i]);
+  for (guint i = 0; i < trial->buffers->len; i++) {
+    GstBuffer *buffer = trial->buffers->pdata[i];
+
+    trial->frames->pdata[test_source_get_index (GST_BUFFER_PTS (buffer))] =
+        try_reading (buffer);
+  }
   g_ptr_array_set_size (trial->buffers, 0);
   return error;
 }
@@ -199,9 +209,9 @@ check_frames (Trial *trial, gboolean failed)
 {
   GPtrArray *frames = trial->frames, *expected = trial->expected;
 
-  fail_unless (
-      failed ? frames->len <= expected->len : frames->len == expected->len,
-      "%s: %u frames of %u", trial->fault, frames->len, expected->len);
+  fail_unless (frames->len <= expected->len &&
+          (failed || trial->n_received == expected->len),
+      "%s: %u frames of %u", trial->fault, trial->n_received, expected->len);
   if (failed && trial->scene->passes_garbage)
     return;
   for (guint i = 0; i < frames->len; i++) {
@@ -452,7 +462,8 @@ GST_START_TEST (test_no_wrong_frame_after_an_error)
   guint number = 0;
 
   test_set_mode (TEST_MODE_LIKE_A_GPU);
-  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  G_GNUC_UNUSED g_autoptr (GstCLContext) keeps_programs =
+      gst_cl_context_obtain (NULL, NULL);
   do {
     g_autoptr (GstHarness) harness =
         test_harness_new ("clbitwise operation=xor scalar=1");
@@ -464,7 +475,8 @@ GST_START_TEST (test_no_wrong_frame_after_an_error)
 
       g_autoptr (GstBuffer) output = gst_harness_pull (harness);
       g_autoptr (GBytes) bytes = try_reading (output);
-      fail_if (bytes && memcmp (g_bytes_get_data (bytes, NULL), expected, 4),
+      fail_if (
+          bytes && memcmp (g_bytes_get_data (bytes, NULL), expected, 4) != 0,
           "a wrong frame after call %u of %s", number, functions[__i__]);
     }
   } while (layer_disarm ());

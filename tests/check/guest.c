@@ -105,7 +105,7 @@ GST_START_TEST (test_signal_handlers_keep_working)
   const struct sigaction action = { .sa_handler = count_signal };
   const struct itimerval often = { { 0, 2000 }, { 0, 2000 } }, never = { 0 };
   struct sigaction before[G_N_ELEMENTS (numbers)], now;
-  g_autoptr (TidlFolder) caches = use_new_caches ();
+  G_GNUC_UNUSED g_autoptr (TidlFolder) caches = use_new_caches ();
 
   g_unsetenv ("POCL_SIGFPE_HANDLER");
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
@@ -129,7 +129,7 @@ GST_START_TEST (test_ignored_children)
 {
   const struct sigaction actions[] = { { .sa_handler = SIG_IGN },
     { .sa_handler = count_signal, .sa_flags = SA_NOCLDWAIT } };
-  g_autoptr (TidlFolder) caches = use_new_caches ();
+  G_GNUC_UNUSED g_autoptr (TidlFolder) caches = use_new_caches ();
 
   sigaction (SIGCHLD, &actions[__i__], NULL);
   assert_pocl_refuses ("SIGCHLD|default");

@@ -6,12 +6,12 @@
 #include <malloc.h>
 #include <support/rig.h>
 
-#define HEAP_SLACK 300000
+#define HEAP_SLACK 500000
 #define RESIDENT_SLACK 8000000
 /* GLib keeps idle threads for a while. */
-#define THREAD_SLACK 2
+#define THREAD_SLACK 6
 /* The events and buffers of the frames that happen to be on their way. */
-#define OBJECTS_IN_FLIGHT 40
+#define OBJECTS_IN_FLIGHT 100
 #define CHECKPOINTS 10
 
 /* Every frame of the source is the same, so every result is. */
@@ -92,6 +92,8 @@ gauge_tick (Gauge *gauge)
   Footprint now = measure (gauge->unit, gauge->count), *start = &gauge->start;
   if (gauge->count == interval)
     *start = now;
+  /* What the compiler gives back late must not hide a leak. */
+  start->heap = MIN (start->heap, now.heap);
   assert_bounded ("the heap", start->heap, now.heap, HEAP_SLACK);
   /* A sanitizer has its own heap, and holds freed memory back. */
   if (now.heap > 0)

@@ -50,6 +50,8 @@ typedef struct {
 
   GstState state;
   guint next_index;
+  /* The frames that have reached the sink since the last pull. */
+  gint unpulled;
   /* Checked only after the next operation, which it must survive. */
   GstSample *held;
   guint n_frames;
@@ -323,6 +325,7 @@ pull (Storm *storm)
   if (storm->state != GST_STATE_PLAYING)
     set_state (storm, GST_STATE_PLAYING);
   g_string_append_c (storm->story, '.');
+  g_atomic_int_set (&storm->unpulled, 0);
   while (!(sample = gst_app_sink_try_pull_sample (sink, GST_SECOND))) {
     if (gst_app_sink_is_eos (sink) && storm->next_index == STREAM_LENGTH)
       return FALSE;
@@ -461,6 +464,19 @@ answer_drain (GstPad *pad, GstPadProbeInfo *info, gpointer data)
                                                         : GST_PAD_PROBE_OK;
 }
 
+/* Keeps frames on their way for the next operation. It only slows them: an
+ * appsink that blocks can deadlock a change of state. */
+static GstPadProbeReturn
+pace (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  Storm *storm = data;
+
+  g_atomic_int_inc (&storm->unpulled);
+  for (gint i = 0; i < 10 && g_atomic_int_get (&storm->unpulled) > 1; i++)
+    g_usleep (200);
+  return GST_PAD_PROBE_OK;
+}
+
 static void
 build (Storm *storm)
 {
@@ -475,9 +491,11 @@ build (Storm *storm)
   storm->source = gst_element_factory_make ("seededsrc", NULL);
   storm->sink = gst_element_factory_make ("appsink", NULL);
   configure_source (storm->source, formats, period);
-  g_object_set (storm->sink, "sync", FALSE, "max-buffers", 1, NULL);
+  g_object_set (storm->sink, "sync", FALSE, "wait-on-eos", FALSE, NULL);
   gst_pad_add_probe (storm->sink->sinkpads->data,
       GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer_drain, NULL, NULL);
+  gst_pad_add_probe (storm->sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      pace, storm, NULL);
   gst_bin_add_many (
       GST_BIN (storm->pipeline), storm->source, storm->sink, NULL);
   g_string_append_printf (storm->story, "%s, every %u frames", formats, period);

@@ -185,6 +185,7 @@ PLAIN_CALLS (DEFINE_PLAIN)
 CREATORS (DEFINE_CREATOR)
 KINDS (DEFINE_RETAIN, clRetain)
 KINDS (DEFINE_RELEASE, clRelease)
+/* NOLINTNEXTLINE(bugprone-branch-clone): one of them is the marker. */
 COMMANDS (DEFINE_COMMAND)
 
 static void *
