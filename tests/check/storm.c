@@ -260,16 +260,21 @@ check_bus (Storm *storm)
     report (storm, message);
 }
 
-/* A source may report a flow error if a tee stops while an event passes it. */
+/* An element that is stopping refuses events, and one before it may then report
+ * a flow error. That is how GStreamer works; any other error counts. */
 static void
-forgive_stock_elements (Storm *storm)
+forgive_flow_errors (Storm *storm)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (storm->pipeline);
 
   for (GstMessage *message;
        (message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR));
        gst_message_unref (message)) {
-    if (GST_IS_CL_FILTER (message->src))
+    const GstStructure *details = NULL;
+
+    gst_message_parse_error_details (message, &details);
+    if (GST_IS_CL_FILTER (message->src) &&
+        !(details && gst_structure_has_field (details, "flow-return")))
       report (storm, message);
   }
 }
@@ -287,7 +292,7 @@ set_state (Storm *storm, GstState state)
   }
   storm->state = state;
   if (state <= GST_STATE_READY) {
-    forgive_stock_elements (storm);
+    forgive_flow_errors (storm);
     /* Only NULL empties an appsink. */
     gst_element_set_state (storm->sink, GST_STATE_NULL);
     gst_element_set_state (storm->sink, state);
