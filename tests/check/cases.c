@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Faults known from similar software that no other test has as stated.
  * docs/reliability.md lists all of them. */
+#include <reference/combine.h>
 #include <reference/median.h>
 #include <reference/pointwise.h>
 #include <support/sweep.h>
@@ -57,6 +58,61 @@ GST_START_TEST (test_renegotiation)
     sweep_check (harness, row,
         test_caps ("%s", i / 2 == 1 ? "GRAY16_LE 321x241" : "I420 64x48"), rand,
         TEST_TIGHT);
+}
+GST_END_TEST;
+
+/* 256 rows, in which each column takes every value. */
+static GstBuffer *
+make_ramps (gint width, gint slope)
+{
+  gsize stride = GST_ROUND_UP_4 (width);
+  guint8 *bytes = g_malloc (stride * 256);
+
+  for (gsize i = 0; i < stride * 256; i++)
+    bytes[i] = i / stride * slope + i % stride;
+  return gst_buffer_new_wrapped (bytes, stride * 256);
+}
+
+static const gchar *const binary_operations[] = { "clsubtract mode=saturate",
+  "clsubtract mode=wrap", "clsubtract mode=absolute", "clbitwise operation=and",
+  "clbitwise operation=or", "clbitwise operation=xor" };
+
+static void
+check_tails_of_pair (const gchar *launch)
+{
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", launch);
+  g_autoptr (GstHarness) side =
+      gst_harness_new_with_element (harness->element, "sink_%u", NULL);
+
+  for (gint width = 1; width <= 67; width++) {
+    g_autoptr (GstCaps) caps = test_caps ("GRAY8 %dx256", width);
+    GstBuffer *buffers[] = { make_ramps (width, 1), make_ramps (width, 37) };
+    g_autoptr (RefFrame) a = test_read_frame (caps, buffers[0]);
+    g_autoptr (RefFrame) b = test_read_frame (caps, buffers[1]);
+    g_autoptr (RefFrame) expected = ref_frame_copy (a);
+
+    fail_unless (test_push (side, caps, buffers[1]) == GST_FLOW_OK);
+    g_autoptr (GstBuffer) output = test_process (harness, caps, buffers[0]);
+    g_autoptr (RefFrame) actual = test_read_output (harness, output);
+    fail_unless (ref_combine (a, b, strchr (launch, '=') + 1, expected));
+    test_assert_frames_match (actual, expected, TEST_SAME_BITS, launch);
+  }
+}
+
+/* pointwise.c has the rest. */
+GST_START_TEST (test_tails_of_the_other_operations)
+{
+  const SweepRow row = { "clactivation function=linear a=3 b=-100", 0,
+    ref_activation, &(RefActivation){ "linear", 3, -100 } };
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", row.launch);
+
+  for (gint width = 1; width <= 67; width++) {
+    g_autoptr (GstCaps) caps = test_caps ("GRAY8 %dx256", width);
+
+    sweep_check_buffer (harness, &row, caps, make_ramps (width, 1));
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (binary_operations); i++)
+    check_tails_of_pair (binary_operations[i]);
 }
 GST_END_TEST;
 
@@ -161,6 +217,7 @@ cases_suite (void)
 
   tcase_add_test (tcase, test_scalar_reaches_every_channel_of_bgr);
   tcase_add_test (tcase, test_padding_has_no_effect);
+  tcase_add_test (tcase, test_tails_of_the_other_operations);
   tcase_add_loop_test (tcase, test_renegotiation, 0, G_N_ELEMENTS (filters));
   tcase_add_loop_test (
       tcase, test_background_ends_or_never_does, 0, G_N_ELEMENTS (backgrounds));

@@ -44,6 +44,11 @@ make_caps (const guint8 *data, gsize size)
 {
   static const gchar *const media_types[] = { "other/tensors", "other/tensor",
     "video/x-bayer", "video/x-raw" };
+  /* GLib would keep every other name for good. */
+  static const gchar *const names[] = { "format", "num_tensors", "type",
+    "types", "dimension", "dimensions", "layout", "scale", "zero-point",
+    "width", "height", "interlace-mode", "colorimetry", "chroma-site",
+    "framerate", "views", NULL };
   g_autofree gchar *text =
       g_utf8_make_valid ((const gchar *) data, (gssize) size);
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
@@ -53,10 +58,11 @@ make_caps (const guint8 *data, gsize size)
   for (guint i = 1; lines[i]; i++) {
     gchar *equals = strchr (lines[i], '=');
 
-    if (equals && equals > lines[i] + 1 && g_str_is_ascii (lines[i])) {
-      *equals = '\0';
+    if (!equals || equals == lines[i])
+      continue;
+    *equals = '\0';
+    if (g_strv_contains (names, lines[i] + 1))
       set_field (fields, lines[i][0], lines[i] + 1, equals + 1);
-    }
   }
   return gst_caps_new_full (fields, NULL);
 }

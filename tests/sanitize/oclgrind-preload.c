@@ -4,6 +4,8 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Oclgrind gives a new buffer the number of a freed one, and with it the old
  * one's record of which bytes are initialized. So none is freed. */
@@ -11,6 +13,25 @@ cl_int
 clReleaseMemObject (cl_mem memory)
 {
   return CL_SUCCESS;
+}
+
+/* After a fill, Oclgrind's record covers only one copy of the pattern. */
+cl_int
+clEnqueueFillBuffer (cl_command_queue queue, cl_mem memory, const void *pattern,
+    size_t pattern_size, size_t offset, size_t size, cl_uint n_waits,
+    const cl_event *waits, cl_event *event)
+{
+  char *bytes = malloc (size);
+
+  if (!bytes)
+    return CL_OUT_OF_HOST_MEMORY;
+  for (size_t i = 0; i < size; i += pattern_size)
+    memcpy (bytes + i, pattern, pattern_size);
+
+  cl_int status = clEnqueueWriteBuffer (
+      queue, memory, CL_TRUE, offset, size, bytes, n_waits, waits, event);
+  free (bytes);
+  return status;
 }
 
 /* Names each launch, to show that no kernel is left out. */

@@ -5,6 +5,7 @@
 #include <reference/median.h>
 #include <reference/pointwise.h>
 #include <reference/user.h>
+#include <support/conversion.h>
 #include <support/sweep.h>
 
 #define MEDIAN(settings, ...) \
@@ -165,6 +166,22 @@ GST_START_TEST (test_pairs)
 }
 GST_END_TEST;
 
+static const Conversion conversions[] = {
+  { "NV12 %s", "RGBA %s" },
+  { "RGB %s", "I420 %s" },
+  { "RGB %s", "xBGR %s" },
+  { "NV12 %s", "float32 %s:3:1 layout=nchw", { 0 }, TRUE },
+  { "BGRA %s", "A420 %s", { 'a' }, TRUE },
+  { "int16 5:%s:2", "float16 %s:5:2 layout=nchw", { 0 }, TRUE },
+};
+
+GST_START_TEST (test_conversions)
+{
+  test_set_mode (__i__ % TEST_N_MODES);
+  conversion_check_tiny (&conversions[__i__ / TEST_N_MODES]);
+}
+GST_END_TEST;
+
 static Suite *
 tiny_suite (void)
 {
@@ -178,6 +195,8 @@ tiny_suite (void)
   tcase_add_loop_test (tcase, test_temporal_median, 0, 2 * TEST_N_MODES);
   tcase_add_loop_test (
       tcase, test_pairs, 0, G_N_ELEMENTS (pairs) * TEST_N_MODES);
+  tcase_add_loop_test (
+      tcase, test_conversions, 0, G_N_ELEMENTS (conversions) * TEST_N_MODES);
   return suite;
 }
 

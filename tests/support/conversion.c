@@ -200,3 +200,16 @@ conversion_check (const Conversion *row)
     check_sizes (row, (Size){ 176, 10 }, (Size){ 176, 10 }, rand, TEST_TIGHT);
   gst_harness_teardown (keeper);
 }
+
+void
+conversion_check_tiny (const Conversion *row)
+{
+  static const Size sizes[] = { { 19, 5 }, { 32, 4 } };
+  g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (row->in));
+  GstHarness *keeper = test_harness_new ("clconvert");
+
+  for (guint i = 0; i < G_N_ELEMENTS (sizes); i++)
+    check_sizes (
+        row, sizes[i], sizes[row->scales ? 1 - i : i], rand, TEST_TIGHT);
+  gst_harness_teardown (keeper);
+}

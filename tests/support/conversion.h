@@ -15,3 +15,6 @@ typedef struct {
 } Conversion;
 
 void conversion_check (const Conversion *row);
+
+/* The same at two small sizes, for Oclgrind. */
+void conversion_check_tiny (const Conversion *row);
