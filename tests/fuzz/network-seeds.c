@@ -17,6 +17,18 @@ make_one_layer (guint32 seed, RefTidlLayer settings, RefTidlTensor output)
   return model;
 }
 
+/* Rows long enough for the pooling that works in runs. */
+static TidlModel *
+make_wide_pooling (void)
+{
+  TidlModel *model = tidl_model_new (1, 1, TIDL_SIGNED (1, 2, 32));
+
+  tidl_model_finish (model,
+      TIDL_ADD (model, SAME, REF_POOLING, .inputs = { model->net.tensors },
+          .kernel = { 2, 2 }, .stride = { 2, 2 }));
+  return model;
+}
+
 GPtrArray *
 fuzz_network_make_models (void)
 {
@@ -34,6 +46,8 @@ fuzz_network_make_models (void)
     { { REF_DECONVOLUTION, .kernel = { 4, 4 }, .stride = { 2, 2 },
           .pad = { 1, 1 }, .groups = 4 },
         SAME },
+    { { REF_DECONVOLUTION, .kernel = { 2, 3 }, .has_bias = TRUE },
+        TIDL_SIGNED (1) },
     { { REF_INNER_PRODUCT, .has_relu = TRUE }, TIDL_UNSIGNED (1, 1, 3) },
     { { REF_POOLING, .kernel = { 2, 2 }, .stride = { 2, 2 } }, SAME },
     { { REF_POOLING, .pool_type = REF_POOL_AVERAGE }, SAME },
@@ -58,6 +72,9 @@ fuzz_network_make_models (void)
   g_ptr_array_add (
       models, tidl_model_new_segmenter (1, TIDL_UNSIGNED (1, 4, 4)));
   g_ptr_array_add (
+      models, tidl_model_new_segmenter (1, TIDL_UNSIGNED (1, 1, 3)));
+  g_ptr_array_add (
       models, tidl_model_new_detector (1, TIDL_UNSIGNED (1, 4, 6)));
+  g_ptr_array_add (models, make_wide_pooling ());
   return models;
 }
