@@ -43,7 +43,9 @@ def _cases(size: Size, model_folder: str) -> Iterator[Case]:
 
 def _measure(case: Case, rounds: int) -> tuple[float, float]:
     """The least milliseconds and megabytes: a first round may build kernels."""
-    runs = [time_pipeline(case.element, case.inputs, case.output) for _ in range(rounds)]
+    runs = [
+        time_pipeline(case.element, case.inputs, case.output) for _ in range(rounds)
+    ]
     return min(r.seconds for r in runs) * 1e3, min(r.peak_bytes for r in runs) / 1e6
 
 
