@@ -26,3 +26,8 @@ gboolean gst_cl_driver_check_pocl_cache (GError **error);
 /* clGetDeviceIDs() for all types. It gives each of PoCL's threads a core. */
 cl_int gst_cl_driver_list_devices (cl_platform_id platform, gboolean is_pocl,
     cl_uint capacity, cl_device_id *ids, cl_uint *count);
+
+/* Adds to the @error of a failed command a cause that could not be ruled out
+ * beforehand: nothing tells whether PoCL 7 runs a linker. */
+void gst_cl_driver_explain_failure (
+    const GstCLDeviceInfo *device, GError **error);

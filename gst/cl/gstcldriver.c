@@ -88,20 +88,37 @@ gst_cl_driver_check_pocl_cache (GError **error)
 }
 
 static gboolean
+ignores_children (void)
+{
+  struct sigaction action;
+
+  return sigaction (SIGCHLD, NULL, &action) == 0 &&
+      (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT));
+}
+
+void
+gst_cl_driver_explain_failure (const GstCLDeviceInfo *device, GError **error)
+{
+  if (device->is_pocl && ignores_children ()) {
+    g_prefix_error (error,
+        "PoCL may have failed to wait for its linker, since this process "
+        "ignores SIGCHLD. Give that signal its default action. ");
+  }
+}
+
+static gboolean
 check_pocl_linker (GError **error)
 {
   /* With no PATH at all, GLib looks in the usual folders and PoCL in none. */
   g_autofree gchar *linker =
       g_getenv ("PATH") ? g_find_program_in_path ("ld") : NULL;
-  struct sigaction action;
 
   if (!linker) {
     return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
         "PoCL needs the linker \"ld\" to build kernels, and it is not on the "
         "PATH. Install binutils, or add its folder to the PATH.");
   }
-  if (sigaction (SIGCHLD, NULL, &action) == 0 &&
-      (action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT))) {
+  if (ignores_children ()) {
     return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
         "PoCL must wait for the linker that builds its kernels, and cannot "
         "while this process ignores SIGCHLD. Give that signal its default "

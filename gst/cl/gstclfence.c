@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclfence-private.h"
 
+#include "gstcldriver-private.h"
 #include "gstclerror.h"
 #include "gstclqueue-private.h"
 
@@ -151,6 +152,11 @@ gst_cl_fence_wait (GstCLFence *fence, GError **error)
       clWaitForEvents (1, &fence->event);
     wait_by_polling (fence);
   }
-  return gst_cl_check (g_atomic_int_get (&fence->status),
-      fence->is_kernel ? "run a kernel" : "compute or transfer a frame", error);
+  if (gst_cl_check (g_atomic_int_get (&fence->status),
+          fence->is_kernel ? "run a kernel" : "compute or transfer a frame",
+          error))
+    return TRUE;
+  gst_cl_driver_explain_failure (
+      gst_cl_context_get_device (fence->queue->context), error);
+  return FALSE;
 }
