@@ -86,13 +86,13 @@ check_tails_of_pair (const gchar *launch)
 
   for (gint width = 1; width <= 67; width++) {
     g_autoptr (GstCaps) caps = test_caps ("GRAY8 %dx256", width);
-    GstBuffer *buffers[] = { make_ramps (width, 1), make_ramps (width, 37) };
-    g_autoptr (RefFrame) a = test_read_frame (caps, buffers[0]);
-    g_autoptr (RefFrame) b = test_read_frame (caps, buffers[1]);
+    GstBuffer *ramps[] = { make_ramps (width, 1), make_ramps (width, 37) };
+    g_autoptr (RefFrame) a = test_read_frame (caps, ramps[0]);
+    g_autoptr (RefFrame) b = test_read_frame (caps, ramps[1]);
     g_autoptr (RefFrame) expected = ref_frame_copy (a);
 
-    fail_unless (test_push (side, caps, buffers[1]) == GST_FLOW_OK);
-    g_autoptr (GstBuffer) output = test_process (harness, caps, buffers[0]);
+    fail_unless (test_push (side, caps, ramps[1]) == GST_FLOW_OK);
+    g_autoptr (GstBuffer) output = test_process (harness, caps, ramps[0]);
     g_autoptr (RefFrame) actual = test_read_output (harness, output);
     fail_unless (ref_combine (a, b, strchr (launch, '=') + 1, expected));
     test_assert_frames_match (actual, expected, TEST_SAME_BITS, launch);

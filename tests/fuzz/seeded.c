@@ -67,7 +67,7 @@ GST_START_TEST (test_mutants)
   if (target->has_fields)
     fail_unless_equals_int (fuzz_network_count_device_runs (), seeds->len);
 
-  for (guint i = 0; i < count; i++) {
+  for (guint i = 0; i < count && seeds->len > 0; i++) {
     g_autoptr (GByteArray) mutant =
         make_mutant (target, random, seeds->pdata[i % seeds->len]);
 

@@ -36,7 +36,8 @@ run_config (const guint8 *data, gsize size)
   g_autoptr (GBytes) bytes = g_bytes_new (data, size);
   g_autoptr (GstTidlConfig) config = gst_tidl_config_parse (bytes, &error);
 
-  if (!fuzz_check_outcome (config != NULL, error))
+  fuzz_check_outcome (config != NULL, error);
+  if (!config)
     return FALSE;
   g_assert_cmpuint (config->preprocess_type, <=, 4);
   g_assert_cmpuint (config->history.early_weight, <=, 100);

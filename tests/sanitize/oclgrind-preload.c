@@ -10,16 +10,17 @@
 /* Oclgrind gives a new buffer the number of a freed one, and with it the old
  * one's record of which bytes are initialized. So none is freed. */
 cl_int
-clReleaseMemObject (cl_mem memory)
+clReleaseMemObject (cl_mem memobj)
 {
   return CL_SUCCESS;
 }
 
 /* After a fill, Oclgrind's record covers only one copy of the pattern. */
 cl_int
-clEnqueueFillBuffer (cl_command_queue queue, cl_mem memory, const void *pattern,
-    size_t pattern_size, size_t offset, size_t size, cl_uint n_waits,
-    const cl_event *waits, cl_event *event)
+clEnqueueFillBuffer (cl_command_queue command_queue, cl_mem buffer,
+    const void *pattern, size_t pattern_size, size_t offset, size_t size,
+    cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+    cl_event *event)
 {
   char *bytes = malloc (size);
 
@@ -28,17 +29,18 @@ clEnqueueFillBuffer (cl_command_queue queue, cl_mem memory, const void *pattern,
   for (size_t i = 0; i < size; i += pattern_size)
     memcpy (bytes + i, pattern, pattern_size);
 
-  cl_int status = clEnqueueWriteBuffer (
-      queue, memory, CL_TRUE, offset, size, bytes, n_waits, waits, event);
+  cl_int status = clEnqueueWriteBuffer (command_queue, buffer, CL_TRUE, offset,
+      size, bytes, num_events_in_wait_list, event_wait_list, event);
   free (bytes);
   return status;
 }
 
 /* Names each launch, to show that no kernel is left out. */
 cl_int
-clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel,
-    cl_uint n_dimensions, const size_t *offset, const size_t *items,
-    const size_t *group, cl_uint n_waits, const cl_event *waits,
+clEnqueueNDRangeKernel (cl_command_queue command_queue, cl_kernel kernel,
+    cl_uint work_dim, const size_t *global_work_offset,
+    const size_t *global_work_size, const size_t *local_work_size,
+    cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
     cl_event *event)
 {
   __typeof__ (clEnqueueNDRangeKernel) *launch = dlsym (RTLD_NEXT, __func__);
@@ -46,6 +48,7 @@ clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel,
 
   clGetKernelInfo (kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
   fprintf (stderr, "\nlaunched %s\n", name);
-  return launch (
-      queue, kernel, n_dimensions, offset, items, group, n_waits, waits, event);
+  return launch (command_queue, kernel, work_dim, global_work_offset,
+      global_work_size, local_work_size, num_events_in_wait_list,
+      event_wait_list, event);
 }
