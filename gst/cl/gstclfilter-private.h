@@ -37,6 +37,7 @@ struct _GstCLFilterPrivate {
   /* The current frame. */
   GstCLOutput output;
   GPtrArray *held;
+  GstCLCompletion completion;
 };
 
 extern GstBaseTransformClass *gst_cl_filter_base_class;

@@ -21,6 +21,14 @@ gst_cl_filter_hold (GstCLFilter *filter, GstBuffer *buffer)
   g_ptr_array_add (filter->priv->held, buffer);
 }
 
+void
+gst_cl_filter_complete_later (GstCLFilter *filter, GstCLCompleteFunc func,
+    gpointer data, GDestroyNotify free_data)
+{
+  gst_cl_completion_clear (&filter->priv->completion);
+  filter->priv->completion = (GstCLCompletion){ func, data, free_data };
+}
+
 /* Borrowed input goes back as soon as the kernels have read it. By waiting for
  * that only after the push, a chain of elements waits once, not once each. */
 GstFlowReturn
@@ -29,6 +37,7 @@ gst_cl_filter_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   GstCLFilter *self = GST_CL_FILTER (parent);
   GstFlowReturn flow = self->priv->parent_chain (pad, parent, buffer);
 
+  gst_cl_completion_clear (&self->priv->completion);
   g_ptr_array_set_size (self->priv->held, 0);
   if (self->context &&
       g_atomic_int_compare_and_exchange (&self->context->pinning,
@@ -228,19 +237,22 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
 
   if (flow != GST_FLOW_OK || !*output)
     return flow;
-  if (!self->priv->reads_on_host ||
-      !gst_cl_context_has_trait (self->context, GST_CL_TRAIT_DISCRETE)) {
+
+  gboolean reads_back = self->priv->reads_on_host &&
+      gst_cl_context_has_trait (self->context, GST_CL_TRAIT_DISCRETE);
+  if (!reads_back && !self->priv->completion.run) {
     gst_cl_pusher_drain (self->priv->pusher);
     return flow;
   }
 
-  for (guint i = 0; i < gst_buffer_n_memory (*output); i++)
+  for (guint i = 0; reads_back && i < gst_buffer_n_memory (*output); i++)
     gst_cl_memory_prefetch (gst_buffer_peek_memory (*output, i));
   /* The parent class does this only for the buffers that it pushes. */
   if (trans->segment.format == GST_FORMAT_TIME &&
       GST_BUFFER_PTS_IS_VALID (*output))
     trans->segment.position = GST_BUFFER_PTS (*output);
-  return gst_cl_pusher_push (self->priv->pusher, g_steal_pointer (output));
+  return gst_cl_pusher_push (
+      self->priv->pusher, g_steal_pointer (output), &self->priv->completion);
 }
 
 static gboolean

@@ -238,6 +238,35 @@ GST_CL_API void gst_cl_filter_request_update (GstCLFilter *filter);
 GST_CL_API void gst_cl_filter_hold (GstCLFilter *filter, GstBuffer *buffer);
 
 /**
+ * GstCLCompleteFunc:
+ * @filter: the element, which may be processing a later frame
+ * @output: the frame's output, which is writable
+ * @data: as given to gst_cl_filter_complete_later()
+ * @error: why the frame cannot be pushed; it becomes the element's
+ *
+ * Returns: whether @output is complete
+ */
+typedef gboolean (*GstCLCompleteFunc) (
+    GstCLFilter *filter, GstBuffer *output, gpointer data, GError **error);
+
+/**
+ * gst_cl_filter_complete_later:
+ * @filter: an element, in its `process`
+ * @func: (scope notified) (closure data) (destroy free_data): finishes the
+ *   current frame's output
+ * @data: for @func
+ * @free_data: (nullable): frees @data, whether or not @func was called
+ *
+ * For work on the host that must wait for the frame's kernels. Another thread
+ * calls @func and then pushes the output, while the next frame is queued.
+ * Frames are completed in order, and before any serialized event is handled,
+ * any error is posted, or the base class's `stop` returns. If @func fails, the
+ * frames that are queued behind its own are dropped with it.
+ */
+GST_CL_API void gst_cl_filter_complete_later (GstCLFilter *filter,
+    GstCLCompleteFunc func, gpointer data, GDestroyNotify free_data);
+
+/**
  * gst_cl_filter_post_error:
  * @filter: an element
  * @error: the cause

@@ -5,16 +5,26 @@
  * no latency. */
 #pragma once
 
-#include <gst/gst.h>
+#include "gstclfilter.h"
 
 typedef struct _GstCLPusher GstCLPusher;
+
+/* What is left to do for a buffer. Without @run, there is nothing. */
+typedef struct {
+  GstCLCompleteFunc run;
+  gpointer data;
+  GDestroyNotify free;
+} GstCLCompletion;
+
+void gst_cl_completion_clear (GstCLCompletion *completion);
 
 GstCLPusher *gst_cl_pusher_new (GstPad *pad);
 void gst_cl_pusher_free (GstCLPusher *pusher);
 
-/* Takes @buffer, and waits while downstream is behind. Returns a failure of an
- * earlier push, once. */
-GstFlowReturn gst_cl_pusher_push (GstCLPusher *pusher, GstBuffer *buffer);
+/* Takes @buffer and what @completion holds, and waits while downstream is
+ * behind. Returns a failure of an earlier push, once. */
+GstFlowReturn gst_cl_pusher_push (
+    GstCLPusher *pusher, GstBuffer *buffer, GstCLCompletion *completion);
 
 /* Waits until every buffer has been pushed. Anything that must stay in order
  * with them comes after this. */
