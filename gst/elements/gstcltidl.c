@@ -41,7 +41,18 @@ struct _GstCLTidl {
   guint64 n_traced;
 
   GstTidlPreprocessor *preprocessor; /* only for video */
+  gboolean overlaps_frames;
 };
+
+/* A frame whose kernels are queued, with all that may change before it ends. */
+typedef struct {
+  GstTidlReadback *readback;
+  GstClockTime running_time;
+  guint top_k;
+  gdouble threshold;
+  gboolean gives_tensor;
+  GstCLResults results;
+} Pending;
 
 G_DEFINE_TYPE (GstCLTidl, gst_cl_tidl, GST_TYPE_CL_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
@@ -110,12 +121,15 @@ static gboolean
 stop (GstBaseTransform *trans)
 {
   GstCLTidl *self = GST_CL_TIDL (trans);
+  /* This ends the frames in flight, which need the model. */
+  gboolean stopped =
+      GST_BASE_TRANSFORM_CLASS (gst_cl_tidl_parent_class)->stop (trans);
 
   set_input_caps (self, NULL);
   g_clear_pointer (&self->executor, gst_tidl_executor_free);
   g_clear_pointer (&self->model, gst_tidl_model_free);
   g_clear_pointer (&self->trace_folder, g_free);
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_tidl_parent_class)->stop (trans);
+  return stopped;
 }
 
 static gboolean
@@ -237,6 +251,21 @@ check_tensor (const GstCLFrameInfo *actual, const GstCLFrameInfo *wanted,
       found, side, remedy);
 }
 
+/* A live frame has no successor to overlap with unless the device is behind,
+ * and then overlapping would only make it wait in line. */
+static gboolean
+overlap_pays (GstCLFilter *filter)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  gboolean is_live = FALSE;
+
+  if (!gst_cl_context_has_trait (filter->context, GST_CL_TRAIT_DISCRETE))
+    return FALSE;
+  if (gst_pad_peer_query (GST_BASE_TRANSFORM_SINK_PAD (filter), query))
+    gst_query_parse_latency (query, &is_live, NULL, NULL);
+  return !is_live;
+}
+
 static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
@@ -244,6 +273,7 @@ configure (GstCLFilter *filter, GError **error)
   const Settings *settings = filter->settings;
   const GstTidlGraph *graph = self->model->graph;
 
+  self->overlaps_frames = overlap_pays (filter);
   if (filter->out_info.kind == GST_CL_TENSOR &&
       !check_tensor (&filter->out_info, &self->output, "output", error))
     return FALSE;
@@ -290,31 +320,78 @@ run_network (GstCLTidl *self, const GstCLFrame *in, GError **error)
               trace, graph, self->trace_folder, self->n_traced++, error));
 }
 
-static void
-publish (GstCLTidl *self, GBytes *output, GstBuffer *buffer)
+static gboolean
+ends_on_host (const GstCLTidl *self)
+{
+  return gst_tidl_results_get_task (self->model->graph) ==
+      GST_TIDL_TASK_DETECTION;
+}
+
+static Pending *
+pending_new (GstCLTidl *self, GstClockTime time)
 {
   GstCLFilter *filter = &self->parent;
   const Settings *settings = filter->settings;
   const GstSegment *segment = &filter->parent.segment;
-  GstClockTime time = GST_BUFFER_PTS (buffer);
-  GstClockTime running_time = segment->format == GST_FORMAT_TIME
-      ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, time)
-      : GST_CLOCK_TIME_NONE;
-  g_autoptr (GArray) ranked = gst_tidl_results_rank (
-      self->model->graph, output, settings->top_k, settings->threshold);
-  GstCLResults results = { self->model->graph, self->model->labels, output,
-    ranked, self->input.width, self->input.height, { 0, 0, 1, 1 } };
+  Pending *frame = g_new (Pending, 1);
 
+  *frame = (Pending){
+    .running_time = segment->format == GST_FORMAT_TIME
+        ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, time)
+        : GST_CLOCK_TIME_NONE,
+    .top_k = settings->top_k,
+    .threshold = settings->threshold,
+    .gives_tensor = filter->out_info.kind == GST_CL_TENSOR,
+    .results = { self->model->graph, self->model->labels, NULL, NULL,
+        self->input.width, self->input.height, { 0, 0, 1, 1 } },
+  };
   if (self->preprocessor) {
-    results.width = filter->in_info.width;
-    results.height = filter->in_info.height;
-    results.view = gst_tidl_preprocessor_get_view (self->preprocessor);
+    frame->results.width = filter->in_info.width;
+    frame->results.height = filter->in_info.height;
+    frame->results.view = gst_tidl_preprocessor_get_view (self->preprocessor);
   }
-  if (filter->out_info.kind != GST_CL_TENSOR)
+  return frame;
+}
+
+static void
+pending_free (Pending *frame)
+{
+  g_clear_pointer (&frame->readback, gst_tidl_readback_free);
+  g_free (frame);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Pending, pending_free)
+
+/* On any thread, so it reads only what stays from start to stop. */
+static gboolean
+publish (GstCLFilter *filter, GstBuffer *buffer, gpointer data, GError **error)
+{
+  GstCLTidl *self = GST_CL_TIDL (filter);
+  Pending *frame = data;
+  GstCLResults results = frame->results;
+  GstTidlShares shares;
+  g_autoptr (GBytes) output = gst_tidl_executor_await_output (
+      self->executor, g_steal_pointer (&frame->readback), &shares, error);
+  g_autoptr (GArray) ranked = NULL;
+
+  if (!output)
+    return FALSE;
+  if (frame->gives_tensor && ends_on_host (self) &&
+      gst_buffer_fill (buffer, 0, g_bytes_get_data (output, NULL),
+          self->output.size) != self->output.size)
+    return gst_cl_fail (error, GST_CL_ERROR_DRIVER,
+        "The boxes could not be written to the output buffer.");
+
+  results.output = output;
+  results.ranked = ranked = gst_tidl_results_rank (
+      results.graph, output, &shares, frame->top_k, frame->threshold);
+  if (!frame->gives_tensor)
     gst_cl_results_attach (&results, buffer);
   gst_element_post_message (GST_ELEMENT (self),
       gst_message_new_element (GST_OBJECT (self),
-          gst_cl_results_to_message (&results, time, running_time)));
+          gst_cl_results_to_message (
+              &results, GST_BUFFER_PTS (buffer), frame->running_time)));
+  return TRUE;
 }
 
 static gboolean
@@ -322,27 +399,22 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
     GError **error)
 {
   GstCLTidl *self = GST_CL_TIDL (filter);
-  gboolean gives_tensor = filter->out_info.kind == GST_CL_TENSOR;
-  gboolean ends_on_host =
-      gst_tidl_results_get_task (self->model->graph) == GST_TIDL_TASK_DETECTION;
-  g_autoptr (GBytes) output = NULL;
+  g_autoptr (Pending) frame = pending_new (self, GST_BUFFER_PTS (out->buffer));
 
   if (!run_network (self, in, error) ||
-      (gives_tensor && !ends_on_host &&
+      (frame->gives_tensor && !ends_on_host (self) &&
           !gst_tidl_executor_copy_outputs (self->executor, filter->queue,
               out->planes[0].memory, out->planes[0].offset, error)))
     return FALSE;
 
-  output = gst_tidl_executor_read_output (self->executor, filter->queue, error);
-  if (!output)
+  frame->readback =
+      gst_tidl_executor_fetch_output (self->executor, filter->queue, error);
+  if (!frame->readback)
     return FALSE;
-  if (gives_tensor && ends_on_host &&
-      gst_buffer_fill (out->buffer, 0, g_bytes_get_data (output, NULL),
-          self->output.size) != self->output.size)
-    return gst_cl_fail (error, GST_CL_ERROR_DRIVER,
-        "The boxes could not be written to the output buffer.");
-
-  publish (self, output, out->buffer);
+  if (!self->overlaps_frames)
+    return publish (filter, out->buffer, frame, error);
+  gst_cl_filter_complete_later (
+      filter, publish, g_steal_pointer (&frame), (GDestroyNotify) pending_free);
   return TRUE;
 }
 

@@ -1,36 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidlexecutor.h>
-#include <gst/tidl/gsttidlresults.h>
+#include <gst/tidl/gsttidlprogram.h>
 
 #include <string.h>
-
-#include "kernels/tidl/abi.h.h"
-#include "kernels/tidl/convolution.cl.h"
-#include "kernels/tidl/copy.cl.h"
-#include "kernels/tidl/layers.cl.h"
-#include "kernels/tidl/matrix.cl.h"
-#include "kernels/tidl/runs.cl.h"
-#include "kernels/tidl/scales.cl.h"
-#include "kernels/tidl/scores.cl.h"
-#include "kernels/tidl/shared.cl.h"
-#include "kernels/tidl/sparse.cl.h"
-#include "kernels/tidl/vectors.cl.h"
 
 #define EARLY_FRAMES 10
 /* Enough to even out the load. Each has its own scratch to bring into cache. */
 #define GROUPS_PER_CORE 4
+/* Each layer of a chain adds to the time that a first start takes. */
+#define MAX_COMPILED_LAYERS 96
+#define MATRIX_CAPABILITY 80
 #define COPY_GROUP_SIZE 64
-#define COPY_KERNEL "tidl_copy_bytes"
-#define UPDATE_KERNEL "tidl_update_scales"
+#define MAX_COUNTING_GROUPS 128
 
 struct _GstTidlExecutor {
   GstTidlPlan *plan;
   GstTidlHistory history;
   guint64 n_frames; /* since the last restart */
-  GHashTable *kernels; /* by name */
+  gboolean scales_are_ready; /* for the next frame */
+  GstTidlProgram *program;
   GstMemory *heap;
-  /* A copy of the last output: mapping the heap would read all of it back. */
-  GstMemory *readback;
+  /* For copies of the last output: mapping the heap would read all of it. */
+  GstTidlReadbackPool *readbacks;
 };
 
 /* Some bytes of OpenCL memory. */
@@ -42,10 +33,10 @@ typedef struct {
 void
 gst_tidl_executor_free (GstTidlExecutor *executor)
 {
+  g_clear_pointer (&executor->program, gst_tidl_program_free);
   g_clear_pointer (&executor->plan, gst_tidl_plan_free);
   g_clear_pointer (&executor->heap, gst_memory_unref);
-  g_clear_pointer (&executor->readback, gst_memory_unref);
-  g_hash_table_unref (executor->kernels);
+  g_clear_pointer (&executor->readbacks, gst_tidl_readback_pool_unref);
   g_free (executor);
 }
 
@@ -61,36 +52,22 @@ get_last_span (const GstTidlPlan *plan)
   return get_output_span (plan, plan->graph->outputs->len - 1);
 }
 
-static gboolean
-add_kernel (GstTidlExecutor *executor, GstCLContext *context,
-    const gchar *source, const gchar *name, GError **error)
+/* What follows a class map in its readback: a row of counts from each group. */
+typedef struct {
+  gsize offset, n_rows, n_classes;
+} Counts;
+
+static Counts
+locate_counts (const GstTidlPlan *plan)
 {
-  GstCLKernel *kernel;
+  const GstTidlGraph *graph = plan->graph;
+  gsize size = get_last_span (plan).size;
 
-  if (g_hash_table_contains (executor->kernels, name))
-    return TRUE;
-  kernel = gst_cl_kernel_new (context, source, name, error);
-  if (!kernel)
-    return FALSE;
-  g_hash_table_insert (executor->kernels, (gpointer) name, kernel);
-  return TRUE;
-}
-
-static gboolean
-build_kernels (GstTidlExecutor *executor, GstCLContext *context, GError **error)
-{
-  const GArray *launches = executor->plan->launches;
-  g_autofree gchar *source = g_strconcat (abi_h, shared_cl, scales_cl, copy_cl,
-      convolution_cl, vectors_cl, runs_cl, sparse_cl, matrix_cl, layers_cl,
-      scores_cl, NULL);
-
-  for (guint i = 0; i < launches->len; i++) {
-    if (!add_kernel (executor, context, source,
-            g_array_index (launches, GstTidlLaunch, i).kernel, error))
-      return FALSE;
-  }
-  return add_kernel (executor, context, source, COPY_KERNEL, error) &&
-      add_kernel (executor, context, source, UPDATE_KERNEL, error);
+  if (gst_tidl_results_get_task (graph) != GST_TIDL_TASK_SEGMENTATION)
+    return (Counts){ size };
+  return (Counts){ GST_ROUND_UP_4 (size),
+    MIN (plan->schedule.max_groups, MAX_COUNTING_GROUPS),
+    gst_tidl_graph_get_tensor (graph, graph->last_layer->inputs[0])->channels };
 }
 
 static gboolean
@@ -98,6 +75,7 @@ create_heap (GstTidlExecutor *executor, GstCLContext *context, GError **error)
 {
   const GstTidlPlan *plan = executor->plan;
   gsize size = gst_tidl_plan_get_heap_size (plan);
+  Counts counts = locate_counts (plan);
   g_autofree guint8 *image = NULL;
 
   if (!gst_cl_context_check_size (context, size, "The network", error))
@@ -111,44 +89,38 @@ create_heap (GstTidlExecutor *executor, GstCLContext *context, GError **error)
   memcpy (image + plan->constants_offset, plan->constants->data,
       plan->constants->len);
   executor->heap = gst_cl_memory_new (context, size, image, error);
-  if (!executor->heap)
-    return FALSE;
-  executor->readback =
-      gst_cl_memory_new (context, get_last_span (plan).size, NULL, error);
-  return executor->readback != NULL;
+  executor->readbacks = gst_tidl_readback_pool_new (context,
+      counts.offset + counts.n_rows * counts.n_classes * sizeof (gint32));
+  return executor->heap != NULL;
 }
 
 static GstTidlSchedule
-choose_schedule (GstCLContext *context)
+choose_schedule (GstCLContext *context, const GstTidlGraph *graph)
 {
-  GstTidlSchedule schedule = gst_tidl_schedule_cpu;
-  guint n_cores = MAX (gst_cl_context_get_device (context)->compute_units, 1);
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
+  gint n_cores = (gint) CLAMP (device->compute_units, 1, G_MAXUINT16);
+  GstTidlSchedule cpu = gst_tidl_schedule_cpu, gpu = gst_tidl_schedule_gpu;
 
-  if (gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
-    return gst_tidl_schedule_gpu;
-  schedule.max_groups =
-      MIN (schedule.max_groups, (gint) n_cores * GROUPS_PER_CORE);
-  return schedule;
+  cpu.max_groups = MIN (cpu.max_groups, n_cores * GROUPS_PER_CORE);
+  gpu.matrix_cores = n_cores;
+  /* Without a matrix instruction, the products outweigh what this saves. */
+  gpu.compiles_chains = device->nvidia_capability >= MATRIX_CAPABILITY &&
+      !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
+      graph->layers->len <= MAX_COMPILED_LAYERS;
+  return gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE) ? gpu
+                                                                       : cpu;
 }
 
 static gboolean
 prepare (GstTidlExecutor *executor, GstCLContext *context,
     const GstTidlGraph *graph, const GstTidlSchedule *schedule, GError **error)
 {
+  g_clear_pointer (&executor->program, gst_tidl_program_free);
   g_clear_pointer (&executor->plan, gst_tidl_plan_free);
   executor->plan = gst_tidl_plan_new (graph, schedule, error);
-  return executor->plan && build_kernels (executor, context, error);
-}
-
-/* The matrix convolution is the one kernel that cannot take smaller groups. */
-static gboolean
-matrix_groups_fit (const GstTidlExecutor *executor)
-{
-  GstCLKernel *kernel =
-      g_hash_table_lookup (executor->kernels, TIDL_MATRIX_KERNEL);
-
-  return !kernel ||
-      gst_cl_kernel_get_max_group_size (kernel) >= TIDL_MATRIX_GROUP_SIZE;
+  if (executor->plan)
+    executor->program = gst_tidl_program_new (context, executor->plan, error);
+  return executor->program != NULL;
 }
 
 GstTidlExecutor *
@@ -157,15 +129,15 @@ gst_tidl_executor_new (GstCLContext *context, const GstTidlGraph *graph,
     GError **error)
 {
   g_autoptr (GstTidlExecutor) executor = g_new0 (GstTidlExecutor, 1);
-  GstTidlSchedule chosen = schedule ? *schedule : choose_schedule (context);
+  GstTidlSchedule chosen =
+      schedule ? *schedule : choose_schedule (context, graph);
 
   executor->history = *history;
-  executor->kernels = g_hash_table_new_full (
-      g_str_hash, g_str_equal, NULL, (GDestroyNotify) gst_cl_kernel_free);
   if (!prepare (executor, context, graph, &chosen, error))
     return NULL;
-  if (!matrix_groups_fit (executor)) {
-    chosen.min_matrix_groups = 0;
+  if (!gst_tidl_program_fits_device (executor->program)) {
+    chosen.matrix_cores = 0;
+    chosen.compiles_chains = FALSE;
     if (!prepare (executor, context, graph, &chosen, error))
       return NULL;
   }
@@ -184,19 +156,7 @@ void
 gst_tidl_executor_restart (GstTidlExecutor *executor)
 {
   executor->n_frames = 0;
-}
-
-/* A small device just gets smaller groups. */
-static gboolean
-launch (GstTidlExecutor *executor, GstCLQueue *queue, const gchar *name,
-    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
-    GError **error)
-{
-  GstCLKernel *kernel = g_hash_table_lookup (executor->kernels, name);
-  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (kernel));
-  GstCLRange range = { .items = { n_groups * group }, .group = { group } };
-
-  return gst_cl_queue_launch (queue, kernel, &range, args, n_args, error);
+  executor->scales_are_ready = FALSE;
 }
 
 static gboolean
@@ -207,15 +167,11 @@ copy (GstTidlExecutor *executor, GstCLQueue *queue, Address to, Address from,
   GstCLArg args[] = { GST_CL_ARG_IN (from.memory), GST_CL_ARG_INT (from.offset),
     GST_CL_ARG_INOUT (to.memory), GST_CL_ARG_INT (to.offset),
     GST_CL_ARG_INT (size) };
-  GstCLKernel *kernel = g_hash_table_lookup (executor->kernels, COPY_KERNEL);
-  GstCLRange range = {
-    .items = { (size + TIDL_COPY_RUN - 1) / TIDL_COPY_RUN },
-    .group = { MIN (
-        COPY_GROUP_SIZE, gst_cl_kernel_get_max_group_size (kernel)) },
-  };
+  gsize n_groups = (size - 1) / ((gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE) + 1;
 
-  return gst_cl_queue_launch (
-      queue, kernel, &range, args, G_N_ELEMENTS (args), error);
+  return gst_tidl_program_launch (executor->program, queue,
+      GST_TIDL_COPY_KERNEL, n_groups, COPY_GROUP_SIZE, args,
+      G_N_ELEMENTS (args), error);
 }
 
 static gboolean
@@ -260,47 +216,6 @@ gst_tidl_executor_copy_outputs (GstTidlExecutor *executor, GstCLQueue *queue,
   return TRUE;
 }
 
-static GBytes *
-read_memory (GstCLQueue *queue, GstMemory *memory, GError **error)
-{
-  GstMapInfo map;
-  GBytes *bytes;
-
-  if (!gst_cl_queue_submit (queue, error))
-    return NULL;
-  if (!gst_memory_map (memory, &map, GST_MAP_READ)) {
-    /* The queue knows the cause, if a kernel failed. */
-    if (gst_cl_queue_finish (queue, error))
-      gst_cl_fail (error, GST_CL_ERROR_DRIVER,
-          "The network's output could not be read back from the device");
-    return NULL;
-  }
-  bytes = g_bytes_new (map.data, map.size);
-  gst_memory_unmap (memory, &map);
-  return bytes;
-}
-
-static GBytes *
-complete_output (const GstTidlGraph *graph, GBytes *stored)
-{
-  return gst_tidl_results_get_task (graph) == GST_TIDL_TASK_DETECTION
-      ? gst_tidl_results_suppress (graph, stored)
-      : g_bytes_ref (stored);
-}
-
-GBytes *
-gst_tidl_executor_read_output (
-    GstTidlExecutor *executor, GstCLQueue *queue, GError **error)
-{
-  Address start = { executor->readback, 0 };
-  g_autoptr (GBytes) stored = NULL;
-
-  if (copy_span (
-          executor, queue, &start, get_last_span (executor->plan), error))
-    stored = read_memory (queue, executor->readback, error);
-  return stored ? complete_output (executor->plan->graph, stored) : NULL;
-}
-
 static gboolean
 update_scales (GstTidlExecutor *executor, GstCLQueue *queue, GError **error)
 {
@@ -315,57 +230,109 @@ update_scales (GstTidlExecutor *executor, GstCLQueue *queue, GError **error)
   };
   GstCLArg args[] = { GST_CL_ARG_INOUT (executor->heap),
     GST_CL_ARG_VALUE (update) };
+  gsize group_size = executor->plan->schedule.group_size;
 
-  executor->n_frames++;
-  return launch (executor, queue, UPDATE_KERNEL, 1,
+  if (executor->scales_are_ready)
+    return TRUE;
+  executor->scales_are_ready = TRUE;
+  return gst_tidl_program_launch (executor->program, queue,
+      GST_TIDL_UPDATE_KERNEL, 1, group_size, args, G_N_ELEMENTS (args), error);
+}
+
+static gboolean
+copy_last_output (GstTidlExecutor *executor, GstCLQueue *queue,
+    GstMemory *memory, GError **error)
+{
+  GstTidlSpan span = get_last_span (executor->plan);
+  Counts counts = locate_counts (executor->plan);
+  GstCLArg args[] = { GST_CL_ARG_IN (executor->heap),
+    GST_CL_ARG_INT (span.offset), GST_CL_ARG_INT (span.size),
+    GST_CL_ARG_OUT (memory), GST_CL_ARG_INT (counts.offset),
+    GST_CL_ARG_INT (counts.n_classes) };
+
+  if (counts.n_rows == 0)
+    return copy_span (executor, queue, &(Address){ memory, 0 }, span, error);
+  return gst_tidl_program_launch (executor->program, queue,
+      GST_TIDL_CLASSES_KERNEL, counts.n_rows,
       executor->plan->schedule.group_size, args, G_N_ELEMENTS (args), error);
 }
 
-/* Runs the launches from number @next on that belong to layers up to @last. */
-static gboolean
-run_layers (GstTidlExecutor *executor, GstCLQueue *queue, guint *next,
-    guint last, GError **error)
+GstTidlReadback *
+gst_tidl_executor_fetch_output (
+    GstTidlExecutor *executor, GstCLQueue *queue, GError **error)
+{
+  g_autoptr (GstTidlReadback) readback =
+      gst_tidl_readback_new (executor->readbacks, error);
+
+  if (!readback ||
+      !copy_last_output (executor, queue, readback->memory, error) ||
+      !gst_cl_queue_submit (queue, error))
+    return NULL;
+  gst_cl_memory_prefetch (readback->memory);
+
+  /* The device prepares the next frame while the host reads this one. */
+  if (update_scales (executor, queue, error) &&
+      gst_cl_queue_submit (queue, error))
+    return g_steal_pointer (&readback);
+  gst_tidl_executor_restart (executor);
+  return NULL;
+}
+
+static GBytes *
+complete_output (const GstTidlGraph *graph, GBytes *stored)
+{
+  return gst_tidl_results_get_task (graph) == GST_TIDL_TASK_DETECTION
+      ? gst_tidl_results_suppress (graph, stored)
+      : g_bytes_ref (stored);
+}
+
+GBytes *
+gst_tidl_executor_await_output (const GstTidlExecutor *executor,
+    GstTidlReadback *readback, GstTidlShares *shares, GError **error)
 {
   const GstTidlPlan *plan = executor->plan;
+  g_autoptr (GBytes) bytes = gst_tidl_readback_finish (readback, error);
+  g_autoptr (GBytes) stored = NULL;
+  Counts counts = locate_counts (plan);
+  const guint8 *data;
 
-  for (; *next < plan->launches->len; ++*next) {
-    const GstTidlLaunch *planned =
-        &g_array_index (plan->launches, GstTidlLaunch, *next);
-    GstCLArg args[] = { GST_CL_ARG_INOUT (executor->heap),
-      GST_CL_ARG_VALUE (planned->step) };
-
-    if ((guint) planned->step.layer > last)
-      break;
-    if (!launch (executor, queue, planned->kernel, planned->n_groups,
-            planned->group_size, args, G_N_ELEMENTS (args), error))
-      return FALSE;
-  }
-  return TRUE;
+  if (!bytes)
+    return NULL;
+  data = g_bytes_get_data (bytes, NULL);
+  *shares = (GstTidlShares){ 0 };
+  for (gsize i = 0; i < counts.n_rows * counts.n_classes; i++)
+    shares->pixels[i % counts.n_classes] +=
+        ((const guint32 *) (data + counts.offset))[i];
+  stored = g_bytes_new_from_bytes (bytes, 0, get_last_span (plan).size);
+  return complete_output (plan->graph, stored);
 }
 
 /* Outputs are saved as they appear, since later layers take their space. */
 static gboolean
-run_into_trace (GstTidlExecutor *executor, GstCLQueue *queue, Address *end,
-    gint64 *times, GError **error)
+run_into_trace (GstTidlExecutor *executor, GstCLQueue *queue, GstMemory *buffer,
+    const gsize *offsets, gint64 *times, GError **error)
 {
   const GstTidlPlan *plan = executor->plan;
-  guint next = 0;
 
   for (guint i = 0; i < plan->graph->layers->len; i++) {
-    const GstTidlLayer *layer = gst_tidl_graph_get_layer (plan->graph, i);
+    guint index = plan->order[i];
+    const GstTidlLayer *layer = gst_tidl_graph_get_layer (plan->graph, index);
     gint64 start;
 
     if (!gst_cl_queue_finish (queue, error))
       return FALSE;
     start = g_get_monotonic_time ();
-    if (!run_layers (executor, queue, &next, i, error) ||
+    if (!gst_tidl_program_run_layer (
+            executor->program, queue, executor->heap, index, error) ||
         !gst_cl_queue_finish (queue, error))
       return FALSE;
-    times[i] = g_get_monotonic_time () - start;
+    times[index] = g_get_monotonic_time () - start;
 
     for (guint j = 0; j < layer->n_outputs; j++) {
+      Address to = { buffer, offsets[layer->outputs[j]] };
+
       if (!copy_span (
-              executor, queue, end, plan->spans[layer->outputs[j]], error))
+              executor, queue, &to, plan->spans[layer->outputs[j]], error))
         return FALSE;
     }
   }
@@ -380,39 +347,43 @@ run_traced (GstTidlExecutor *executor, GstCLQueue *queue, GstTidlTrace *trace,
   const GstTidlGraph *graph = plan->graph;
   GstTidlSpan states = { plan->constants_offset,
     graph->layers->len * sizeof (TidlState) };
-  g_autoptr (GstMemory) buffer = NULL;
+  g_autofree gsize *offsets = g_new (gsize, graph->tensors->len);
+  g_autoptr (GstTidlReadbackPool) pool = NULL;
+  g_autoptr (GstTidlReadback) readback = NULL;
   g_autoptr (GBytes) bytes = NULL;
   gint64 size = (gint64) states.size;
-  gsize offset = 0;
-  Address end = { NULL, 0 };
+  const guint8 *data;
 
-  for (guint i = 0; i < graph->tensors->len; i++)
+  for (guint i = 0; i < graph->tensors->len; i++) {
+    offsets[i] = size;
     size += (gint64) plan->spans[i].size;
+  }
   if (!gst_tidl_check_range (
           "The trace's size", size, 1, GST_TIDL_MAX_HEAP_SIZE, error))
     return FALSE;
-  end.memory = buffer =
-      gst_cl_memory_new (gst_cl_queue_get_context (queue), size, NULL, error);
-  if (!buffer || !run_into_trace (executor, queue, &end, trace->times, error) ||
-      !copy_span (executor, queue, &end, states, error))
+  pool = gst_tidl_readback_pool_new (gst_cl_queue_get_context (queue), size);
+  readback = gst_tidl_readback_new (pool, error);
+  if (!readback ||
+      !run_into_trace (
+          executor, queue, readback->memory, offsets, trace->times, error) ||
+      !copy_span (
+          executor, queue, &(Address){ readback->memory, 0 }, states, error) ||
+      !gst_cl_queue_finish (queue, error))
     return FALSE;
-  bytes = read_memory (queue, buffer, error);
+  bytes = gst_tidl_readback_finish (g_steal_pointer (&readback), error);
   if (!bytes)
     return FALSE;
 
-  /* Tensors are numbered in the order in which they are written. */
+  data = g_bytes_get_data (bytes, NULL);
+  memcpy (trace->states, data, states.size);
   for (guint i = 0; i < graph->tensors->len; i++) {
     g_autoptr (GBytes) stored =
-        g_bytes_new ((const guint8 *) g_bytes_get_data (bytes, NULL) + offset,
-            plan->spans[i].size);
+        g_bytes_new (data + offsets[i], plan->spans[i].size);
 
     g_ptr_array_add (trace->tensors,
         i == graph->last_layer->outputs[0] ? complete_output (graph, stored)
                                            : g_bytes_ref (stored));
-    offset += plan->spans[i].size;
   }
-  memcpy (trace->states,
-      (const guint8 *) g_bytes_get_data (bytes, NULL) + offset, states.size);
   return TRUE;
 }
 
@@ -420,12 +391,14 @@ gboolean
 gst_tidl_executor_process (GstTidlExecutor *executor, GstCLQueue *queue,
     GstTidlTrace *trace, GError **error)
 {
-  guint next = 0;
-
   if (update_scales (executor, queue, error) &&
       (trace ? run_traced (executor, queue, trace, error)
-             : run_layers (executor, queue, &next, G_MAXUINT, error)))
+             : gst_tidl_program_run (
+                   executor->program, queue, executor->heap, error))) {
+    executor->n_frames++;
+    executor->scales_are_ready = FALSE;
     return TRUE;
+  }
 
   /* Half a frame's extremes must not reach the ranges. */
   gst_tidl_executor_restart (executor);

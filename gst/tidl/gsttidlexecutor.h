@@ -4,12 +4,14 @@
  * the input, process, and take the output.
  *
  * Functions that take a queue add to its current batch. Only tracing and
- * gst_tidl_executor_read_output() submit it, and wait. */
+ * gst_tidl_executor_fetch_output() submit it. */
 #pragma once
 
 #include <gst/cl/cl.h>
 #include <gst/tidl/gsttidlconfig.h>
 #include <gst/tidl/gsttidlplan.h>
+#include <gst/tidl/gsttidlreadback.h>
+#include <gst/tidl/gsttidlresults.h>
 #include <gst/tidl/gsttidltrace.h>
 
 G_BEGIN_DECLS
@@ -39,9 +41,12 @@ gboolean gst_tidl_executor_process (GstTidlExecutor *executor,
  * only complete on the host. */
 gboolean gst_tidl_executor_copy_outputs (GstTidlExecutor *executor,
     GstCLQueue *queue, GstMemory *destination, gsize offset, GError **error);
-/* The last output. */
-GBytes *gst_tidl_executor_read_output (
+/* Starts to read the last output back. The next frame may be queued at once. */
+GstTidlReadback *gst_tidl_executor_fetch_output (
     GstTidlExecutor *executor, GstCLQueue *queue, GError **error);
+/* Takes @readback, and waits for it. Any thread may call this. */
+GBytes *gst_tidl_executor_await_output (const GstTidlExecutor *executor,
+    GstTidlReadback *readback, GstTidlShares *shares, GError **error);
 
 /* Makes the next frame use the calibrated ranges. */
 void gst_tidl_executor_restart (GstTidlExecutor *executor);

@@ -7,6 +7,11 @@
 
 G_BEGIN_DECLS
 
+/* For the convolutions of CPUs. */
+#define MAX_SCRATCH_SIZE (64 << 20)
+/* With fewer outputs in a plane, nearly all of a tile is wasted. */
+#define MIN_TILED_AREA 4
+
 struct _GstTidlMethod {
   /* @scratch_size starts as 0. */
   gboolean (*fits) (const GstTidlLayer *layer, const TidlStep *step,
@@ -15,6 +20,7 @@ struct _GstTidlMethod {
 };
 
 extern const GstTidlMethod gst_tidl_method_dense;
+extern const GstTidlMethod gst_tidl_method_bytes;
 extern const GstTidlMethod gst_tidl_method_sparse;
 extern const GstTidlMethod gst_tidl_method_matrix;
 

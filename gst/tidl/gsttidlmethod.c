@@ -109,7 +109,8 @@ static const GstTidlMethod doubling = { doubling_fits, doubling_add };
 
 /* Best first. All of these sum in 32 bits, and none has PReLU. */
 static const GstTidlMethod *const fast_methods[] = { &scaling, &doubling,
-  &gst_tidl_method_dense, &gst_tidl_method_sparse, &gst_tidl_method_matrix };
+  &gst_tidl_method_dense, &gst_tidl_method_bytes, &gst_tidl_method_sparse,
+  &gst_tidl_method_matrix };
 
 const GstTidlMethod *
 gst_tidl_method_choose (const GstTidlLayer *layer, const TidlStep *step,

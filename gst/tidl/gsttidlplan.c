@@ -10,6 +10,7 @@
 #define PROBABILITY_Q (255 * 256)
 
 G_STATIC_ASSERT (TIDL_MAX_OPERANDS == GST_TIDL_MAX_LINKS);
+G_STATIC_ASSERT (TIDL_MARGIN % GST_TIDL_HEAP_ALIGNMENT == 0);
 G_STATIC_ASSERT (sizeof (TidlState) % sizeof (TidlInt64) == 0);
 G_STATIC_ASSERT (TIDL_POOL_MAX == (gint) GST_TIDL_POOLING_MAX &&
     TIDL_POOL_AVERAGE == (gint) GST_TIDL_POOLING_AVERAGE);
@@ -18,12 +19,13 @@ const GstTidlSchedule gst_tidl_schedule_cpu = {
   .group_size = 1,
   .max_groups = 256,
   .vector_kernels = TRUE,
+  .byte_handicap = 1,
 };
 
 const GstTidlSchedule gst_tidl_schedule_gpu = {
   .group_size = 128,
   .max_groups = 2048,
-  .min_matrix_groups = 96,
+  .matrix_cores = 128,
 };
 
 typedef struct {
@@ -153,19 +155,58 @@ get_stored_size (const GstTidlGraph *graph, const GstTidlLayer *layer, guint i)
 }
 
 /* Slices and reshaped tensors are parts of their input, and need no kernel. */
+static gboolean
+is_placement (const GstTidlLayer *layer)
+{
+  return layer->type == GST_TIDL_LAYER_SLICE ||
+      layer->type == GST_TIDL_LAYER_RESHAPE;
+}
+
+/* The earliest in which all the layer's inputs are there. */
+static guint
+find_stage (const Planner *planner, guint index)
+{
+  const GstTidlPlan *plan = planner->plan;
+  const GstTidlLayer *layer = gst_tidl_graph_get_layer (plan->graph, index);
+  guint stage = 0;
+
+  if (!plan->schedule.compiles_chains)
+    return index;
+  for (guint i = 0; i < layer->n_inputs; i++) {
+    guint writer = planner->places[layer->inputs[i]].writer;
+
+    stage = MAX (stage, plan->stages[writer] + !is_placement (layer));
+  }
+  return stage;
+}
+
+static void
+sort_by_stage (GstTidlPlan *plan)
+{
+  guint n_layers = plan->graph->layers->len, count = 0;
+
+  for (guint stage = 0; stage < n_layers; stage++) {
+    for (guint i = 0; i < n_layers; i++) {
+      if (plan->stages[i] == stage)
+        plan->order[count++] = i;
+    }
+  }
+}
+
 static void
 request_blocks (Planner *planner, guint index)
 {
   const GstTidlGraph *graph = planner->plan->graph;
   const GstTidlLayer *layer = gst_tidl_graph_get_layer (graph, index);
   Place part = planner->places[layer->inputs[0]];
+  guint stage = planner->plan->stages[index];
 
   for (guint i = 0; i < layer->n_inputs; i++) {
     GstTidlBlock *block =
         &planner->blocks[planner->places[layer->inputs[i]].block];
 
     block->last = MAX (
-        block->last, layer->type == GST_TIDL_LAYER_OUTPUT ? G_MAXUINT : index);
+        block->last, layer->type == GST_TIDL_LAYER_OUTPUT ? G_MAXUINT : stage);
   }
 
   for (guint i = 0; i < layer->n_outputs; i++) {
@@ -173,13 +214,13 @@ request_blocks (Planner *planner, guint index)
     gint64 size = get_stored_size (graph, layer, i);
 
     planner->plan->spans[tensor].size = size;
-    if (layer->type == GST_TIDL_LAYER_SLICE ||
-        layer->type == GST_TIDL_LAYER_RESHAPE) {
+    if (is_placement (layer)) {
       planner->places[tensor] = (Place){ index, part.block, part.offset };
       part.offset += layer->type == GST_TIDL_LAYER_SLICE ? size : 0;
     } else {
-      planner->places[tensor] = (Place){ index, tensor, 0 };
-      planner->blocks[tensor] = (GstTidlBlock){ size, index, index };
+      planner->places[tensor] = (Place){ index, tensor, TIDL_MARGIN };
+      planner->blocks[tensor] =
+          (GstTidlBlock){ size + 2L * TIDL_MARGIN, stage, stage };
     }
   }
 
@@ -187,7 +228,7 @@ request_blocks (Planner *planner, guint index)
     TidlStep step = describe_layer (planner->plan, index);
     GstTidlBlock *scratch = &planner->blocks[graph->tensors->len + index];
 
-    scratch->first = scratch->last = index;
+    scratch->first = scratch->last = stage;
     planner->methods[index] = gst_tidl_method_choose (
         layer, &step, &planner->plan->schedule, &scratch->size);
   }
@@ -347,8 +388,12 @@ add_layer (Planner *planner, guint index)
       gst_tidl_method_add (planner->methods[index], plan, layer, step);
       break;
     case GST_TIDL_LAYER_POOLING:
-      add_either (
-          plan, &step, pooling_halves (&step), "tidl_halve_runs", "tidl_pool");
+      if (pooling_halves (&step) && !plan->schedule.compiles_chains)
+        gst_tidl_plan_add_launch (
+            plan, "tidl_halve_runs", &step, size / TIDL_RUN);
+      else
+        gst_tidl_plan_add_launch (plan, "tidl_pool", &step, size)->part =
+            "pool";
       break;
     case GST_TIDL_LAYER_GLOBAL_AVERAGE:
       gst_tidl_plan_add_launch (plan, "tidl_average_planes", &step, size);
@@ -361,7 +406,8 @@ add_layer (Planner *planner, guint index)
           "tidl_add_runs", "tidl_combine");
       break;
     case GST_TIDL_LAYER_CONCAT:
-      gst_tidl_plan_add_launch (plan, "tidl_append", &step, size);
+      gst_tidl_plan_add_launch (plan, "tidl_append", &step, size)->part =
+          "append";
       break;
     case GST_TIDL_LAYER_RELU:
       step.out = step.in;
@@ -416,8 +462,11 @@ gst_tidl_plan_new (
   if (!gst_tidl_check_range (
           "The number of layers", n_layers, 1, TIDL_MAX_LAYERS, error))
     return NULL;
-  for (guint i = 0; i < n_layers; i++)
+  for (guint i = 0; i < n_layers; i++) {
+    plan->stages[i] = find_stage (&planner, i);
     request_blocks (&planner, i);
+  }
+  sort_by_stage (plan);
   plan->constants_offset = MIN (
       gst_tidl_heap_place (blocks, n_tensors + n_layers), (gint64) G_MAXSSIZE);
   if (!check_heap_size (plan, error))
@@ -426,8 +475,10 @@ gst_tidl_plan_new (
     plan->spans[i].offset = blocks[places[i].block].offset + places[i].offset;
 
   add_states (&planner);
+  plan->counters_offset = gst_tidl_plan_add_constant (
+      plan, &(TidlCounters){ 0 }, sizeof (TidlCounters));
   for (guint i = 0; i < n_layers; i++) {
-    add_layer (&planner, i);
+    add_layer (&planner, plan->order[i]);
     if (!check_heap_size (plan, error))
       return NULL;
   }

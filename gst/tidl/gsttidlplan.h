@@ -13,15 +13,22 @@ G_BEGIN_DECLS
 
 #define GST_TIDL_MAX_HEAP_SIZE (1 << 30)
 
-/* What suits a kind of device. Every schedule is right on every device. */
+/* What suits a kind of device. Every schedule without chains is right on every
+ * device. */
 typedef struct {
   gint group_size;
   gint max_groups;
   /* Those in which an item is a whole SIMD unit. They need groups of one. */
   gboolean vector_kernels;
-  /* The groups of the matrix convolution that fill the device; 0 rules it out.
-   */
-  gint min_matrix_groups;
+  /* Among those, the convolution of bytes is chosen where its estimated cost
+   * times this is below that of the sparse one. */
+  gdouble byte_handicap;
+  /* The cores that the matrix convolution should fill; 0 rules it out. */
+  gint matrix_cores;
+  /* Whether launches that can be parts are joined into kernels, called chains,
+   * in which their steps are constants. Its groups wait for each other, which
+   * OpenCL does not define: see chain.cl. */
+  gboolean compiles_chains;
 } GstTidlSchedule;
 
 extern const GstTidlSchedule gst_tidl_schedule_cpu;
@@ -31,6 +38,10 @@ typedef struct {
   const gchar *kernel;
   gint n_groups, group_size;
   TidlStep step;
+  /* The function that does the same within a chain's kernel, or NULL; and the
+   * local memory that it is given. */
+  const gchar *part;
+  gint local_words;
 } GstTidlLaunch;
 
 typedef struct {
@@ -40,11 +51,15 @@ typedef struct {
 typedef struct {
   const GstTidlGraph *graph; /* must outlive the plan */
   GstTidlSchedule schedule;
-  GArray *launches; /* GstTidlLaunch, in order */
+  /* By layer. The layers of a stage do not depend on each other. */
+  guint stages[TIDL_MAX_LAYERS];
+  guint order[TIDL_MAX_LAYERS]; /* the layers, by stage */
+  GArray *launches; /* GstTidlLaunch, in that order; one a layer at most */
   /* By tensor. A detection layer leaves every decoded box in its output's span,
-   * as four coordinates and the scores of the classes. */
+   * as four coordinates, and then a row of their scores for each class. */
   GstTidlSpan *spans;
   gsize constants_offset; /* where the TidlState array starts */
+  gint counters_offset; /* a TidlCounters */
   GByteArray *constants; /* the rest of the heap, from there */
 } GstTidlPlan;
 

@@ -5,6 +5,9 @@
 #include <string.h>
 
 #define N_LEVELS 256
+#define SCAN_BLOCK 32
+#define SCAN_LANES 8
+#define LAST_BAND (1 / 64.0f)
 
 typedef struct {
   gfloat image, class_id, score;
@@ -12,6 +15,16 @@ typedef struct {
 } Record;
 
 G_STATIC_ASSERT (sizeof (Record) == GST_TIDL_RECORD_LENGTH * sizeof (gfloat));
+
+/* The boxes of a class that have not been ranked. */
+typedef struct {
+  const gfloat *scores, *peaks;
+  guint n_boxes;
+  gfloat threshold;
+  gfloat low; /* those that score more are in the heap */
+  guint64 *keys; /* the heap, with room for every box */
+  guint count;
+} Candidates;
 
 static const GstTidlBox whole_picture = { 0, 0, 1, 1 };
 
@@ -73,51 +86,147 @@ overlaps (GstTidlBox a, GstTidlBox b, gfloat threshold)
   return common > threshold * (get_area (a) + get_area (b) - common);
 }
 
-static GArray *
-find_candidates (
-    const GstTidlDetection *detection, GBytes *decoded, gint class_id)
+/* Of two keys, the greater has the better score, or the same and the earlier
+ * box. Scores are not negative, so their bits rise with them. */
+static guint64
+make_key (const gfloat *scores, guint box)
 {
-  GArray *candidates = g_array_new (FALSE, FALSE, sizeof (GstTidlResult));
-  gsize first_score = sizeof (GstTidlBox) / sizeof (gfloat), size;
-  const gfloat *values = g_bytes_get_data (decoded, &size);
+  guint32 bits;
 
-  for (gsize i = 0; i < size / sizeof (gfloat);
-       i += first_score + detection->n_classes) {
-    GstTidlResult result = { class_id, values[i + first_score + class_id] };
-
-    if (result.score > detection->score_threshold) {
-      memcpy (&result.box, values + i, sizeof (result.box));
-      /* Extreme offsets overflow, and leave nothing that could be drawn. */
-      if (isfinite (result.box.right - result.box.left) &&
-          isfinite (result.box.bottom - result.box.top))
-        g_array_append_val (candidates, result);
-    }
-  }
-  keep_best (candidates, detection->top_k);
-  return candidates;
+  memcpy (&bits, &scores[box], sizeof (bits));
+  return (guint64) bits << 32 | ~box;
 }
 
-static void
-add_survivors (
-    GArray *kept, const GArray *candidates, gfloat threshold, guint limit)
+/* Gives the best score of each block. A compiler makes a vector of the lanes.
+ */
+static gfloat *
+find_peaks (const gfloat *scores, gsize n_boxes)
 {
+  gfloat *peaks = g_new (gfloat, n_boxes / SCAN_BLOCK + 1);
+
+  for (gsize block = 0; block < n_boxes / SCAN_BLOCK; block++) {
+    gfloat lanes[SCAN_LANES] = { 0 };
+
+    for (gsize i = 0; i < SCAN_BLOCK; i += SCAN_LANES, scores += SCAN_LANES) {
+      for (gsize lane = 0; lane < SCAN_LANES; lane++)
+        lanes[lane] = MAX (scores[lane], lanes[lane]);
+    }
+    for (gsize lane = 1; lane < SCAN_LANES; lane++)
+      lanes[0] = MAX (lanes[lane], lanes[0]);
+    peaks[block] = lanes[0];
+  }
+  /* What is left over is always looked at. */
+  peaks[n_boxes / SCAN_BLOCK] = INFINITY;
+  return peaks;
+}
+
+/* Lists the scores from above left->low up to @high. */
+static void
+list_band (Candidates *left, gfloat high)
+{
+  const gfloat *scores = left->scores, low = left->low;
+  guint count = 0;
+
+  for (guint first = 0; first < left->n_boxes; first += SCAN_BLOCK) {
+    if (left->peaks[first / SCAN_BLOCK] <= low)
+      continue;
+    for (guint box = first; box < MIN (first + SCAN_BLOCK, left->n_boxes);
+         box++) {
+      if (scores[box] > low && scores[box] <= high)
+        left->keys[count++] = make_key (scores, box);
+    }
+  }
+  left->count = count;
+}
+
+/* Moves a key down a binary heap, whose greatest is first. */
+static void
+sink_key (guint64 *keys, guint count, guint place)
+{
+  guint64 key = keys[place];
+
+  for (guint child; (child = 2 * place + 1) < count; place = child) {
+    child += child + 1 < count && keys[child + 1] > keys[child];
+    if (key > keys[child])
+      break;
+    keys[place] = keys[child];
+  }
+  keys[place] = key;
+}
+
+static gboolean
+is_hidden (GstTidlBox box, const GArray *kept, guint first, gfloat threshold)
+{
+  for (guint i = first; i < kept->len; i++) {
+    if (overlaps (box, g_array_index (kept, GstTidlResult, i).box, threshold))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Gives the number of the next best box, or -1. Most boxes pass a detector's
+ * threshold and few are ever looked at. So they are not sorted: one band of
+ * scores after another becomes a heap. */
+static gint
+take_candidate (Candidates *left)
+{
+  guint index;
+
+  while (left->count == 0) {
+    gfloat high = left->low, low = MIN (high, 1) / 2;
+
+    if (!(high > left->threshold))
+      return -1;
+    left->low =
+        low < LAST_BAND || low < left->threshold ? left->threshold : low;
+    list_band (left, high);
+    for (guint i = left->count / 2; i-- > 0;)
+      sink_key (left->keys, left->count, i);
+  }
+  index = ~(guint32) left->keys[0];
+  left->keys[0] = left->keys[--left->count];
+  sink_key (left->keys, left->count, 0);
+  return (gint) index;
+}
+
+/* @stored has the boxes, and then each class's row of scores. */
+static void
+add_survivors (GArray *kept, guint limit, const GstTidlDetection *detection,
+    GBytes *stored, gint class_id)
+{
+  const GstTidlBox *boxes = g_bytes_get_data (stored, NULL);
+  gsize n_boxes = g_bytes_get_size (stored) /
+      (sizeof (GstTidlBox) + detection->n_classes * sizeof (gfloat));
+  g_autofree guint64 *keys = g_new (guint64, n_boxes);
+  const gfloat *scores =
+      (const gfloat *) (boxes + n_boxes) + class_id * n_boxes;
+  g_autofree gfloat *peaks = find_peaks (scores, n_boxes);
+  Candidates left = { scores, peaks, n_boxes, detection->score_threshold,
+    INFINITY, keys };
   guint first = kept->len;
+  gint n_ranked = 0, index;
 
-  for (guint i = 0; i < candidates->len && kept->len - first < limit; i++) {
-    const GstTidlResult *result = &g_array_index (candidates, GstTidlResult, i);
-    guint other = first;
+  /* Once there are enough, a box must beat the last of them. */
+  if (first > 0 && first == limit)
+    left.threshold =
+        (gfloat) g_array_index (kept, GstTidlResult, first - 1).score;
 
-    while (other < kept->len &&
-        !overlaps (result->box, g_array_index (kept, GstTidlResult, other).box,
-            threshold))
-      other++;
-    if (other == kept->len)
-      g_array_append_vals (kept, result, 1);
+  while (n_ranked < detection->top_k && kept->len - first < limit &&
+      (index = take_candidate (&left)) >= 0) {
+    GstTidlResult result = { class_id, scores[index], boxes[index] };
+
+    /* Extreme offsets overflow, and leave nothing that could be drawn. */
+    if (!isfinite (result.box.right - result.box.left) ||
+        !isfinite (result.box.bottom - result.box.top))
+      continue;
+    n_ranked++;
+    if (!is_hidden (result.box, kept, first, detection->overlap_threshold))
+      g_array_append_val (kept, result);
   }
 }
 
 GBytes *
-gst_tidl_results_suppress (const GstTidlGraph *graph, GBytes *decoded)
+gst_tidl_results_suppress (const GstTidlGraph *graph, GBytes *stored)
 {
   const GstTidlDetection *detection = &graph->last_layer->detection;
   guint n_records = gst_tidl_results_get_n_records (graph);
@@ -127,9 +236,7 @@ gst_tidl_results_suppress (const GstTidlGraph *graph, GBytes *decoded)
 
   for (gint i = 0; i < detection->n_classes; i++) {
     if (i != detection->background) {
-      g_autoptr (GArray) candidates = find_candidates (detection, decoded, i);
-
-      add_survivors (kept, candidates, detection->overlap_threshold, limit);
+      add_survivors (kept, limit, detection, stored, i);
       keep_best (kept, limit);
     }
   }
@@ -167,39 +274,15 @@ add_boxes (GArray *results, GBytes *output, gdouble threshold)
         threshold);
 }
 
-/* A map is mostly runs of one class, so a word that repeats is counted once. */
 static void
-count_classes (const guint8 *classes, gsize size, guint *counts)
+add_shares (GArray *results, const GstTidlShares *shares, gsize n_pixels,
+    gdouble threshold)
 {
-  const gsize word = sizeof (guint64);
-  gsize next = 0;
-
-  while (next + word <= size) {
-    const guint8 *first = classes + next;
-    guint repeats = 0;
-
-    for (; next + word <= size && memcmp (classes + next, first, word) == 0;
-         next += word)
-      repeats++;
-    for (gsize i = 0; i < word; i++)
-      counts[first[i]] += repeats;
-  }
-  for (; next < size; next++)
-    counts[classes[next]]++;
-}
-
-static void
-add_shares (GArray *results, GBytes *output, gdouble threshold)
-{
-  gsize size;
-  const guint8 *classes = g_bytes_get_data (output, &size);
-  guint counts[N_LEVELS] = { 0 };
-
-  count_classes (classes, size, counts);
-  for (gint i = 0; i < N_LEVELS; i++) {
-    if (counts[i] > 0)
+  for (gint i = 0; i < TIDL_MAP_CLASSES; i++) {
+    if (shares->pixels[i] > 0)
       add_result (results,
-          (GstTidlResult){ i, counts[i] / (gdouble) size, whole_picture },
+          (GstTidlResult){
+              i, shares->pixels[i] / (gdouble) n_pixels, whole_picture },
           threshold);
   }
 }
@@ -229,8 +312,8 @@ add_classes (GArray *results, GBytes *output, gboolean is_signed, guint top_k,
 }
 
 GArray *
-gst_tidl_results_rank (
-    const GstTidlGraph *graph, GBytes *output, guint top_k, gdouble threshold)
+gst_tidl_results_rank (const GstTidlGraph *graph, GBytes *output,
+    const GstTidlShares *shares, guint top_k, gdouble threshold)
 {
   GArray *results = g_array_new (FALSE, FALSE, sizeof (GstTidlResult));
 
@@ -245,7 +328,7 @@ gst_tidl_results_rank (
       add_boxes (results, output, threshold);
       break;
     case GST_TIDL_TASK_SEGMENTATION:
-      add_shares (results, output, threshold);
+      add_shares (results, shares, g_bytes_get_size (output), threshold);
       keep_best (results, top_k);
       break;
   }

@@ -3,10 +3,6 @@
 #include <gst/tidl/gsttidlheap.h>
 #include <gst/tidl/gsttidlmethod-private.h>
 
-#define MAX_SCRATCH_SIZE (64 << 20)
-/* With fewer outputs in a plane, nearly all of a tile is wasted. */
-#define MIN_TILED_AREA 4
-
 static gboolean
 weights_fit_16_bits (const GstTidlLayer *layer)
 {

@@ -18,10 +18,18 @@ typedef int64_t TidlInt64;
 #define TIDL_MAX_OPERANDS 16
 #define TIDL_BOX_COORDINATES 4
 #define TIDL_COPY_RUN 16
+#define TIDL_MAP_CLASSES 256
+/* The bytes on each side of a tensor that may be read, and that no layer writes
+ * meanwhile. */
+#define TIDL_MARGIN 128
 
 /* The outputs that the sparse convolution holds in registers. */
 #define TIDL_TILE_WIDTH 16
 #define TIDL_TILE_HEIGHT 4
+
+/* A tile of the convolution of bytes. */
+#define TIDL_VECTOR_BYTES 32
+#define TIDL_MAX_VECTORS 4
 
 /* The outputs in a work unit of runs.cl, and the window of its deconvolution.
  */
@@ -34,14 +42,14 @@ typedef int64_t TidlInt64;
 #define TIDL_WARP_FILTERS 16
 #define TIDL_WARP_WIDTH 8
 #define TIDL_WORD_CHANNELS 4
-/* What may be tuned in it. Rows come in pairs, for pooling. A batch is the
- * words, or the steps, whose loads an item has in flight together. */
-#define TIDL_WARP_HEIGHT 4
-#define TIDL_WARPS_DOWN 2
+#define TIDL_MAX_WARP_HEIGHT 8
 #define TIDL_MATRIX_GROUP_SIZE 256
+/* What may be tuned in it: the local memory of the kernel that serves any
+ * layer, and the blocks, and steps, whose loads an item has in flight together.
+ */
 #define TIDL_PATCH_WORDS 7168
 #define TIDL_STAGING_BATCH 4
-#define TIDL_STEP_BATCH 3
+#define TIDL_STEP_BATCH 4
 
 /* How a layer's scale follows from those of its inputs. From TIDL_RULE_WEIGHTED
  * on, the layer has an accumulator, which it requantizes. */
@@ -112,14 +120,34 @@ typedef struct {
   short weights[2];
 } TidlTapPair;
 
+/* In the convolution of bytes, a filter is a list of series, each followed by
+ * its pairs. Their positions count from its base. */
 typedef struct {
-  /* Sparse: bytes from patch to patch. Matrix: words from plane to plane. */
+  int base;
+  unsigned short n_pairs, start;
+} TidlSeries;
+
+typedef struct {
+  unsigned short positions[2];
+  unsigned int weights; /* the two bytes, twice */
+} TidlBytePair;
+
+typedef union {
+  TidlSeries series;
+  TidlBytePair pair;
+} TidlByteEntry;
+
+typedef struct {
+  /* On a CPU, bytes from patch to patch. Matrix: words from plane to plane. */
   int pitch;
+  int tiles_across, corrections;
+  int tile_width, tile_height; /* for the convolution of bytes */
   /* The rest is for the matrix convolution. A bank is a warp's filters. */
-  int warps_across, filter_warps, n_shares;
-  int tiles_across, n_banks;
-  int n_passes, n_steps; /* the steps are those of one pass */
-  int center, corrections;
+  int warp_height; /* even, for pooling */
+  int warps_across, warps_down, filter_warps, n_shares;
+  int n_banks;
+  int n_passes, n_steps; /* the steps are those of one share of one pass */
+  int lead; /* the columns before a patch that align it */
 } TidlTiling;
 
 typedef struct {
@@ -149,6 +177,11 @@ typedef struct {
   /* Offsets of constant arrays; 0 for none. */
   int weights, biases, slopes, taps, heads;
 } TidlStep;
+
+/* The groups of a chain's kernel. Each count has its own cache line. */
+typedef struct {
+  int n_started, gap[31], n_finished;
+} TidlCounters;
 
 /* The settings of tidl_update_scales. */
 typedef struct {

@@ -133,3 +133,13 @@ tidl_deconvolve (__global uchar *heap, TidlStep step)
   }
   report_extremes (STATE (step), seen, extremes);
 }
+
+/* The matrix convolution for any layer that has no kernel of its own. */
+__kernel void
+tidl_convolve_matrix (__global uchar *heap, TidlStep step)
+{
+  __local uint4 patch[TIDL_PATCH_WORDS / 4];
+  __local int extremes[2];
+
+  convolve_matrix (heap, step, OWN_GROUP, patch, extremes);
+}

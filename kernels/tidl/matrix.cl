@@ -4,17 +4,19 @@
  * A group copies the patch that its tile reads into local memory, with four
  * channels in each word; a deep patch takes several passes. A table gives the
  * place in the patch of each word of a filter. A warp, which is 32 items, makes
- * 8x4 outputs of 16 filters, and takes 8 words of them in a step. The warps of
- * a group share out pixels, filters and, if the layer is small, steps.
+ * some rows of 8 outputs of 16 filters, and takes 8 words of them in a step.
+ * The warps of a group share out pixels, filters and steps.
  *
- * Weights need nine bits, but those of one layer span at most 256 values. So
- * each is split into two bytes: a centre that all share, and the rest. Signed
- * inputs are raised by 128, and each filter has a correction for that. Sums may
- * wrap on the way, since the result fits.
+ * A weight that is too large for a byte is a sum of several, and its word is in
+ * the table as many times. Signed inputs are raised by 128, and each filter has
+ * a correction for that. Sums may wrap on the way, since the result fits.
  *
  * The layout is that of NVIDIA's mma.m16n8k32. With lane = 4 * major + minor,
  * an item has words minor and minor + 4 of filters major and major + 8, and
- * gets those filters' sums for columns 2 * minor and 2 * minor + 1. */
+ * gets those filters' sums for columns 2 * minor and 2 * minor + 1.
+ *
+ * Most tests here are of the step alone, and vanish where that is a constant.
+ */
 
 #define N_MINORS 4
 #define HALF_OF_FILTERS (TIDL_WARP_FILTERS / 2)
@@ -23,61 +25,146 @@
 /* Exact for a dividend and a divisor from 2 to 65535. */
 #define RECIPROCAL(divisor) (UINT_MAX / (uint) (divisor) + 1)
 
-/* @corner.z is the first channel. Those past @last_channel have zero weights,
- * so they just repeat it. */
+/* The bounds are constant, so that the sums can stay in registers. */
+#define FOR_EACH_ROW(row, step) \
+  UNROLL \
+  for (int row = 0; row < TIDL_MAX_WARP_HEIGHT; row++) \
+    if (row < (step).tiling.warp_height)
+
+/* Four bytes from @offset on, which may reach into a tensor's margins. */
+INLINE uint
+load_word (__global uchar *heap, int offset, bool is_aligned)
+{
+  int start = offset & ~3;
+
+  if (is_aligned)
+    return *AT (uint, offset);
+  return upsample (*AT (uint, start + 4), *AT (uint, start)) >>
+      (offset & 3) * CHAR_BIT;
+}
+
+#if NVIDIA_CAPABILITY >= 80
+
+INLINE uint
+pick_bytes (uint low, uint high, uint digits)
+{
+  uint picked;
+
+  __asm__("prmt.b32 %0, %1, %2, %3;"
+          : "=r"(picked)
+          : "r"(low), "r"(high), "r"(digits));
+  return picked;
+}
+
+INLINE uint4
+transpose_bytes (uint4 words)
+{
+  uint a = pick_bytes (words.x, words.y, 0x5140);
+  uint b = pick_bytes (words.z, words.w, 0x5140);
+  uint c = pick_bytes (words.x, words.y, 0x7362);
+  uint d = pick_bytes (words.z, words.w, 0x7362);
+
+  return (uint4) (pick_bytes (a, b, 0x5410), pick_bytes (a, b, 0x7632),
+      pick_bytes (c, d, 0x5410), pick_bytes (c, d, 0x7632));
+}
+
+#else
+
+INLINE uint4
+transpose_bytes (uint4 words)
+{
+  return as_uint4 (as_uchar16 (words).s048c159d26ae37bf);
+}
+
+#endif
+
+/* An item moves blocks of four channels by four columns. @corner.z is the first
+ * channel. Those past @last_channel have zero weights, so they just repeat it.
+ */
 INLINE void
-stage_patch (__global const uchar *heap, TidlStep step, __local uint *patch,
+stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
     int3 corner, int last_channel)
 {
-  const int area = step.side.height * step.side.width;
+  const int across = step.side.width / 4, area = step.side.height * across;
+  const int n_blocks = step.side.channels * area;
   const int plane_size = step.in.height * step.in.width;
-  const uint per_area = RECIPROCAL (area);
-  const uint per_width = RECIPROCAL (step.side.width);
-  const int n_words = step.side.channels * area;
-  __global const uchar *in = heap + step.in.offset;
+  const bool is_aligned = (step.in.offset | step.in.width) % 4 == 0;
+  const bool overruns =
+      step.tiling.n_passes * step.side.channels * TIDL_WORD_CHANNELS >
+      step.in.channels / step.groups;
 
   /* All the loads of a batch come before its stores, so their waits overlap. */
-  for (int first = get_local_id (0); first < n_words;
+  NO_UNROLL
+  for (int first = 0; first < n_blocks;
        first += TIDL_STAGING_BATCH * TIDL_MATRIX_GROUP_SIZE) {
-    uint words[TIDL_STAGING_BATCH];
+    uint words[TIDL_STAGING_BATCH][TIDL_WORD_CHANNELS];
+    int lefts[TIDL_STAGING_BATCH];
 
     UNROLL
     for (int i = 0; i < TIDL_STAGING_BATCH; i++) {
-      int index = first + i * TIDL_MATRIX_GROUP_SIZE;
-      int plane = mul_hi ((uint) index, per_area), place = index - plane * area;
-      int row = mul_hi ((uint) place, per_width);
-      uint x = corner.x + place - row * step.side.width, y = corner.y + row;
-      bool inside = (index < n_words) & (x < (uint) step.in.width) &
-          (y < (uint) step.in.height);
-      uint position = inside ? y * step.in.width + x : 0, word = 0;
+      if (i * TIDL_MATRIX_GROUP_SIZE >= n_blocks)
+        continue;
+
+      int index = first + i * TIDL_MATRIX_GROUP_SIZE + (int) get_local_id (0);
+      int plane = mul_hi ((uint) index, RECIPROCAL (area));
+      int place = index - plane * area;
+      int row = mul_hi ((uint) place, RECIPROCAL (across));
+      int x = corner.x + (place - row * across) * 4, y = corner.y + row;
+      bool inside = (index < n_blocks) & (x > -4) & (x < step.in.width) &
+          ((uint) y < (uint) step.in.height);
+      int offset = step.in.offset + (inside ? y * step.in.width + x : 0);
 
       UNROLL
       for (int byte = 0; byte < TIDL_WORD_CHANNELS; byte++) {
-        int channel =
-            min (corner.z + plane * TIDL_WORD_CHANNELS + byte, last_channel);
+        int channel = corner.z + plane * TIDL_WORD_CHANNELS + byte;
 
-        word |= (uint) in[channel * plane_size + position] << byte * CHAR_BIT;
+        if (overruns)
+          channel = min (channel, last_channel);
+        words[i][byte] = inside
+            ? load_word (heap, offset + channel * plane_size, is_aligned)
+            : 0;
       }
-      words[i] = inside ? word : 0;
+      lefts[i] = x;
     }
 
     UNROLL
     for (int i = 0; i < TIDL_STAGING_BATCH; i++) {
-      int index = first + i * TIDL_MATRIX_GROUP_SIZE;
-      int plane = mul_hi ((uint) index, per_area);
+      if (i * TIDL_MATRIX_GROUP_SIZE >= n_blocks)
+        continue;
 
-      if (index < n_words)
-        patch[index + plane * (step.tiling.pitch - area)] =
-            words[i] ^ (step.in.is_signed ? SIGN_BITS : 0);
+      int index = first + i * TIDL_MATRIX_GROUP_SIZE + (int) get_local_id (0);
+      int plane = mul_hi ((uint) index, RECIPROCAL (area));
+      uint4 pixels = transpose_bytes (
+          (uint4) (words[i][0], words[i][1], words[i][2], words[i][3]));
+
+      /* Otherwise a block is all inside, or all outside. */
+      if (step.in.width % 4 != 0)
+        pixels &= as_uint4 (
+            (uint) lefts[i] + (uint4) (0, 1, 2, 3) < (uint) step.in.width);
+      if (index < n_blocks)
+        patch[index + plane * (step.tiling.pitch / 4 - area)] =
+            pixels ^ (step.in.is_signed ? SIGN_BITS : 0);
     }
   }
 }
 
-/* take_steps() adds to an item's sums for each row: two columns of one filter,
+/* take_step() adds to an item's sums for each row: two columns of one filter,
  * then of the other. */
 #if NVIDIA_CAPABILITY >= 80
 
-#define ONES 0x01010101u
+typedef struct {
+  uint4 weights;
+  int2 places;
+} Words;
+
+INLINE Words
+fetch_words (
+    __global const uint4 *weights, __global const int2 *places, int lane)
+{
+  Words words = { weights[lane], places[lane % N_MINORS] };
+
+  return words;
+}
 
 INLINE uint4
 multiply_matrices (uint4 weights, uint2 values, uint4 sums)
@@ -95,128 +182,157 @@ multiply_matrices (uint4 weights, uint2 values, uint4 sums)
 
 /* The instruction wants column "major" of the inputs from each item. */
 INLINE void
-take_steps (TidlStep step, __local const uint *corner,
-    __global const uint4 *weights, __global const int2 *places, int lane,
+take_step (TidlStep step, __local const uint *corner, Words words, int lane,
     uint4 *sums)
 {
-  const uint4 centers = (uchar) step.tiling.center * ONES;
-  uint4 own_weights[TIDL_STEP_BATCH];
-  int2 own_places[TIDL_STEP_BATCH];
+  FOR_EACH_ROW (row, step)
+  {
+    __local const uint *pixel = corner + lane / N_MINORS * step.x.stride +
+        row * step.y.stride * step.side.width;
 
-  UNROLL
-  for (int i = 0; i < TIDL_STEP_BATCH; i++) {
-    own_weights[i] = weights[i * TIDL_WARP_SIZE + lane];
-    own_places[i] = places[i * N_MINORS + lane % N_MINORS];
-  }
-  corner += lane / N_MINORS * step.x.stride;
-
-  UNROLL
-  for (int i = 0; i < TIDL_STEP_BATCH; i++) {
-    UNROLL
-    for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
-      __local const uint *pixel =
-          corner + row * step.y.stride * step.side.width;
-      uint2 values = (uint2) (pixel[own_places[i].x], pixel[own_places[i].y]);
-
-      sums[row] = multiply_matrices (own_weights[i], values, sums[row]);
-      sums[row] = multiply_matrices (centers, values, sums[row]);
-    }
+    sums[row] = multiply_matrices (words.weights,
+        (uint2) (pixel[words.places.x], pixel[words.places.y]), sums[row]);
   }
 }
 
 #else
 
-INLINE uint
-multiply_word (int4 weights, uint values)
+/* With no exchange between items, each reads all that its own sums need. */
+typedef struct {
+  __global const uint4 *weights;
+  __global const int2 *places;
+} Words;
+
+INLINE Words
+fetch_words (
+    __global const uint4 *weights, __global const int2 *places, int lane)
 {
-  int4 products = weights * CAST (int4, as_uchar4 (values));
+  Words words = { weights + lane - lane % N_MINORS, places };
+
+  return words;
+}
+
+INLINE uint
+multiply_word (uint weights, uint values)
+{
+  int4 products =
+      CAST (int4, as_char4 (weights)) * CAST (int4, as_uchar4 (values));
 
   return products.x + products.y + products.z + products.w;
 }
 
 INLINE void
-take_word (TidlStep step, __local const uint *pixel, uint2 weights, uint4 *sums)
-{
-  int4 first = CAST (int4, as_char4 (weights.x)) + step.tiling.center;
-  int4 second = CAST (int4, as_char4 (weights.y)) + step.tiling.center;
-
-  UNROLL
-  for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
-    uint left = pixel[0], right = pixel[step.x.stride];
-
-    sums[row] +=
-        (uint4) (multiply_word (first, left), multiply_word (first, right),
-            multiply_word (second, left), multiply_word (second, right));
-    pixel += step.y.stride * step.side.width;
-  }
-}
-
-/* With no exchange between items, each reads all that its own sums need. */
-INLINE void
-take_steps (TidlStep step, __local const uint *corner,
-    __global const uint4 *weights, __global const int2 *places, int lane,
+take_step (TidlStep step, __local const uint *corner, Words words, int lane,
     uint4 *sums)
 {
-  corner += lane % N_MINORS * 2 * step.x.stride;
-  weights += lane - lane % N_MINORS;
-
   NO_UNROLL
-  for (int i = 0; i < TIDL_STEP_BATCH * N_MINORS; i++) {
-    uint4 words = weights[i / N_MINORS * TIDL_WARP_SIZE + i % N_MINORS];
+  for (int i = 0; i < 2 * N_MINORS; i++) {
+    uint2 weights = ((__global const uint2 *) words.weights)[i];
+    __local const uint *pixel = corner + lane % N_MINORS * 2 * step.x.stride +
+        ((__global const int *) words.places)[i];
 
-    take_word (step, corner + places[i].x, words.lo, sums);
-    take_word (step, corner + places[i].y, words.hi, sums);
+    FOR_EACH_ROW (row, step)
+    {
+      uint left = pixel[0], right = pixel[step.x.stride];
+
+      sums[row] += (uint4) (multiply_word (weights.x, left),
+          multiply_word (weights.x, right), multiply_word (weights.y, left),
+          multiply_word (weights.y, right));
+      pixel += step.y.stride * step.side.width;
+    }
   }
 }
 
 #endif
 
+#define STEP_BATCH (NVIDIA_CAPABILITY >= 80 ? TIDL_STEP_BATCH : 1)
+
+INLINE void
+store_columns (
+    __global uchar *heap, TidlView out, int offset, int2 values, int2 inside)
+{
+  if ((out.offset | out.width) % 2 == 0) {
+    if (inside.x)
+      *AT (ushort, offset) = values.x & UCHAR_MAX | values.y << CHAR_BIT;
+    return;
+  }
+  if (inside.x)
+    heap[offset] = values.x;
+  if (inside.y)
+    heap[offset + 1] = values.y;
+}
+
 /* Finishes two columns and all the rows of a filter, from @at on. */
 INLINE void
-finish_columns (
-    __global uchar *heap, TidlStep step, int3 at, const int2 *sums, int2 *seen)
+finish_columns (__global uchar *heap, TidlStep step, TidlScale scale, Bias bias,
+    int3 at, const int2 *sums, int2 *seen)
 {
-  const TidlScale scale = STATE (step)->scale;
-  const Bias bias = prepare_bias (heap, step, scale, at.z);
-  const int correction = AT (int, step.tiling.corrections)[at.z];
-  /* What a position outside the output gives to pooling. */
-  const int2 absent = step.pooling == TIDL_POOL_MAX ? scale.out_min : 0;
-  __global uchar *plane =
-      heap + step.out.offset + at.z * step.out.height * step.out.width;
-  int2 above = absent;
+  const TidlTiling tiling = step.tiling;
+  const Ramp ramp = prepare_ramp (scale, bias);
+  const int2 columns =
+      step.x.length % (tiling.warps_across * TIDL_WARP_WIDTH) == 0
+      ? (int2) -1
+      : (int2) (0, 1) < step.x.length - at.x;
+  const bool all_rows =
+      step.y.length % (tiling.warps_down * tiling.warp_height) == 0;
+  const int plane = step.out.offset + at.z * step.out.height * step.out.width;
+  int2 least = INT_MAX, greatest = INT_MIN, above = 0;
 
-  UNROLL
-  for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
+  FOR_EACH_ROW (row, step)
+  {
     int y = at.y + row;
-    int2 inside =
-        (int2) (0, 1) < (y < step.y.length ? step.x.length - at.x : 0);
-    int2 accumulators = ACTIVATE (
-        int2, as_int2 (as_uint2 (sums[row]) + (uint) correction), bias);
-    int2 least = inside ? accumulators : (int2) INT_MAX;
-    int2 greatest = inside ? accumulators : (int2) INT_MIN;
-    int2 values = inside ? REQUANTIZE (int2, accumulators, scale) : absent;
+    int2 inside = all_rows || y < step.y.length ? columns : (int2) 0;
+    int2 lowered = inside ? sums[row] : (int2) INT_MIN;
+    int2 values = REQUANTIZE_SUMS (int2, sums[row], ramp, scale);
+    int pooled;
 
-    *seen = (int2) (min (seen->x, min (least.x, least.y)),
-        max (seen->y, max (greatest.x, greatest.y)));
-
+    least = min (least, inside ? sums[row] : (int2) INT_MAX);
+    greatest = max (greatest, lowered);
     if (step.pooling == TIDL_POOL_NONE) {
-      __global uchar *to = plane + y * step.out.width + at.x;
-
-      if (inside.y && IS_ALIGNED (to, sizeof (ushort))) {
-        *(__global ushort *) to = as_ushort (CAST (uchar2, values & UCHAR_MAX));
-      } else {
-        if (inside.x)
-          to[0] = values.x;
-        if (inside.y)
-          to[1] = values.y;
-      }
-    } else if (row % 2 == 1 && at.x / 2 < step.out.width &&
-        y / 2 < step.out.height) {
-      plane[y / 2 * step.out.width + at.x / 2] = step.pooling == TIDL_POOL_MAX
-          ? max (max (above.x, above.y), max (values.x, values.y))
-          : ROUND_SHIFT (above.x + above.y + values.x + values.y, 2);
+      store_columns (
+          heap, step.out, plane + y * step.out.width + at.x, values, inside);
+      continue;
     }
+
+    /* The greatest sum gives the greatest value. */
+    values = step.pooling == TIDL_POOL_MAX ? lowered : values & inside;
+    pooled = step.pooling == TIDL_POOL_MAX
+        ? REQUANTIZE_SUMS (int,
+              max (max (above.x, above.y), max (values.x, values.y)), ramp,
+              scale)
+        : ROUND_SHIFT (above.x + above.y + values.x + values.y, 2);
+    if (row % 2 == 1 && at.x / 2 < step.out.width && y / 2 < step.out.height)
+      heap[plane + y / 2 * step.out.width + at.x / 2] = pooled;
     above = values;
+  }
+
+  int2 own = (int2) (min (least.x, least.y), max (greatest.x, greatest.y));
+
+  if (own.x <= own.y) {
+    own = ACTIVATE (int2, own, bias);
+    *seen = (int2) (min (seen->x, own.x), max (seen->y, own.y));
+  }
+}
+
+/* The patch's memory carries the other shares' sums to the first. */
+INLINE void
+gather_shares (TidlStep step, __local uint4 *partial, uint4 *sums)
+{
+  const int share_size = TIDL_MATRIX_GROUP_SIZE / step.tiling.n_shares;
+  const int item = get_local_id (0);
+
+  FOR_EACH_ROW (row, step)
+  {
+    if (step.tiling.n_shares > 1)
+      partial[row * TIDL_MATRIX_GROUP_SIZE + item] = sums[row];
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  for (int i = share_size; item < share_size && i < TIDL_MATRIX_GROUP_SIZE;
+       i += share_size) {
+    FOR_EACH_ROW (row, step)
+    {
+      sums[row] += partial[row * TIDL_MATRIX_GROUP_SIZE + i + item];
+    }
   }
 }
 
@@ -231,85 +347,102 @@ take_digit (uint *number, uint base)
 }
 
 /* A work unit is a group: a tile of some filters of one group of channels. */
-__kernel void
-tidl_convolve_matrix (__global uchar *heap, TidlStep step)
+INLINE void
+convolve_matrix (__global uchar *heap, TidlStep step, int2 group_of_all,
+    __local uint4 *patch, __local int *extremes)
 {
-  __local uint patch[TIDL_PATCH_WORDS] __attribute__ ((aligned (16)));
-  __local int extremes[2];
   const TidlTiling tiling = step.tiling;
-  const int item = get_local_id (0), lane = item % TIDL_WARP_SIZE;
+  const int lane = (uint) get_local_id (0) % TIDL_WARP_SIZE;
   const int depth = step.in.channels / step.groups;
   const int n_filters = step.out.channels / step.groups;
-  uint warp = item / TIDL_WARP_SIZE, unit = get_group_id (0);
+  uint warp = (uint) get_local_id (0) / TIDL_WARP_SIZE, unit = group_of_all.x;
 
   const int x = take_digit (&warp, tiling.warps_across) * TIDL_WARP_WIDTH;
-  const int y = take_digit (&warp, TIDL_WARPS_DOWN) * TIDL_WARP_HEIGHT;
+  const int y = take_digit (&warp, tiling.warps_down) * tiling.warp_height;
   const int bank = take_digit (&warp, tiling.filter_warps) +
       take_digit (&unit, tiling.n_banks / tiling.filter_warps) *
           tiling.filter_warps;
-  const int share = warp;
+  const int share = take_digit (&warp, tiling.n_shares);
   const int group = take_digit (&unit, step.groups);
   const int left = take_digit (&unit, tiling.tiles_across) *
       tiling.warps_across * TIDL_WARP_WIDTH;
-  const int top = unit * TIDL_WARPS_DOWN * TIDL_WARP_HEIGHT;
+  const int top = unit * tiling.warps_down * tiling.warp_height;
+  const int filter = bank * TIDL_WARP_FILTERS + lane / N_MINORS;
 
-  __global const uint4 *weights = AT (uint4, step.weights) +
-      (group * tiling.n_banks + bank) * tiling.n_passes * tiling.n_steps *
-          TIDL_WARP_SIZE;
-  uint4 sums[TIDL_WARP_HEIGHT];
+  /* These come first, so that they arrive while the patch does. */
+  const int2 channels = group * n_filters +
+      min ((int2) (filter, filter + HALF_OF_FILTERS), (int2) (n_filters - 1));
+  const TidlScale scale = STATE (step)->scale;
+  const int2 biases = (int2) (AT (int, step.biases)[channels.x],
+      AT (int, step.biases)[channels.y]);
+  const uint2 corrections = !step.in.is_signed || share > 0
+      ? (uint2) 0
+      : (uint2) (AT (uint, tiling.corrections)[channels.x],
+            AT (uint, tiling.corrections)[channels.y]);
+
+  __global const int2 *places =
+      AT (int2, step.taps) + share * tiling.n_steps * N_MINORS;
+  __local const uint *corner = (__local const uint *) patch + tiling.lead +
+      y * step.y.stride * step.side.width + x * step.x.stride;
+  uint4 sums[TIDL_MAX_WARP_HEIGHT];
 
   UNROLL
-  for (int row = 0; row < TIDL_WARP_HEIGHT; row++)
+  for (int row = 0; row < TIDL_MAX_WARP_HEIGHT; row++)
     sums[row] = 0;
 
+  NO_UNROLL
   for (int pass = 0; pass < tiling.n_passes; pass++) {
+    __global const uint4 *weights = AT (uint4, step.weights) +
+        (((group * tiling.n_banks + bank) * tiling.n_passes + pass) *
+                tiling.n_shares +
+            share) *
+            tiling.n_steps * TIDL_WARP_SIZE;
+    Words ahead[STEP_BATCH];
+
+    UNROLL
+    for (int i = 0; i < STEP_BATCH; i++) {
+      int next = min (i, tiling.n_steps - 1);
+
+      ahead[i] = fetch_words (
+          weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, lane);
+    }
     stage_patch (heap, step, patch,
-        (int3) (step.x.origin + left * step.x.stride,
+        (int3) (step.x.origin - tiling.lead + left * step.x.stride,
             step.y.origin + top * step.y.stride,
             group * depth + pass * step.side.channels * TIDL_WORD_CHANNELS),
         (group + 1) * depth - 1);
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    for (int i = share * TIDL_STEP_BATCH; i < tiling.n_steps;
-         i += tiling.n_shares * TIDL_STEP_BATCH)
-      take_steps (step,
-          patch + y * step.y.stride * step.side.width + x * step.x.stride,
-          weights + (pass * tiling.n_steps + i) * TIDL_WARP_SIZE,
-          AT (int2, step.taps) + i * N_MINORS, lane, sums);
+    for (int first = 0; first < tiling.n_steps; first += STEP_BATCH) {
+      UNROLL
+      for (int i = 0; i < STEP_BATCH; i++) {
+        int next = first + i + STEP_BATCH;
+
+        if (first + i < tiling.n_steps)
+          take_step (step, corner, ahead[i], lane, sums);
+        if (next < tiling.n_steps)
+          ahead[i] = fetch_words (
+              weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, lane);
+      }
+    }
     barrier (CLK_LOCAL_MEM_FENCE);
   }
+  gather_shares (step, patch, sums);
 
-  /* The patch's memory now carries the other shares' sums to the first. */
-  __local uint4 *partial = (__local uint4 *) patch + item;
-
-  UNROLL
-  for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
-    if (share > 0)
-      partial[row * TIDL_MATRIX_GROUP_SIZE] = sums[row];
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
-
+  const int3 at = (int3) (left + x + lane % N_MINORS * 2, top + y, 0);
+  int2 upper[TIDL_MAX_WARP_HEIGHT], lower[TIDL_MAX_WARP_HEIGHT];
   int2 seen = NOTHING_SEEN;
 
-  if (share == 0) {
-    const int share_size = TIDL_MATRIX_GROUP_SIZE / tiling.n_shares;
-    int filter = bank * TIDL_WARP_FILTERS + lane / N_MINORS;
-    int3 at = (int3) (left + x + lane % N_MINORS * 2, top + y,
-        group * n_filters + filter);
-    int2 first[TIDL_WARP_HEIGHT], second[TIDL_WARP_HEIGHT];
-
-    UNROLL
-    for (int row = 0; row < TIDL_WARP_HEIGHT; row++) {
-      for (int i = 1; i < tiling.n_shares; i++)
-        sums[row] += partial[row * TIDL_MATRIX_GROUP_SIZE + i * share_size];
-      first[row] = as_int2 (sums[row].lo);
-      second[row] = as_int2 (sums[row].hi);
-    }
-    if (filter < n_filters)
-      finish_columns (heap, step, at, first, &seen);
-    if (filter + HALF_OF_FILTERS < n_filters)
-      finish_columns (
-          heap, step, at + (int3) (0, 0, HALF_OF_FILTERS), second, &seen);
+  UNROLL
+  for (int row = 0; row < TIDL_MAX_WARP_HEIGHT; row++) {
+    upper[row] = as_int2 (sums[row].lo + corrections.x);
+    lower[row] = as_int2 (sums[row].hi + corrections.y);
   }
+  if (share == 0 && filter < n_filters)
+    finish_columns (heap, step, scale, limit_bias (scale, biases.x),
+        (int3) (at.xy, channels.x), upper, &seen);
+  if (share == 0 && filter + HALF_OF_FILTERS < n_filters)
+    finish_columns (heap, step, scale, limit_bias (scale, biases.y),
+        (int3) (at.xy, channels.y), lower, &seen);
   report_extremes (STATE (step), seen, extremes);
 }

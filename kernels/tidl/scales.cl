@@ -21,12 +21,6 @@ typedef struct {
   int q;
 } Link;
 
-INLINE long
-divide_rounding (long dividend, long divisor)
-{
-  return (dividend + divisor / 2) / divisor;
-}
-
 INLINE int
 blend (int old, int seen, int percent)
 {

@@ -75,8 +75,9 @@ tidl_softmax (__global uchar *heap, TidlStep step)
 }
 
 /* Decodes the heads of an SSD. A work unit is a prior box in a cell. It reads
- * offsets from the input and confidences from the side input, and writes left,
- * top, right, bottom and a score for each class. */
+ * offsets from the input and confidences from the side input. It writes left,
+ * top, right and bottom; after all the boxes, each class has a row of scores.
+ */
 __kernel void
 tidl_decode_boxes (__global uchar *heap, TidlStep step)
 {
@@ -93,9 +94,8 @@ tidl_decode_boxes (__global uchar *heap, TidlStep step)
 
     const float2 image = (float2) (head.image_width, head.image_height);
     const int n_cells = head.grid.height * head.grid.width;
-    __global float *box =
-        AT (float, step.out.offset) + unit * (TIDL_BOX_COORDINATES + n_classes);
-    __global float *scores = box + TIDL_BOX_COORDINATES;
+    __global float4 *boxes = AT (float4, step.out.offset);
+    __global float *scores = (__global float *) (boxes + step.count) + unit;
     int3 at = locate (head.grid, unit - head.first_box);
     int cell = at.y * head.grid.width + at.x, largest = INT_MIN;
     int first_in_grid = unit - cell;
@@ -115,18 +115,19 @@ tidl_decode_boxes (__global uchar *heap, TidlStep step)
         vload2 (0, offsets) * prior;
     float2 size = prior * exp (vload2 (1, offsets));
 
-    vstore4 ((float4) (center - size / 2, center + size / 2), 0, box);
+    boxes[unit] = (float4) (center - size / 2, center + size / 2);
 
     for (int i = 0; i < n_classes; i++)
       largest =
           max (largest, load (heap, step.side, confidences + i * n_cells));
     for (int i = 0; i < n_classes; i++) {
       int value = load (heap, step.side, confidences + i * n_cells);
+      float term = exp (to_real (value - largest, confidence_q));
 
-      scores[i] = exp (to_real (value - largest, confidence_q));
-      total += scores[i];
+      scores[i * step.count] = term;
+      total += term;
     }
     for (int i = 0; i < n_classes; i++)
-      scores[i] = divide (scores[i], total);
+      scores[i * step.count] = divide (scores[i * step.count], total);
   }
 }

@@ -14,20 +14,29 @@
 #define AT(type, offset) ((__global type *) (heap + (offset)))
 #define STATE(step) (AT (TidlState, (step).states) + (step).layer)
 
+/* A group's number among those that work on a layer, and how many they are. */
+#define OWN_GROUP ((int2) ((int) get_group_id (0), (int) get_num_groups (0)))
+
 /* Each group takes a run of the step's work units, and its items take turns in
  * it. So one item on a CPU walks through memory, and many on a GPU coalesce. */
-#define FOR_EACH_UNIT(unit, step) \
-  for (int unit = get_run_start ((step).count, 0) + get_local_id (0), \
-           end = get_run_start ((step).count, 1); \
+#define FOR_EACH_UNIT_OF(group, unit, step) \
+  for (int unit = get_run_start ((step).count, group, 0) + get_local_id (0), \
+           end = get_run_start ((step).count, group, 1); \
        unit < end; unit += get_local_size (0))
+#define FOR_EACH_UNIT(unit, step) FOR_EACH_UNIT_OF (OWN_GROUP, unit, step)
 
 INLINE int
-get_run_start (int count, int groups_ahead)
+get_run_start (int count, int2 group, int groups_ahead)
 {
-  int n_groups = get_num_groups (0);
-  int run = (count + n_groups - 1) / n_groups;
+  int run = (count + group.y - 1) / group.y;
 
-  return min (((int) get_group_id (0) + groups_ahead) * run, count);
+  return min ((group.x + groups_ahead) * run, count);
+}
+
+INLINE long
+divide_rounding (long dividend, long divisor)
+{
+  return (dividend + divisor / 2) / divisor;
 }
 
 INLINE int
@@ -54,10 +63,15 @@ get_operand_q (__global uchar *heap, TidlStep step, int operand)
 }
 
 INLINE int
+scale_bias (TidlScale scale, int stored)
+{
+  return convert_int_sat (ROUND_SHIFT (stored * scale.bias_factor, BIAS_BITS));
+}
+
+INLINE int
 get_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
 {
-  return convert_int_sat (ROUND_SHIFT (
-      AT (int, step.biases)[channel] * scale.bias_factor, BIAS_BITS));
+  return scale_bias (scale, AT (int, step.biases)[channel]);
 }
 
 /* Oclgrind misreads scalar bounds on a vector of integers. */

@@ -229,12 +229,12 @@ tidl_convolve_sparse (__global uchar *heap, TidlStep step)
       (step.x.length + TIDL_TILE_WIDTH - 1) / TIDL_TILE_WIDTH;
   const int n_filters = step.out.channels / step.groups;
   const int depth = step.in.channels / step.groups;
-  const int end = get_run_start (step.count, 1);
+  const int end = get_run_start (step.count, OWN_GROUP, 1);
   __global short *patch =
       AT (short, step.side.offset + get_group_id (0) * step.tiling.pitch);
   Extremes all = NO_EXTREMES;
 
-  for (int unit = get_run_start (step.count, 0); unit < end;) {
+  for (int unit = get_run_start (step.count, OWN_GROUP, 0); unit < end;) {
     int tile = unit / step.out.channels;
     int3 at = (int3) (tile % tiles_across * TIDL_TILE_WIDTH,
         tile / tiles_across * TIDL_TILE_HEIGHT, unit % step.out.channels);

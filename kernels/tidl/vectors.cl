@@ -19,6 +19,7 @@
   typedef struct __attribute__ ((packed)) { \
     type value; \
   } Unaligned_##type
+DEFINE_UNALIGNED (uchar4);
 DEFINE_UNALIGNED (uchar8);
 DEFINE_UNALIGNED (uchar16);
 DEFINE_UNALIGNED (short16);
@@ -62,20 +63,53 @@ typedef struct {
 } Bias;
 
 INLINE Bias
-prepare_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
+limit_bias (TidlScale scale, int stored)
 {
   /* Raising INT_MIN by one changes nothing after a ReLU, and keeps "low" in
    * range. */
-  int value = max (get_bias (heap, step, scale, channel),
-      scale.clip_min == 0 ? -INT_MAX : INT_MIN);
+  int value = max (
+      scale_bias (scale, stored), scale.clip_min == 0 ? -INT_MAX : INT_MIN);
   Bias bias = { value, max ((long) scale.clip_min - value, (long) INT_MIN),
     min ((long) scale.clip_max - value, (long) INT_MAX) };
 
   return bias;
 }
 
+INLINE Bias
+prepare_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
+{
+  return limit_bias (scale, AT (int, step.biases)[channel]);
+}
+
 #define ACTIVATE(type, sums, bias) \
   (LIMIT (type, sums, (bias).low, (bias).high) + (bias).value)
+
+/* ACTIVATE and REQUANTIZE in one: the limits of a sum, and what to add to its
+ * product with the factor. Both terms may wrap, but their total fits. */
+typedef struct {
+  int low, high;
+  uint addend;
+} Ramp;
+
+INLINE Ramp
+prepare_ramp (TidlScale scale, Bias bias)
+{
+  Ramp ramp = { max ((long) -scale.reach - bias.value, (long) bias.low),
+    min ((long) scale.reach - bias.value, (long) bias.high),
+    (uint) bias.value * scale.factor + (1 << (FACTOR_BITS - 1)) };
+
+  return ramp;
+}
+
+/* This leaves out the limits of the output. */
+#define CLIMB(type, sums, ramp, scale) \
+  (as_##type (as_u##type (LIMIT (type, sums, (ramp).low, (ramp).high)) * \
+           (uint) (scale).factor + \
+       (ramp).addend) >> \
+      FACTOR_BITS)
+#define REQUANTIZE_SUMS(type, sums, ramp, scale) \
+  LIMIT ( \
+      type, CLIMB (type, sums, ramp, scale), (scale).out_min, (scale).out_max)
 
 /* The extremes of each lane. */
 typedef struct {

@@ -10,6 +10,7 @@
 
 #define TENSOR "other/tensors,format=static,num_tensors=1,framerate=30/1,"
 #define INPUT_CAPS TENSOR "types=uint8,dimensions=(string)22:14:3,layout=nchw"
+#define VIDEO_CAPS "video/x-raw,format=BGR,width=44,height=28,framerate=30/1"
 #define INPUT TIDL_UNSIGNED (3, 14, 22)
 
 typedef struct {
@@ -115,14 +116,14 @@ get_output (Fixture *f)
   return tidl_model_get_last_layer (f->model)->inputs[0];
 }
 
-/* Runs a random input through the element and the reference. As video, the
- * planes go in a picture of twice the size. */
+/* Runs a random input through the reference. As video, the planes go in a
+ * picture of twice the size. */
 static GstBuffer *
-run_frame (Fixture *f, gboolean as_video, GstClockTime time)
+make_frame (Fixture *f, gboolean as_video, GstClockTime time)
 {
   g_autoptr (GBytes) input = tidl_model_make_input (f->model);
   const guint8 *planes = g_bytes_get_data (input, NULL);
-  GstBuffer *buffer, *output;
+  GstBuffer *buffer;
 
   if (as_video) {
     gint size = 4 * 3 * 14 * 22;
@@ -136,8 +137,15 @@ run_frame (Fixture *f, gboolean as_video, GstClockTime time)
   }
   GST_BUFFER_PTS (buffer) = time;
   ref_tidl_run (&f->model->net, planes);
+  return buffer;
+}
 
+static GstBuffer *
+run_frame (Fixture *f, gboolean as_video, GstClockTime time)
+{
+  GstBuffer *buffer = make_frame (f, as_video, time), *output;
   g_autoptr (GBytes) before = tidl_read_bytes (buffer);
+
   fail_unless_equals_int (gst_harness_push (f->harness, buffer), GST_FLOW_OK);
   output = gst_harness_pull (f->harness);
   fail_unless_equals_uint64 (GST_BUFFER_PTS (output), time);
@@ -153,8 +161,7 @@ static void
 start_with_video (Fixture *f)
 {
   gst_util_set_object_arg (G_OBJECT (f->element), "preprocess", "type-4");
-  fixture_start (
-      f, "video/x-raw,format=BGR,width=44,height=28,framerate=30/1", NULL);
+  fixture_start (f, VIDEO_CAPS, NULL);
 }
 
 static void
@@ -393,6 +400,17 @@ assert_analytics_mask (GstBuffer *output, GBytes *expected, guint n_classes)
 }
 #endif
 
+static GBytes *
+get_class_map (GstBuffer *buffer)
+{
+  GstCustomMeta *meta =
+      gst_buffer_get_custom_meta (buffer, "GstCLClassMapMeta");
+
+  fail_unless (meta != NULL);
+  return g_value_get_boxed (gst_structure_get_value (
+      gst_custom_meta_get_structure (meta), "classes"));
+}
+
 GST_START_TEST (test_class_map)
 {
   g_autoptr (Fixture) f = fixture_new (tidl_model_new_segmenter (1, INPUT), "");
@@ -491,6 +509,141 @@ GST_START_TEST (test_errors_while_streaming)
 }
 GST_END_TEST;
 
+/* A stream that is not live, on a discrete device. */
+static void
+start_overlapping (Fixture *f)
+{
+  test_set_mode (TEST_MODE_LIKE_A_GPU);
+  gst_util_set_object_arg (G_OBJECT (f->element), "preprocess", "type-4");
+  fixture_start (f, NULL, NULL);
+  gst_harness_set_live (f->harness, FALSE);
+  gst_harness_set_src_caps_str (f->harness, VIDEO_CAPS);
+}
+
+/* Gives the output that the reference expects. */
+static GBytes *
+send_frame (Fixture *f, GstClockTime time)
+{
+  fail_unless_equals_int (
+      gst_harness_push (f->harness, make_frame (f, TRUE, time)), GST_FLOW_OK);
+  return tidl_model_get_bytes (get_output (f));
+}
+
+/* The frame must be there already. Takes @expected. */
+static GstBuffer *
+receive_frame (Fixture *f, GstClockTime time, GBytes *expected)
+{
+  GstBuffer *output = gst_harness_try_pull (f->harness);
+  const GValue *results;
+  g_autoptr (GstMessage) message = pop_results (f, &results);
+  guint64 timestamp;
+
+  fail_unless (output && GST_BUFFER_PTS (output) == time);
+  fail_unless (gst_structure_get_uint64 (
+      gst_message_get_structure (message), "timestamp", &timestamp));
+  fail_unless_equals_uint64 (timestamp, time);
+  tidl_assert_bytes (get_class_map (output), expected, 0, "the map");
+  g_bytes_unref (expected);
+  return output;
+}
+
+static Fixture *
+segmenter_new (void)
+{
+  Fixture *f = fixture_new (tidl_model_new_segmenter (4, INPUT), "");
+
+  f->model->net.early_weight = 20;
+  f->model->net.late_weight = 5;
+  return f;
+}
+
+static GstPadProbeReturn
+hold_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+/* More maps are kept than the element lends memory for, and they outlive it. */
+GST_START_TEST (test_frames_overlap)
+{
+  g_autoptr (Fixture) f = segmenter_new ();
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (f->element, "src");
+  GBytes *expected[24];
+  gulong probe;
+
+  start_overlapping (f);
+  expected[0] = send_frame (f, 0);
+  fail_unless (gst_harness_push_event (f->harness, gst_event_new_gap (0, 0)));
+
+  /* These return although nothing can leave. */
+  probe = gst_pad_add_probe (pad,
+      GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, hold_frame, NULL,
+      NULL);
+  expected[1] = send_frame (f, 1);
+  expected[2] = send_frame (f, 2);
+  fail_unless_equals_int (gst_harness_buffers_received (f->harness), 1);
+  gst_pad_remove_probe (pad, probe);
+
+  for (guint i = 3; i < G_N_ELEMENTS (expected); i++)
+    expected[i] = send_frame (f, i);
+  fail_unless (gst_harness_push_event (f->harness, gst_event_new_eos ()));
+  gst_element_set_bus (f->element, NULL);
+  gst_element_set_state (f->element, GST_STATE_NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
+    gst_buffer_unref (receive_frame (f, i, expected[i]));
+}
+GST_END_TEST;
+
+/* A flush, a bad frame, and a stop, each with frames in flight. */
+GST_START_TEST (test_interruptions_of_overlapping_frames)
+{
+  g_autoptr (Fixture) f = segmenter_new ();
+  GstSegment segment;
+  GBytes *expected[2];
+
+  start_overlapping (f);
+  for (gint i = 0; i < 2; i++)
+    g_bytes_unref (send_frame (f, i));
+  gst_harness_push_event (f->harness, gst_event_new_flush_start ());
+  gst_harness_push_event (f->harness, gst_event_new_flush_stop (TRUE));
+  while (gst_harness_buffers_in_queue (f->harness) > 0)
+    gst_buffer_unref (gst_harness_pull (f->harness));
+  gst_bus_set_flushing (f->bus, TRUE);
+  gst_bus_set_flushing (f->bus, FALSE);
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_harness_push_event (f->harness, gst_event_new_segment (&segment));
+  f->model->net.frame = 0;
+  for (gint i = 0; i < 2; i++)
+    expected[i] = send_frame (f, 10 + i);
+  fail_unless_equals_int (
+      gst_harness_push (f->harness, gst_harness_create_buffer (f->harness, 1)),
+      GST_FLOW_ERROR);
+  for (gint i = 0; i < 2; i++)
+    gst_buffer_unref (receive_frame (f, 10 + i, expected[i]));
+  assert_error (f, "bytes");
+
+  g_bytes_unref (send_frame (f, 12));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_live_frames_do_not_overlap)
+{
+  g_autoptr (Fixture) f = segmenter_new ();
+
+  test_set_mode (TEST_MODE_LIKE_A_GPU);
+  start_with_video (f);
+  for (gint i = 0; i < 3; i++) {
+    g_autoptr (GBytes) expected = send_frame (f, i);
+    const GValue *results;
+    g_autoptr (GstMessage) message = pop_results (f, &results);
+    g_autoptr (GstBuffer) output = gst_harness_pull (f->harness);
+
+    tidl_assert_bytes (get_class_map (output), expected, 0, "the map");
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST (test_bad_model_then_good_one)
 {
   g_autoptr (Fixture) f = fixture_new (make_filter (), "");
@@ -525,6 +678,9 @@ cltidl_suite (void)
   tcase_add_loop_test (tests, test_class_map, 0, TEST_MODE_PORTABLE);
   tcase_add_loop_test (tests, test_trace, 0, 2);
   tcase_add_loop_test (tests, test_errors_while_streaming, 0, 5);
+  tcase_add_test (tests, test_frames_overlap);
+  tcase_add_test (tests, test_interruptions_of_overlapping_frames);
+  tcase_add_test (tests, test_live_frames_do_not_overlap);
   tcase_add_test (tests, test_bad_model_then_good_one);
   return suite;
 }

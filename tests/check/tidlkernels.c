@@ -5,6 +5,7 @@
 
 #define N_FRAMES 2
 #define SPARSE "tidl_convolve_sparse"
+#define BYTES "tidl_convolve_bytes"
 #define MATRIX TIDL_MATRIX_KERNEL
 #define GENERAL "tidl_convolve"
 
@@ -22,10 +23,10 @@ enter_mode (TestMode mode)
 
 static void
 check_schedule (TidlModel *model, const GstTidlGraph *graph,
-    GstTidlSchedule schedule, const gchar *kernel)
+    const GstTidlSchedule *schedule, const gchar *kernel)
 {
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), &schedule);
+      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), schedule);
   const GArray *launches = gst_tidl_executor_get_plan (rig->executor)->launches;
 
   fail_unless_equals_string (
@@ -41,15 +42,24 @@ check_kernels (TidlModel *model, RefTidlTensor *output, const gchar *on_cpu,
     const gchar *on_gpu)
 {
   GstTidlSchedule cpu = gst_tidl_schedule_cpu, gpu = gst_tidl_schedule_gpu;
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
   g_autoptr (GstTidlGraph) graph = NULL;
 
   tidl_model_finish (model, output);
   graph = tidl_load_model (model, FALSE);
-  check_schedule (model, graph, gpu, on_gpu);
+  check_schedule (model, graph, &gpu, on_gpu);
+  /* A GPU's own schedule may build a program for each case. */
+  if (gst_cl_context_get_device (context)->nvidia_capability &&
+      g_str_equal (on_gpu, MATRIX))
+    check_schedule (model, graph, NULL, on_gpu);
   cpu.max_groups = 3;
-  gpu.max_groups = gpu.min_matrix_groups = 1;
-  check_schedule (model, graph, cpu, on_cpu);
-  check_schedule (model, graph, gpu, on_gpu);
+  cpu.byte_handicap = g_str_equal (on_cpu, BYTES) ? 0 : G_MAXINT;
+  gpu.max_groups = gpu.matrix_cores = 1;
+  /* The portable mode has the same form of this kernel. */
+  if (!g_str_equal (on_cpu, BYTES) ||
+      !gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
+    check_schedule (model, graph, &cpu, on_cpu);
+  check_schedule (model, graph, &gpu, on_gpu);
 }
 
 typedef struct {
@@ -70,28 +80,62 @@ static const Shape convolutions[] = {
   { 2, 40, 3, 9, 1, 1, 2, 1, 0, 50 }, /* some filters only zeros */
 };
 
+/* Those that the convolution of bytes takes. */
+static const Shape byte_convolutions[] = {
+  { 3, 21, 127, 32, 1, 5, 2, 1, 2, 50 }, /* a first layer */
+  { 32, 14, 14, 32, 4, 3, 1, 1, 1, 70 }, /* two rows in a vector */
+  { 64, 7, 7, 20, 1, 3, 1, 1, 1, 80 }, /* four, with shared padding */
+  { 9, 31, 5, 3, 1, 3, 1, 3, 3, 0 }, /* the widest shared padding */
+  { 9, 15, 6, 3, 1, 3, 1, 3, 3, 0 }, /* one column too many for it */
+  { 7, 3, 15, 5, 1, 3, 1, 1, 1, 20 }, /* half a tile */
+  { 6, 8, 31, 9, 3, 3, 1, 1, 1, 40 }, /* a row of a vector, shared padding */
+  { 5, 17, 57, 5, 5, 3, 1, 2, 0, 30 }, /* depthwise */
+  { 1, 33, 97, 1, 1, 3, 1, 1, 1, 0 }, { 301, 2, 3, 24, 1, 1, 1, 1, 0, 0 },
+  { 400, 4, 27, 3, 1, 3, 1, 4, 4, 99 }, /* taps far apart in a large patch */
+  { 9, 8, 32, 17, 1, 3, 1, 1, 1, 100 }, /* only zeros */
+  { 2, 5, 5, 7, 1, 3, 1, 1, 44, 40 }, /* mostly padding */
+};
+
+/* @variant chooses the signs, and the pooling. */
+static void
+check_convolution (const Shape *shape, guint variant, gint n_poolings,
+    gint spread, const gchar *on_cpu)
+{
+  g_autoptr (TidlModel) model = tidl_model_new (variant, 1,
+      (RefTidlTensor){
+          shape->channels, shape->height, shape->width, variant % 2 });
+  RefTidlTensor output = { shape->filters, .is_signed = variant % 4 < 2 };
+  guint pooling = variant % 3 % n_poolings;
+
+  model->pruned = shape->pruned;
+  model->spread = spread;
+  check_kernels (model,
+      TIDL_ADD (model, output, REF_CONVOLUTION,
+          .inputs = { model->net.tensors }, .groups = shape->groups,
+          .kernel = { shape->kernel, shape->kernel },
+          .stride = { shape->stride, shape->stride },
+          .dilation = { shape->dilation, shape->dilation },
+          .pad = { shape->pad, shape->pad }, .has_bias = TRUE,
+          .has_relu = !output.is_signed, .has_pooling = pooling != 0,
+          .pool_type = pooling == 1 ? REF_POOL_MAX : REF_POOL_AVERAGE),
+      on_cpu, MATRIX);
+}
+
 GST_START_TEST (test_convolution)
 {
   G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
 
-  for (guint i = 0; i < G_N_ELEMENTS (convolutions) * 3; i++) {
-    const Shape *shape = &convolutions[i / 3];
-    g_autoptr (TidlModel) model = tidl_model_new (i, 1,
-        (RefTidlTensor){ shape->channels, shape->height, shape->width, i % 2 });
-    RefTidlTensor output = { shape->filters, .is_signed = i % 4 < 2 };
+  for (guint i = 0; i < G_N_ELEMENTS (convolutions) * 3; i++)
+    check_convolution (&convolutions[i / 3], i, 3, 0, SPARSE);
+}
+GST_END_TEST;
 
-    model->pruned = shape->pruned;
-    check_kernels (model,
-        TIDL_ADD (model, output, REF_CONVOLUTION,
-            .inputs = { model->net.tensors }, .groups = shape->groups,
-            .kernel = { shape->kernel, shape->kernel },
-            .stride = { shape->stride, shape->stride },
-            .dilation = { shape->dilation, shape->dilation },
-            .pad = { shape->pad, shape->pad }, .has_bias = TRUE,
-            .has_relu = !output.is_signed, .has_pooling = i % 3 != 0,
-            .pool_type = i % 3 == 1 ? REF_POOL_MAX : REF_POOL_AVERAGE),
-        SPARSE, MATRIX);
-  }
+GST_START_TEST (test_convolution_of_bytes)
+{
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
+
+  for (guint i = 0; i < G_N_ELEMENTS (byte_convolutions) * 3; i++)
+    check_convolution (&byte_convolutions[i / 3], i, 2, 20, BYTES);
 }
 GST_END_TEST;
 
@@ -105,8 +149,10 @@ GST_START_TEST (test_extreme_weights)
   } cases[] = {
     { 1, 255, 0, SPARSE, MATRIX },
     { 1, 1, 0, SPARSE, MATRIX },
+    { 1, 200, 1, BYTES, MATRIX },
+    { 1, 50, 0, BYTES, MATRIX },
     { 1, 128, 1, SPARSE, MATRIX },
-    { 1, -256, 0, SPARSE, GENERAL },
+    { 1, -256, 0, SPARSE, MATRIX },
     { 2, 32768, 1, SPARSE, GENERAL },
     { 2, 1, 0, GENERAL, GENERAL },
   };
@@ -125,6 +171,80 @@ GST_START_TEST (test_extreme_weights)
             .bias_q = cases[i / 2].bias_q, .has_bias = TRUE, .has_relu = i % 2),
         cases[i / 2].on_cpu, cases[i / 2].on_gpu);
   }
+}
+GST_END_TEST;
+
+/* Large weights make series of a few taps, so among these inputs are those that
+ * take each pair and each series to its limits. */
+GST_START_TEST (test_limits_of_16_bits)
+{
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
+
+  for (guint i = 0; i < 4; i++) {
+    g_autoptr (TidlModel) model =
+        tidl_model_new (i, 1, (RefTidlTensor){ 64, 8, 8, i % 2 });
+
+    model->pruned = 0;
+    model->stark_inputs = TRUE;
+    check_kernels (model,
+        TIDL_ADD (model, TIDL_SIGNED (40), REF_CONVOLUTION,
+            .inputs = { model->net.tensors }, .kernel = { 1, 1 },
+            .zero_weight = i < 2 ? 100 : 156),
+        BYTES, MATRIX);
+  }
+}
+GST_END_TEST;
+
+/* Weights that take many bytes each. */
+GST_START_TEST (test_weights_of_12_bits)
+{
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context = enter_mode (__i__);
+  g_autoptr (TidlModel) model = tidl_model_new (1, 2, TIDL_SIGNED (10, 6, 19));
+  RefTidlTensor *output = TIDL_ADD (model, TIDL_SIGNED (20), REF_CONVOLUTION,
+      .inputs = { model->net.tensors }, .kernel = { 3, 3 },
+      .zero_weight = 4096);
+  RefTidlLayer *layer = tidl_model_get_last_layer (model);
+
+  for (gint i = 0; i < layer->n_weights; i++)
+    layer->weights[i] = i < 2 ? i * 8192 : layer->weights[i] % 8192;
+  check_kernels (model, output, SPARSE, MATRIX);
+}
+GST_END_TEST;
+
+/* Layers share a launch, whether or not they depend on each other. */
+GST_START_TEST (test_chain)
+{
+  g_autoptr (TidlModel) model = tidl_model_new (3, 1, TIDL_SIGNED (6, 10, 12));
+  GstTidlSchedule schedule = gst_tidl_schedule_gpu;
+  RefTidlTensor *in = model->net.tensors, *a, *b, *c;
+  GstCLStats before, after;
+
+  a = TIDL_ADD (model, TIDL_UNSIGNED (0), REF_BATCH_NORM, .inputs = { in });
+  a = TIDL_ADD (model, TIDL_SIGNED (0), REF_CONCAT, .inputs = { a, in });
+  b = TIDL_ADD (model, TIDL_SIGNED (20), REF_CONVOLUTION, .inputs = { in },
+      .kernel = { 3, 3 }, .pad = { 1, 1 }, .has_bias = TRUE);
+  c = TIDL_ADD (model, TIDL_SIGNED (0), REF_POOLING, .inputs = { in },
+      .pool_type = REF_POOL_MAX, .kernel = { 3, 3 }, .pad = { 1, 1 });
+  tidl_model_finish (model,
+      TIDL_ADD (model, TIDL_SIGNED (0), REF_CONCAT, .inputs = { a, b, c }));
+  schedule.compiles_chains = TRUE;
+
+  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
+  g_autoptr (TidlRig) rig =
+      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), &schedule);
+  tidl_compare_frames (model, graph, rig, N_FRAMES);
+
+  /* A trace runs the layers apart, so this frame has none. */
+  g_autoptr (GBytes) input = tidl_model_make_input (model);
+  gst_cl_queue_get_stats (rig->queue, &before);
+  g_autoptr (GBytes) output = tidl_rig_run (rig, input, NULL);
+  gst_cl_queue_get_stats (rig->queue, &after);
+  ref_tidl_run (&model->net, g_bytes_get_data (input, NULL));
+  g_autoptr (GBytes) expected =
+      tidl_model_get_bytes (tidl_model_get_last_layer (model)->inputs[0]);
+  tidl_assert_bytes (output, expected, 0, "the output");
+  /* Two copies, the update, the batch-norm and the chain. */
+  fail_unless_equals_uint64 (after.launches - before.launches, 5);
 }
 GST_END_TEST;
 
@@ -218,7 +338,11 @@ tidlkernels_suite (void)
   TCase *tests = test_case_new (suite, "general");
 
   test_add_in_all_modes (tests, test_convolution);
+  test_add_in_all_modes (tests, test_convolution_of_bytes);
   test_add_in_all_modes (tests, test_extreme_weights);
+  test_add_in_all_modes (tests, test_limits_of_16_bits);
+  test_add_in_all_modes (tests, test_weights_of_12_bits);
+  tcase_add_test (tests, test_chain);
   test_add_in_all_modes (tests, test_inner_product);
   test_add_in_all_modes (tests, test_runs);
   test_add_in_all_modes (tests, test_sum);

@@ -193,9 +193,8 @@ GST_START_TEST (test_model)
   if (models[__i__].both_schedules) {
     check_model (__i__, &gst_tidl_schedule_cpu);
     check_model (__i__, &gst_tidl_schedule_gpu);
-  } else {
-    check_model (__i__, NULL);
   }
+  check_model (__i__, NULL);
 }
 GST_END_TEST;
 
@@ -221,7 +220,7 @@ GST_START_TEST (test_digits_with_history)
     g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (model->graph);
     g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
     g_autoptr (GArray) best =
-        gst_tidl_results_rank (model->graph, output, 1, 0);
+        gst_tidl_results_rank (model->graph, output, NULL, 1, 0);
     const gint8 *logits =
         g_bytes_get_data (trace->tensors->pdata[LOGITS], NULL);
     GStrv row = rows->pdata[frame];

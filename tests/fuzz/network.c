@@ -144,7 +144,7 @@ run_on_device (const GstTidlGraph *graph, const GstTidlSchedule *schedule,
   g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (graph);
   g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
 
-  g_array_unref (gst_tidl_results_rank (graph, output, TOP_K, 0));
+  g_array_unref (gst_tidl_results_rank (graph, output, &rig->shares, TOP_K, 0));
   compare (net, trace);
 }
 

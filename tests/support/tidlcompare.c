@@ -50,6 +50,19 @@ compare_layer (const RefTidlNet *net, gint index, const GstTidlTrace *trace)
   }
 }
 
+static void
+compare_shares (GBytes *map, const GstTidlShares *shares)
+{
+  gsize size;
+  const guint8 *classes = g_bytes_get_data (map, &size);
+  GstTidlShares expected = { 0 };
+
+  for (gsize i = 0; i < size; i++)
+    expected.pixels[classes[i]]++;
+  for (gint i = 0; i < TIDL_MAP_CLASSES; i++)
+    fail_unless_equals_int (shares->pixels[i], expected.pixels[i]);
+}
+
 void
 tidl_compare_frames (
     TidlModel *model, const GstTidlGraph *graph, TidlRig *rig, gint n_frames)
@@ -66,6 +79,8 @@ tidl_compare_frames (
       compare_layer (&model->net, i, trace);
     tidl_assert_bytes (
         output, trace->tensors->pdata[last - model->net.tensors], 0, "output");
+    if (graph->last_layer->type == GST_TIDL_LAYER_ARGMAX)
+      compare_shares (output, &rig->shares);
   }
 }
 

@@ -102,6 +102,15 @@ get_natural_shape (const RefTidlLayer *layer)
 }
 
 /* The scales keep real values near the input's size, as training does. */
+static gint
+shrink_weight (
+    const TidlModel *model, const RefTidlLayer *layer, gint weight, gint levels)
+{
+  gint small = weight % (2 * model->spread + 1) - model->spread;
+
+  return CLAMP (layer->zero_weight + small, 0, levels - 1);
+}
+
 static void
 add_arrays (TidlModel *model, RefTidlLayer *layer)
 {
@@ -127,6 +136,9 @@ add_arrays (TidlModel *model, RefTidlLayer *layer)
   for (gint i = 0; fan_in > 1 && i < layer->n_weights; i++) {
     if (g_rand_int_range (model->random, 0, 100) < model->pruned)
       layer->weights[i] = CLAMP (layer->zero_weight, 0, levels - 1);
+    else if (model->spread && g_rand_int_range (model->random, 0, 50) != 0)
+      layer->weights[i] =
+          shrink_weight (model, layer, layer->weights[i], levels);
   }
 
   if (layer->type != REF_PRELU && (layer->has_bias || !layer->kernel.x)) {
@@ -205,8 +217,11 @@ tidl_model_make_input (TidlModel *model)
   gint size = ref_tidl_get_size (&model->net.tensors[0]);
   guint8 *bytes = g_malloc (size);
 
-  for (gint i = 0; i < size; i++)
+  for (gint i = 0; i < size; i++) {
     bytes[i] = g_rand_int (model->random);
+    if (model->stark_inputs)
+      bytes[i] = (model->net.tensors[0].is_signed ? 0x80 : 0) - bytes[i] % 2;
+  }
   return g_bytes_new_take (bytes, size);
 }
 

@@ -8,6 +8,9 @@ typedef struct {
   RefTidlNet net;
   GRand *random;
   gint pruned; /* percent of the weights of the layers added next */
+  /* If set, all but a few of their weights are at most this far from zero. */
+  gint spread;
+  gboolean stark_inputs; /* only the least and the greatest value */
 } TidlModel;
 
 /* The input is model->net.tensors[0]. */

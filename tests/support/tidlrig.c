@@ -32,6 +32,7 @@ tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GstMemory) memory = NULL;
+  GstTidlReadback *readback;
   GBytes *output;
 
   TIDL_ASSERT_OK (
@@ -41,8 +42,10 @@ tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace)
       rig->executor, rig->queue, memory, 0, &error));
   TIDL_ASSERT_OK (
       gst_tidl_executor_process (rig->executor, rig->queue, trace, &error));
-  TIDL_ASSERT_OK (output = gst_tidl_executor_read_output (
+  TIDL_ASSERT_OK (readback = gst_tidl_executor_fetch_output (
                       rig->executor, rig->queue, &error));
+  TIDL_ASSERT_OK (output = gst_tidl_executor_await_output (
+                      rig->executor, readback, &rig->shares, &error));
   return output;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
   GstCLContext *context;
   GstCLQueue *queue;
   GstTidlExecutor *executor;
+  GstTidlShares shares; /* of the last frame */
 } TidlRig;
 
 TidlRig *tidl_rig_new (const GstTidlGraph *graph, GstTidlHistory history,

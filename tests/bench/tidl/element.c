@@ -2,8 +2,9 @@
 /* bench-tidl-element CONFIG CAPS FRAME SECONDS
  *
  * Pushes one video frame through cltidl again and again, and prints as JSON the
- * seconds from creating the element to its first result, and the median for a
- * frame. The frame is resident on the device. */
+ * seconds from creating the element to its first result, the median for a live
+ * frame, and the mean for a frame of a stream that is not live, where frames
+ * may overlap. The frame is resident on the device. */
 #include <gst/check/gstharness.h>
 #include <gst/cl/cl.h>
 #include <stdlib.h>
@@ -26,11 +27,17 @@ compare (gconstpointer a, gconstpointer b)
   return (x > y) - (x < y);
 }
 
-static GstBuffer *
-process (GstHarness *harness, GstBuffer *frame)
+static void
+push (GstHarness *harness, GstBuffer *frame)
 {
   if (gst_harness_push (harness, gst_buffer_copy (frame)) != GST_FLOW_OK)
     g_error ("The frame was refused. GST_DEBUG=2 shows why.");
+}
+
+static GstBuffer *
+process (GstHarness *harness, GstBuffer *frame)
+{
+  push (harness, frame);
   return gst_harness_pull (harness);
 }
 
@@ -67,6 +74,32 @@ time_frames (GstHarness *harness, GstBuffer *frame, gdouble seconds)
   return g_array_index (times, gdouble, times->len / 2);
 }
 
+static GstHarness *
+start_element (GstElement *element, GstCaps *caps, gboolean is_live)
+{
+  GstHarness *harness = gst_harness_new_with_element (element, "sink", "src");
+
+  gst_harness_set_live (harness, is_live);
+  gst_harness_set_caps (harness, gst_caps_ref (caps), gst_caps_ref (caps));
+  return harness;
+}
+
+static gdouble
+time_stream (GstHarness *harness, GstBuffer *frame, gdouble seconds)
+{
+  gdouble start = 0;
+  gint count = -WARM_UP_FRAMES;
+
+  gst_harness_set_drop_buffers (harness, TRUE);
+  for (; count < MIN_FRAMES || now () < start + seconds; count++) {
+    if (count == 0)
+      start = now ();
+    push (harness, frame);
+  }
+  gst_harness_push_event (harness, gst_event_new_eos ());
+  return (now () - start) / count;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -77,10 +110,10 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   const GstCLDeviceInfo *device;
   GstHarness *harness;
-  GstCaps *caps;
+  g_autoptr (GstCaps) caps = NULL;
   gchar *bytes;
   gsize size;
-  gdouble start, first_result;
+  gdouble start, first_result, seconds, latency;
 
   gst_init (NULL, NULL);
   if (argc != 5) {
@@ -100,16 +133,19 @@ main (int argc, char **argv)
   resident = upload (frame, argv[2], &caps);
 
   g_object_set (gst_object_ref_sink (element), "config", argv[1], NULL);
-  harness = gst_harness_new_with_element (element, "sink", "src");
-  gst_harness_set_caps (harness, gst_caps_ref (caps), caps);
+  harness = start_element (element, caps, TRUE);
   gst_buffer_unref (process (harness, resident));
   first_result = now ();
+  seconds = g_ascii_strtod (argv[4], NULL);
+  latency = time_frames (harness, resident, seconds);
+  gst_harness_teardown (harness);
 
+  harness = start_element (element, caps, FALSE);
   device = gst_cl_context_get_device (context);
   g_print ("{\"device\": \"%s\", \"kind\": \"%s\", \"start\": %g, "
-           "\"seconds\": %g}\n",
+           "\"seconds\": %g, \"stream\": %g}\n",
       device->name, gst_cl_device_info_get_kind (device), first_result - start,
-      time_frames (harness, resident, g_ascii_strtod (argv[4], NULL)));
+      latency, time_stream (harness, resident, seconds));
   gst_harness_teardown (harness);
   return EXIT_SUCCESS;
 }

@@ -131,6 +131,7 @@ def measure(name: str, data: Path, folder: Path, options: argparse.Namespace) ->
     print(f"Later start: {ours['start']:.2f} s. Heap: {report['heap'] / 1e6:.1f} MB.\n")
     print("| Engine | ms a frame | Over cltidl |\n|---|---|---|")
     print(f"| cltidl | {ours['seconds'] * 1e3:.3f} | |")
+    print(f"| cltidl, in a stream that is not live | {ours['stream'] * 1e3:.3f} | |")
     if not options.alone:
         for engine in GPU_ENGINES if gpu else CPU_ENGINES:
             print_peer(engine, layers, ours["seconds"], options.seconds)
