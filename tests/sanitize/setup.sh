@@ -20,6 +20,7 @@ build_sanitized() {
   setup_options=("${options[@]}" "-Dc_args=$flags")
   CC=clang-14 build_project "${@:3}"
   export G_SLICE=always-malloc G_DEBUG=gc-friendly UBSAN_OPTIONS=print_stacktrace=1
-  export ASAN_OPTIONS=allocator_may_return_null=1
+  # LLVM replaces a thread's signal stack, which AddressSanitizer would then unmap.
+  export ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0
   export LSAN_OPTIONS=suppressions=$here/leaks.supp:print_suppressions=0
 }
