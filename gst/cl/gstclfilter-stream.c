@@ -193,6 +193,25 @@ prepare_output_buffer (
   return *output ? GST_FLOW_OK : gst_cl_filter_post_error (self, error);
 }
 
+/* Unlike gst_buffer_copy() of a pool's buffer in newer versions of GStreamer,
+ * the result does not refer to @buffer. */
+static GstBuffer *
+share_memory (GstBuffer *buffer)
+{
+  GstBuffer *copy = gst_buffer_new ();
+  GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++)
+    gst_buffer_append_memory (copy, gst_buffer_get_memory (buffer, i));
+  if (meta) {
+    gst_buffer_add_video_meta_full (copy, meta->flags, meta->format,
+        meta->width, meta->height, meta->n_planes, meta->offset, meta->stride);
+  }
+  gst_buffer_copy_into (
+      copy, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  return copy;
+}
+
 static GstFlowReturn
 transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
 {
@@ -207,7 +226,7 @@ transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
   /* The output must stay writable, so no reference to it may be kept. A copy
    * of a buffer shares its memory. */
   g_autoptr (GstBuffer) copy = mode == GST_CL_OUTPUT_ANNOTATE && input == output
-      ? gst_buffer_copy (input)
+      ? share_memory (input)
       : NULL;
   if (mode == GST_CL_OUTPUT_IN_PLACE) {
     gst_cl_frame_init (&in, &self->in_info, input, self->context);
