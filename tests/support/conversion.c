@@ -198,7 +198,7 @@ conversion_check (const Conversion *row)
   /* Only aligned rows take a GPU's wide accesses. */
   if (!row->scales)
     check_sizes (row, (Size){ 176, 10 }, (Size){ 176, 10 }, rand, TEST_TIGHT);
-  gst_harness_teardown (keeper);
+  test_harness_free (keeper);
 }
 
 void
@@ -211,5 +211,5 @@ conversion_check_tiny (const Conversion *row)
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++)
     check_sizes (
         row, sizes[i], sizes[row->scales ? 1 - i : i], rand, TEST_TIGHT);
-  gst_harness_teardown (keeper);
+  test_harness_free (keeper);
 }
