@@ -636,7 +636,7 @@ GST_START_TEST (test_live_frames_do_not_overlap)
   for (gint i = 0; i < 3; i++) {
     g_autoptr (GBytes) expected = send_frame (f, i);
     const GValue *results;
-    g_autoptr (GstMessage) message = pop_results (f, &results);
+    G_GNUC_UNUSED g_autoptr (GstMessage) message = pop_results (f, &results);
     g_autoptr (GstBuffer) output = gst_harness_pull (f->harness);
 
     tidl_assert_bytes (get_class_map (output), expected, 0, "the map");
