@@ -17,6 +17,14 @@ need_file() {
   [[ -r $1 && ! -d $1 ]] || die "cannot read the file \"$1\""
 }
 
+# Takes the output and then each input.
+spare_inputs() {
+  local input
+  for input in "${@:2}"; do
+    [[ ! $input -ef $1 ]] || die "writing \"$1\" would destroy the input: name another file"
+  done
+}
+
 # Takes the pipeline one word an argument. gst-launch-1.0 protects the spaces in
 # an argument, and file_property protects the rest.
 run_pipeline() {

@@ -6,6 +6,7 @@
  * where IN (name) and OUT (name) are the names of sample.cl for its input and
  * output, and STEP (name) keeps its own names apart from other steps'. A source
  * may appear several times in a program, so it must undefine its macros. */
+#include "kernels/walk.h"
 
 /* GstCLStepParams. */
 typedef struct {
@@ -19,9 +20,6 @@ typedef struct {
 
 /* The component of each lane. */
 typedef VECTOR (int, LANES) Components;
-
-/* The byte of xRGB that is no component. */
-#define UNUSED_COMPONENT 4
 
 #define PICK_(type, lane_type, c, v0, v1, v2, v3) \
   (CONVERT (lane_type, LANES, c) == (lane_type) 1          ? (type) (v1) \

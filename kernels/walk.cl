@@ -3,27 +3,15 @@
  * On a CPU a piece is long and a work-item has one. On a GPU a piece is one
  * vector, and a work-item has a few, so that their loads are in flight
  * together. */
+#include "kernels/walk.h"
 
 #if GPU_SCHEDULE
 #define PIECE_SAMPLES LANES
-#define PIECES_PER_ITEM 2
+#define PIECES_PER_ITEM GPU_PIECES_PER_ITEM
 #else
-/* A multiple of LANES and of every period up to 4. */
-#define PIECE_SAMPLES 12288
+#define PIECE_SAMPLES CPU_PIECE_SAMPLES
 #define PIECES_PER_ITEM 1
 #endif
-
-typedef struct {
-  int row_samples;
-  int rows;
-  int pieces_per_row;
-  /* Components repeat after this many samples. Up to 4, each has a nibble in
-   * @slots; beyond that they count up from 0. */
-  int period;
-  int slots;
-  /* If above 1, they go by row instead, and repeat after this many. */
-  int row_period;
-} Walk;
 
 typedef struct {
   int x;

@@ -3,6 +3,7 @@
 
 #include "gstclmemory.h"
 
+#include "kernels/walk.h"
 #include "kernels/lookup.cl.h"
 #include "kernels/pointwise.cl.h"
 #include "kernels/step-run.cl.h"
@@ -11,24 +12,9 @@
 
 #include <string.h>
 
-/* These three agree with kernels/walk.cl and kernels/step.cl. */
-#define CPU_PIECE_SAMPLES 12288
-#define GPU_PIECES_PER_ITEM 2
-#define UNUSED_COMPONENT 4
-
 #define GPU_GROUP 256
 #define GPU_VECTOR_BYTES 16
 #define N_TABLES (UNUSED_COMPONENT + 1)
-
-/* As in kernels/walk.cl. */
-typedef struct {
-  cl_int row_samples;
-  cl_int rows;
-  cl_int pieces_per_row;
-  cl_int period;
-  cl_int slots;
-  cl_int row_period;
-} Walk;
 
 struct _GstCLChainRunner {
   GstCLQueue *queue;

@@ -76,7 +76,7 @@ cl_dep = declare_dependency(
 
 install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
 # The headers refer to these for what a kernel may use.
-install_data(library_kernels,
+install_data(library_kernels, source_root / 'kernels/walk.h',
   install_dir: get_option('datadir') / meson.project_name() / 'kernels')
 
 import('pkgconfig').generate(

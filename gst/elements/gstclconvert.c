@@ -7,8 +7,7 @@
  *
  * ```
  * gst-launch-1.0 videotestsrc num-buffers=10 ! clconvert gain=0.00392157 ! \
- *     'other/tensors,types=float32,dimensions=(string)224:224:3:1,layout=nchw'
- * \ ! fakesink
+ *     other/tensors,types=float32,layout=nchw ! fakesink
  * ```
  */
 #include "gstclconvert-caps.h"

@@ -6,9 +6,9 @@
  * best classes, and a blended map of classes. The frames stay on the device.
  *
  * ```
- * gst-launch-1.0 filesrc location=street.jpg ! jpegdec ! cltidl
- * config=tidl_config_jdetnet.txt ! cloverlay ! jpegenc ! filesink
- * location=boxes.jpg
+ * gst-launch-1.0 filesrc location=street.jpg ! jpegdec ! \
+ *     cltidl config=tidl_config_jdetnet.txt ! cloverlay ! jpegenc ! \
+ *     filesink location=boxes.jpg
  * ```
  */
 #include "gstclelements.h"

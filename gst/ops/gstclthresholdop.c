@@ -1,22 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclthresholdop.h"
 
+#include "kernels/steps/threshold.h"
 #include "kernels/steps/threshold.cl.h"
 
 #include <math.h>
-
-/* As in kernels/steps/threshold.cl. */
-enum {
-  THRESHOLD,
-  ABOVE,
-  BELOW,
-  CHROMA
-};
-enum {
-  KEEP_ABOVE = 1,
-  KEEP_BELOW = 2,
-  HAS_CHROMA = 4
-};
 
 typedef enum {
   ZERO,
@@ -63,9 +51,9 @@ gst_cl_threshold_step (GstCLStep *step, const GstCLFrameInfo *info,
       [ON] = 1, [LIMIT] = (cl_float) threshold, [KEEP] = 0
     };
 
-    params->reals[THRESHOLD] = values[LIMIT];
-    params->reals[ABOVE] = values[above];
-    params->reals[BELOW] = values[below];
+    params->reals[THRESHOLD_LIMIT] = values[LIMIT];
+    params->reals[THRESHOLD_ABOVE] = values[above];
+    params->reals[THRESHOLD_BELOW] = values[below];
   } else {
     gdouble last = last_not_above (sample, threshold);
     const cl_ulong values[] = {
@@ -80,16 +68,16 @@ gst_cl_threshold_step (GstCLStep *step, const GstCLFrameInfo *info,
     plain.scale = plain.zero_point = 0;
     if (last < (gdouble) gst_cl_sample_get_min (sample))
       below = above;
-    params->integers[THRESHOLD] = gst_cl_sample_from_real (&plain, last);
-    params->integers[ABOVE] = values[above];
-    params->integers[BELOW] = values[below];
-    params->integers[CHROMA] = values[ON] / 2 + 1;
+    params->integers[THRESHOLD_LIMIT] = gst_cl_sample_from_real (&plain, last);
+    params->integers[THRESHOLD_ABOVE] = values[above];
+    params->integers[THRESHOLD_BELOW] = values[below];
+    params->integers[THRESHOLD_CHROMA] = values[ON] / 2 + 1;
   }
 
-  params->mode =
-      (above == KEEP ? KEEP_ABOVE : 0) | (below == KEEP ? KEEP_BELOW : 0);
+  params->mode = (above == KEEP ? THRESHOLD_KEEPS_ABOVE : 0) |
+      (below == KEEP ? THRESHOLD_KEEPS_BELOW : 0);
   if (info->is_yuv && mode <= GST_CL_THRESHOLD_BINARY_INVERTED)
-    params->mode |= HAS_CHROMA;
+    params->mode |= THRESHOLD_HAS_CHROMA;
   else if (info->is_yuv)
     params->components = 1;
 }

@@ -5,11 +5,6 @@
  * and its loads are whole blocks. Both sum down and then across, in the same
  * order, so their results are the same. */
 
-/* Where chroma lies among its two pixels; as in gstclpictureop.c. */
-#define NEAREST 0
-#define CENTRED 1
-#define COSITED 2
-
 #define STENCIL_TAPS 3
 
 /* Zero times an infinity is not zero. */
@@ -24,7 +19,7 @@ add_tap (Reals sum, Reals x, Reals weight)
 INLINE void
 gather (const Job *job, int out_grid, int in_grid, int x, int y, Reals *sums)
 {
-  Taps columns = find_taps (job->table, COLUMNS, out_grid, in_grid);
+  Taps columns = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
   Taps rows = find_taps (job->table, job->row_axis, out_grid, in_grid);
 
   NO_UNROLL

@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the table of gstcltaps.c, which says which input samples make each
  * output sample along an axis, and with what weights. */
-
-/* GstCLAxis. */
-#define COLUMNS 0
-#define ROWS 1
-#define FIELD_ROWS 2
+#include "kernels/convert/abi.h"
 
 /* Tap t of output n is entry t * length + n of both arrays. */
 typedef struct {

@@ -14,8 +14,8 @@ INLINE target_vector
 convert_sample (__global const source_scalar *samples, int4 stride,
     __global const int *table, int x, int y, int c, Step cast)
 {
-  Taps columns = find_taps (table, COLUMNS, 0, 0);
-  Taps rows = find_taps (table, ROWS, 0, 0);
+  Taps columns = find_taps (table, GST_CL_COLUMNS, 0, 0);
+  Taps rows = find_taps (table, GST_CL_ROWS, 0, 0);
 
   if (columns.n_taps == 1 && rows.n_taps == 1) {
     return cast_apply (

@@ -9,31 +9,6 @@
  *
  * Each tile of the batch has its own part of the scratch. */
 
-typedef struct {
-  int first_tile;
-  int n_tiles;
-  /* The most columns of a tile's input, and blocks of rows of its output. */
-  int columns;
-  int blocks;
-  /* Parts of a block's width that are walked at the same time: by count_rows,
-   * and by find_ranks. */
-  int runs;
-  int rank_runs;
-  /* Work-items that share the labels between them. */
-  int lanes;
-  /* Sorted samples that have the same label. */
-  int bucket_size;
-  /* The size of a tile's scratch, which starts with its labels, and the offsets
-   * of the rest. The items are dead before checkpoints and picks are written,
-   * and lie in the same place. */
-  int tile_bytes;
-  int members;
-  int items;
-  int checkpoints;
-  int ranks;
-  int picks;
-} Batch;
-
 #define BATCH_ARGUMENTS TILE_ARGUMENTS, Batch batch
 #define TILE_SCRATCH(index) (scratch + (size_t) (index) *batch.tile_bytes)
 

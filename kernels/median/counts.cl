@@ -11,8 +11,6 @@
  * block of rows, from which counts-rows.cl goes on. A checkpoint for every row
  * would make memory the limit. */
 
-#define COUNTERS 16
-#define LANE_LABELS (COUNTERS - 1)
 #define LABELS (1 << LABEL_BITS)
 #define EVEN_BYTES 0x00ff00ffu
 #define LOW_HALF 0xffffu

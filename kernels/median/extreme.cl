@@ -175,7 +175,8 @@ extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
   __global const down_bits *restrict rows = (__global const down_bits *) corner;
   __global down_bits *restrict above = (__global down_bits *) (corner +
       (size_t) pass.layers * pass.height * pitch);
-  int stride = pitch / down_LANES * pass.row_step, last = picture.height - 1;
+  size_t stride = pitch / down_LANES * pass.row_step;
+  int last = picture.height - 1;
   down_bits running[SPAN];
   down_mask filtered[SPAN];
 

@@ -1,31 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One plane's work, for every method of the median. */
-
-typedef struct {
-  /* With IGNORE_ZERO, the wanted one of j + 1 samples is j * rank_slope >> 40;
-   * without, it is @rank. Both count from 0. */
-  ulong rank_slope;
-  int radius;
-  int rank;
-  /* Across, a sample's neighbours are @step samples away. */
-  int row_samples;
-  int step;
-  /* Down, they are @row_step rows away: 2 for Bayer and for fields. The plane
-   * has @layers pictures of @height rows. */
-  int height;
-  int row_step;
-  int layers;
-  /* A sample is filtered if its bit in @filtered is set. The bit is its layer
-   * modulo @layer_period if that is above 1, else its column modulo @period.
-   * The others are copied, or with @keeps_output stay as an earlier pass left
-   * them. */
-  int period;
-  int layer_period;
-  int filtered;
-  int keeps_output;
-  /* A sample stays if it is within this of the result; negative for never. */
-  float threshold;
-} Pass;
+/* How every method of the median finds its samples and its rank. */
+#include "kernels/median/abi.h"
 
 #define ALL_FILTERED 0xf
 

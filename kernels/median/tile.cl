@@ -5,16 +5,6 @@
  */
 
 typedef struct {
-  /* Outputs across and down a whole tile. */
-  int width;
-  int height;
-  /* Tiles across and down a picture, and in the whole pass. */
-  int across;
-  int down;
-  int count;
-} Tiling;
-
-typedef struct {
   Picture picture;
   /* The component's first sample in a row, and how many it has there. */
   int first;

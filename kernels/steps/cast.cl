@@ -1,17 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Changes the type of a sample, with a gain and an offset for each component.
- * The names are those of gstclcast.c. */
-
-#define GAINS 0
-#define OFFSETS 4
-#define REMAINDERS 8
-#define KEEPS_NUMBERS 1
+ */
+#include "kernels/steps/cast.h"
 
 /* A double gets back what the float of a parameter left out. */
 #if IN(PRECISE) && defined(cl_khr_fp64)
 #define PARAMETER(first) \
   (CONVERT (double, LANES, PICK_REAL (p, first, c)) + \
-      CONVERT (double, LANES, PICK_REAL (p, first + REMAINDERS, c)))
+      CONVERT (double, LANES, PICK_REAL (p, first + CAST_REMAINDERS, c)))
 #else
 #define PARAMETER(first) PICK_REAL (p, first, c)
 #endif
@@ -20,7 +16,7 @@ INLINE
 OUT (vector) STEP (finish) (IN (real) x, Components c, Step p)
 {
   return OUT (from_real) (
-      MULTIPLY_ADD (x, PARAMETER (GAINS), PARAMETER (OFFSETS)),
+      MULTIPLY_ADD (x, PARAMETER (CAST_GAINS), PARAMETER (CAST_OFFSETS)),
       p.out_quantization);
 }
 
@@ -29,17 +25,13 @@ OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)
 {
   /* No real type holds every 64-bit integer. */
 #if !IN(FLOAT) && !OUT(FLOAT)
-  if (p.mode & KEEPS_NUMBERS)
+  if (p.mode & CAST_KEEPS_NUMBERS)
     return PASTE (PASTE (convert_, VECTOR (OUT (TYPE), LANES)), _sat) (x);
 #elif !IN(FLOAT) && OUT(SIZE) == 4
-  if (p.mode & KEEPS_NUMBERS)
+  if (p.mode & CAST_KEEPS_NUMBERS)
     return CONVERT (float, LANES, x);
 #endif
   return STEP (finish) (IN (to_real) (x, p.in_quantization), c, p);
 }
 
-#undef GAINS
-#undef OFFSETS
-#undef REMAINDERS
-#undef KEEPS_NUMBERS
 #undef PARAMETER

@@ -103,6 +103,7 @@ static const struct {
   guint64 launches;
 } pipelines[] = {
   { SOURCE OR (1) OR (2) OR (4) OR (8) OR (16) SINK (31), 1 },
+  { SOURCE OR (1) " ! clconvert gain=2 ! clconvert offset=1" SINK (3), 1 },
   { SOURCE OR (1) " ! queue" OR (2) SINK (3), 1 },
   { SOURCE OR (1) " ! tee name=t ! queue" OR (2) SINK (3) " t. ! queue" OR (4)
           SINK (5),

@@ -52,6 +52,8 @@ static const struct {
   { "clupload", VIDEO, NULL, "too large|2000000000" },
   { "cldownload", TENSOR, NULL, "too large|2000000000" },
   { "clmedian radius=127", VIDEO, NULL, "too large|2000000000" },
+  { "clmedian radius=2 percentile=0", "uint8 1:1:1500000000:1", NULL,
+      "scratch space|48000000000" },
   { "cltemporalmedian", TENSOR, NULL, "too large|2000000000" },
   { "clbitwise", "bayer:rggb16le 40000x25001", NULL, "too large|2000000000" },
   { "clactivation", "float32 1000:1000:501:1", NULL, "too large|2000000000" },

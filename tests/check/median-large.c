@@ -31,6 +31,7 @@ static const Case bytes[] = {
   { "GRAY8 45x23", { 8, 50 } },
   { "GRAY8 45x23", { 7, 30 } },
   { "GRAY8 1x1", { 9, 50 } },
+  { "uint8 1:1:140000:1", { 8, 50 } },
   { "GRAY8 5x3", { 127, 50 } },
   { "GRAY8 400x270", { 8, 50 }, RAMP },
   { "GRAY8 300x140", { 8, 99.9 } },
@@ -84,6 +85,7 @@ static const Case words[] = {
 
 static const Case floats[] = {
   { "float32 1:45:23:1", { 6, 50 } },
+  { "float32 1:45:23:1", { 6, 20 } },
   { "float32 3:130:20:2", { 8, 50, .threshold = 0.75 } },
   { "float32 1:60:60:1", { 8, 97 } },
   { "float32 1:270:4:1", { 127, 40, TRUE } },

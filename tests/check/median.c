@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clmedian with small windows, where it runs merge networks. */
+#include <gst/ops/median/gstclmedianmethod.h>
 #include <gst/video/video.h>
 #include <math.h>
 #include <reference/median.h>
@@ -35,16 +36,20 @@ static const struct {
 } windows[] = {
   { "float32 2:40:33:2", { 2, 50 } },
   { "GRAY8 1100x70 interlace-mode=interleaved", { 3, 50 } },
-  { "GRAY16_LE 300x61", { 4, 50 } },
+  { "YUY2 70x21", { 3, 50, .threshold = 60, .skipped = 0x2 } },
+  { "GRAY8 301x21", { 4, 50, .threshold = 60 } },
+  { "int16 2:150:61:1", { 4, 50, .threshold = 20000, .skipped = 0x1 } },
   { "float32 75:40:2:1 layout=nchw", { 5, 50 } },
-  { "RGB 61x43", { 6, 50 } },
+  { "RGB 61x43", { 6, 50, .threshold = 60, .skipped = 0x4 } },
   { "GRAY8 301x50", { 7, 50 } },
   { "GRAY8 5x3", { 7, 50 } },
+  { "float32 1:45:23:1", { 7, 50, .threshold = 0.75 } },
   { "int8 1:90:31:1", { 1, 30, true } },
   { "float16 1:90:31:1", { 2, 50, true } },
   { "float32 1:90:31:1", { 1, 99, true } },
   { "uint16 1:90:31:1", { 3, 12.5 } },
   { "uint8 1:90:31:1", { 5, 75, true } },
+  { "float32 1:45:23:1", { 5, 20 } },
   { "uint16 1:90:31:1", { 6, 20 } },
 };
 
@@ -52,8 +57,10 @@ GST_START_TEST (test_windows)
 {
   const RefMedian *params = &windows[__i__ / 2].params;
   g_autofree gchar *launch =
-      g_strdup_printf ("clmedian radius=%d percentile=%g ignore-zero=%d",
-          params->radius, params->percentile, params->ignore_zero);
+      g_strdup_printf ("clmedian radius=%d percentile=%g ignore-zero=%d "
+                       "threshold=%g components=%u",
+          params->radius, params->percentile, params->ignore_zero,
+          params->threshold, ~params->skipped & 0xf);
   SweepRow row = { launch, 0, ref_median, params, TEST_SAME_VALUE };
   g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
 
@@ -62,6 +69,19 @@ GST_START_TEST (test_windows)
   for (TestPlacement placement = 0; placement < TEST_N_PLACEMENTS; placement++)
     sweep_check (harness, &row, test_caps ("%s", windows[__i__ / 2].caps), rand,
         placement);
+}
+GST_END_TEST;
+
+/* Some drivers take at most 65535 work-groups down, or deep. */
+GST_START_TEST (test_many_bands_and_pictures)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+
+  g_autoptr (GstHarness) harness = test_harness_new ("clmedian");
+  sweep_check (
+      harness, &rows[1], test_caps ("GRAY8 4x530000"), rand, TEST_TIGHT);
+  sweep_check (harness, &rows[1], test_caps ("uint8 4:2:66000:1 layout=nchw"),
+      rand, TEST_TIGHT);
 }
 GST_END_TEST;
 
@@ -80,6 +100,23 @@ GST_START_TEST (test_every_rank)
     sweep_check (
         harness, &row, test_caps ("uint8 1:70:20:1"), rand, TEST_TIGHT);
   }
+}
+GST_END_TEST;
+
+/* In doubles, 18.4 * 375 / 100 is just below 69. */
+GST_START_TEST (test_decimal_percentiles)
+{
+  const guint count = 255 * 255;
+
+  for (guint tenths = 0; tenths <= 1000; tenths++) {
+    guint64 slope = gst_cl_rank_slope (tenths / 10.0, count);
+    guint wrong = 0;
+
+    for (guint j = 0; j < count; j++)
+      wrong += j * slope >> 40 != tenths * j / 1000;
+    fail_unless_equals_int (wrong, 0);
+  }
+  fail_unless_equals_int (gst_cl_rank_of (18.4, 376), 69);
 }
 GST_END_TEST;
 
@@ -161,6 +198,8 @@ median_suite (void)
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
   tcase_add_loop_test (tcase, test_windows, 0, G_N_ELEMENTS (windows) * 2);
   tcase_add_loop_test (tcase, test_every_rank, 0, 2 * TEST_N_MODES);
+  tcase_add_test (tcase, test_many_bands_and_pictures);
+  tcase_add_test (tcase, test_decimal_percentiles);
   test_add_in_all_modes (tcase, test_border_is_replicated);
   test_add_in_all_modes (tcase, test_nothing_outside_is_read);
   tcase_add_test (tcase, test_sixteen_bits_in_a_large_window);

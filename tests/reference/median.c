@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The tests give percentiles to at most six decimal places. */
+#define MILLION 1000000
+
 static bool
 sorts_before (RefType type, uint64_t a, uint64_t b)
 {
@@ -59,7 +62,8 @@ ref_pick_rank (RefType type, uint64_t *samples, int count, double percentile,
       samples[kept++] = samples[i];
   }
   return kept ? select_rank (type, samples, kept,
-                    (int) floor (percentile * (kept - 1) / 100))
+                    (int) (llround (percentile * MILLION) * (kept - 1) /
+                        (100LL * MILLION)))
               : 0;
 }
 

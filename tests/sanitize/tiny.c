@@ -61,7 +61,7 @@ static const Case medians[] = {
   { MEDIAN ("radius=2 percentile=0", 2, 0),
       "GRAY8 1x1|GRAY8 67x7|RGB 9x3|float32 1:9:6:2" },
   { MEDIAN ("radius=8", 8, 50), "GRAY8 21x5" },
-  { MEDIAN ("radius=6 percentile=30 ignore-zero=true", 6, 30, TRUE),
+  { MEDIAN ("radius=7 percentile=30 ignore-zero=true", 7, 30, TRUE),
       "YUY2 6x3" },
   { MEDIAN ("radius=8", 8, 50), "GRAY16_LE 21x5" },
   { MEDIAN ("radius=6 percentile=30 ignore-zero=true", 6, 30, TRUE),

@@ -3,14 +3,10 @@
  * tensors of any two shapes. */
 #include "gstclconvert-private.h"
 
+#include "kernels/steps/cast.h"
 #include "kernels/convert/taps.cl.h"
 #include "kernels/convert/tensor.cl.h"
 #include "kernels/steps/cast.cl.h"
-
-/* As in kernels/steps/cast.cl. */
-#define GAINS 0
-#define OFFSETS 4
-#define KEEPS_NUMBERS 1
 
 #define GPU_GROUP 256
 #define CPU_SAMPLES_PER_ITEM 4096
@@ -44,9 +40,9 @@ gst_cl_cast_step (GstCLStep *step, const GstCLFrameInfo *in,
   for (guint c = 0; c < MIN (in->n_components, N_SLOTS); c++) {
     gdouble gain = affine->matrix[c][c], offset = affine->bias[c];
 
-    gst_cl_step_set_real (step, GAINS + c, gain);
+    gst_cl_step_set_real (step, CAST_GAINS + c, gain);
     /* Adding a negative zero keeps the sign of a zero. */
-    gst_cl_step_set_real (step, OFFSETS + c, offset == 0 ? -0.0 : offset);
+    gst_cl_step_set_real (step, CAST_OFFSETS + c, offset == 0 ? -0.0 : offset);
     changed |= (gain != 1 || offset != 0) << c;
     step->by_component |=
         gain != affine->matrix[0][0] || offset != affine->bias[0];
@@ -57,7 +53,7 @@ gst_cl_cast_step (GstCLStep *step, const GstCLFrameInfo *in,
       : GST_CL_STEP_ALL_COMPONENTS;
   if (!changed && in->sample.scale == out->sample.scale &&
       in->sample.zero_point == out->sample.zero_point)
-    step->params.mode = KEEPS_NUMBERS;
+    step->params.mode = CAST_KEEPS_NUMBERS;
   step->is_identity = same_sample && !changed;
   step->is_precise = gst_cl_sample_exceeds_float (&in->sample) ||
       gst_cl_sample_exceeds_float (&out->sample);

@@ -4,6 +4,8 @@
 
 #include "gstclconvertop.h"
 
+#include "kernels/convert/abi.h"
+
 #define N_SLOTS GST_CL_MAX_COMPONENTS
 #define ALPHA 3
 
@@ -49,14 +51,6 @@ gboolean gst_cl_mix_is_diagonal (const GstCLMix *mix);
 
 /* gstcltaps.c: which input samples make an output sample. */
 
-/* As in kernels/convert/taps.cl. */
-typedef enum {
-  GST_CL_COLUMNS,
-  GST_CL_ROWS,
-  GST_CL_FIELD_ROWS,
-  GST_CL_N_AXES,
-} GstCLAxis;
-
 /* Where the samples of a component lie along an axis. */
 typedef struct {
   guint pixels;
@@ -68,11 +62,11 @@ typedef struct {
 
 /* Grid 0 is that of the pixels, and grid 1 that of chroma. */
 GstCLGrid gst_cl_grid_of (
-    const GstCLFrameInfo *info, GstCLAxis axis, guint grid);
+    const GstCLFrameInfo *info, GstCLTapAxis axis, guint grid);
 
 /* Whether the chroma of both lies in the same places along @axis. */
 gboolean gst_cl_grids_match (
-    const GstCLFrameInfo *a, const GstCLFrameInfo *b, GstCLAxis axis);
+    const GstCLFrameInfo *a, const GstCLFrameInfo *b, GstCLTapAxis axis);
 
 gboolean gst_cl_may_have_fields (const GstCLFrameInfo *info);
 

@@ -26,13 +26,6 @@
 /* With the planes and the mix, these fit in a kernel's arguments. */
 #define MAX_STEPS 5
 
-/* As in kernels/convert/resample.cl. */
-enum {
-  NEAREST,
-  CENTRED,
-  COSITED
-};
-
 /* Mix in kernels/convert/layout.cl: a GstCLMix between stored numbers. */
 typedef struct {
   cl_float in_gain[N_SLOTS];
@@ -161,7 +154,7 @@ define_side (GString *source, const gchar *side, const GstCLFrameInfo *info,
 /* Whether chroma at most halves or doubles along @axis, and all else stays. */
 static gboolean
 suits_stencil (
-    const GstCLFrameInfo *in, const GstCLFrameInfo *out, GstCLAxis axis)
+    const GstCLFrameInfo *in, const GstCLFrameInfo *out, GstCLTapAxis axis)
 {
   GstCLGrid from = gst_cl_grid_of (in, axis, 1);
   GstCLGrid to = gst_cl_grid_of (out, axis, 1);

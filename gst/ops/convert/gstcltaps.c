@@ -45,7 +45,7 @@ typedef struct {
 } Window;
 
 GstCLGrid
-gst_cl_grid_of (const GstCLFrameInfo *info, GstCLAxis axis, guint grid)
+gst_cl_grid_of (const GstCLFrameInfo *info, GstCLTapAxis axis, guint grid)
 {
   gboolean across = axis == GST_CL_COLUMNS;
   GstCLGrid result = { across ? info->width : info->height };
@@ -64,7 +64,7 @@ gst_cl_grid_of (const GstCLFrameInfo *info, GstCLAxis axis, guint grid)
 
 gboolean
 gst_cl_grids_match (
-    const GstCLFrameInfo *a, const GstCLFrameInfo *b, GstCLAxis axis)
+    const GstCLFrameInfo *a, const GstCLFrameInfo *b, GstCLTapAxis axis)
 {
   GstCLGrid x = gst_cl_grid_of (a, axis, 1), y = gst_cl_grid_of (b, axis, 1);
 
@@ -201,7 +201,7 @@ gst_cl_taps_new (GstCLContext *context, const GstCLFrameInfo *in,
   }
 
   for (guint i = 0; i < G_N_ELEMENTS (mappings); i++) {
-    GstCLAxis axis = i / (N_GRIDS * N_GRIDS);
+    GstCLTapAxis axis = i / (N_GRIDS * N_GRIDS);
     guint out_grid = i / N_GRIDS % N_GRIDS, in_grid = i % N_GRIDS;
 
     mappings[i] = (Mapping){ gst_cl_grid_of (in, axis, in_grid),

@@ -13,10 +13,6 @@
 
 #define GROUP 128
 #define SORT_GROUP 256
-/* The labels of that many rows fill a 64-bit word. */
-#define BLOCK_ROWS 8
-#define LANE_COUNTERS 16
-#define LANE_LABELS (LANE_COUNTERS - 1)
 #define BYTE_TILE_OUTPUTS 512
 #define MAX_SHORT_ROW 127
 /* A work-item counts a window's width before its first result, so a run is a
@@ -43,24 +39,6 @@ static const struct {
   { 80, 256, 8 },
   { G_MAXINT, 512, 17 },
 };
-
-/* As Batch in the kernels. */
-typedef struct {
-  cl_int first_tile;
-  cl_int n_tiles;
-  cl_int columns;
-  cl_int blocks;
-  cl_int runs;
-  cl_int rank_runs;
-  cl_int lanes;
-  cl_int bucket_size;
-  cl_int tile_bytes;
-  cl_int members;
-  cl_int items;
-  cl_int checkpoints;
-  cl_int ranks;
-  cl_int picks;
-} Batch;
 
 enum {
   LABEL_TILES,
@@ -153,8 +131,8 @@ lay_out_scratch (State *state, const GstCLMedianJob *job)
     sorting =
         used + 2 * side * side * gst_cl_median_item_size (&job->sample, side);
   }
-  batch->checkpoints = take_bytes (
-      &used, batch->blocks * side * (batch->lanes + 1) * LANE_COUNTERS);
+  batch->checkpoints =
+      take_bytes (&used, batch->blocks * side * (batch->lanes + 1) * COUNTERS);
   batch->ranks = take_bytes (&used,
       job->ignore_zero ? rows * (side - margin) * (gint) sizeof (cl_ushort)
                        : 0);
@@ -183,10 +161,8 @@ reserve_scratch (State *state, const GstCLMedianJob *job, GError **error)
 static GString *
 source_new (const GstCLMedianJob *job, gboolean with_keys)
 {
-  GString *source = gst_cl_median_tile_source_new (job, with_keys);
-
-  gst_cl_source_define (source, "BLOCK_ROWS", BLOCK_ROWS);
-  return g_string_append (source, batch_cl);
+  return g_string_append (
+      gst_cl_median_tile_source_new (job, with_keys), batch_cl);
 }
 
 static gboolean

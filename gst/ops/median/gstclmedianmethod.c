@@ -4,7 +4,17 @@
 #include "kernels/median/keys.cl.h"
 #include "kernels/median/pass.cl.h"
 
+#include <float.h>
+
 #define SLOPE_ONE ((guint64) 1 << 40)
+
+/* A double is a little off a decimal such as 18.4, and the product must not
+ * fall short of a whole number for that. */
+guint
+gst_cl_rank_of (gdouble percentile, guint count)
+{
+  return (guint) (percentile * (count - 1) / 100 * (1 + 4 * DBL_EPSILON));
+}
 
 /* The smallest slope that reaches every rank. Two fractions whose denominators
  * are below 2^16 differ by more than 2^-32, so it passes none of them. */
@@ -14,7 +24,7 @@ gst_cl_rank_slope (gdouble percentile, guint count)
   guint64 slope = 0;
 
   for (guint j = 1; j < count; j++) {
-    guint64 rank = (guint64) (percentile * j / 100);
+    guint64 rank = gst_cl_rank_of (percentile, j + 1);
 
     slope = MAX (slope, (rank * SLOPE_ONE + j - 1) / j);
   }

@@ -4,25 +4,13 @@
 
 #include <gst/cl/cl.h>
 
+/* This one needs the types of OpenCL. */
+#include "kernels/median/abi.h"
+
 #define GST_CL_DIVIDE_UP(number, divisor) \
   (((number) + (divisor) -1) / (divisor))
 
-/* One plane's work, as Pass in kernels/median/pass.cl, which explains it. */
-typedef struct {
-  cl_ulong rank_slope;
-  cl_int radius;
-  cl_int rank;
-  cl_int row_samples;
-  cl_int step;
-  cl_int height;
-  cl_int row_step;
-  cl_int layers;
-  cl_int period;
-  cl_int layer_period;
-  cl_int filtered;
-  cl_int keeps_output;
-  cl_float threshold;
-} GstCLMedianPass;
+typedef Pass GstCLMedianPass;
 
 typedef struct {
   GstCLContext *context;
@@ -63,7 +51,10 @@ typedef enum {
 
 GstCLRankKind gst_cl_median_rank_kind (const GstCLMedianJob *job);
 
-/* floor (percentile * j / 100) is (j * slope) >> 40 for every j below @count.
+/* Which of @count sorted samples @percentile picks, from 0. */
+guint gst_cl_rank_of (gdouble percentile, guint count);
+
+/* The rank among j + 1 samples is (j * slope) >> 40, for every j below @count.
  */
 guint64 gst_cl_rank_slope (gdouble percentile, guint count);
 

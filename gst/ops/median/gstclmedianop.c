@@ -144,7 +144,7 @@ gst_cl_median_op_configure (
     job->ignore_zero = params->ignore_zero;
     job->pass.radius = (cl_int) params->radius;
     job->pass.rank_slope = slope;
-    job->pass.rank = (cl_int) (params->percentile * (count - 1) / 100);
+    job->pass.rank = (cl_int) gst_cl_rank_of (params->percentile, count);
     job->pass.filtered = filtered_slots (op->info, task, params->components);
     job->pass.threshold = tolerance (&job->sample, params->threshold);
 

@@ -8,6 +8,11 @@
 #define MAX_ANY_RANK_RADIUS 5
 #define MAX_GPU_TWO_LANE_ANY_RANK_RADIUS 6
 
+/* Beyond these, a run-time rank no longer fits the arithmetic of a CPU's 8-bit
+ * lanes, or short_slope() in kernels/median/network.cl. */
+G_STATIC_ASSERT (MAX_ANY_RANK_RADIUS <= 5);
+G_STATIC_ASSERT (MAX_GPU_TWO_LANE_ANY_RANK_RADIUS <= 6);
+
 static gint
 max_network_radius (const GstCLMedianJob *job, gboolean gpu)
 {

@@ -7,14 +7,7 @@
 /* The most scratch that they take, for a frame of any size. */
 #define GST_CL_MEDIAN_MAX_TILE_SCRATCH (480 * 1000 * 1000)
 
-/* As Tiling in the kernels. */
-typedef struct {
-  cl_int width;
-  cl_int height;
-  cl_int across;
-  cl_int down;
-  cl_int count;
-} GstCLMedianTiling;
+typedef Tiling GstCLMedianTiling;
 
 /* The fewest tiles of at most @side by @side outputs, as equal as can be. */
 GstCLMedianTiling gst_cl_median_tiling (const GstCLMedianPass *pass, gint side);

@@ -145,7 +145,7 @@ gst_cl_temporal_op_restart (GstCLTemporalOp *op)
 static gint
 rank_after (const GstCLTemporalOp *op, gint zeros)
 {
-  return zeros + (gint) (op->percentile * (op->filled - zeros - 1) / 100);
+  return zeros + (gint) gst_cl_rank_of (op->percentile, op->filled - zeros);
 }
 
 gboolean
