@@ -141,5 +141,12 @@ class Scripts(unittest.TestCase):
             self.assertIn(b"usage:", self.script(name, status=1).stderr)
             self.assertIn(b'"missing"', self.script(name, *arguments, status=1).stderr)
 
+            picture = self.path("same.png")
+            picture.write_bytes(b"precious")
+            files = ("missing", "out", "out.png", "out.avi")
+            same = [picture if word in files else word for word in arguments]
+            self.assertIn(b"destroy", self.script(name, *same, status=1).stderr)
+            self.assertEqual(picture.read_bytes(), b"precious")
+
 
 unittest.main(verbosity=2)

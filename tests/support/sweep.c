@@ -37,7 +37,7 @@ static const struct {
 };
 
 /* Each format costs a build, so in a forced mode a row takes one in this many,
- * and the rows take different ones. GST_CL_TEST_THOROUGH makes it all. */
+ * and the rows take different ones. The long form takes all. */
 #define FORCED_FORMAT_STEP 3
 
 /* Below, around and well past a vector and a work-group. */
@@ -154,7 +154,7 @@ sweep_run (const SweepRow *row, TestMode mode)
       chosen[n_chosen++] = i;
   }
 
-  guint step = mode == TEST_MODE_NATIVE || g_getenv ("GST_CL_TEST_THOROUGH")
+  guint step = mode == TEST_MODE_NATIVE || test_is_long ()
       ? 1
       : MIN (FORCED_FORMAT_STEP, n_chosen);
   fail_unless (step > 0);
