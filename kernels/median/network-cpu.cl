@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A merge network on a CPU. A work-item walks down a strip of one band, and the
- * lanes of a vector run along its rows. Each row is copied once, as keys and
- * with its borders, so the network needs no clamps and reads from the nearest
- * cache; the frame itself is read and written row by row. */
+ * lanes of a vector run along its rows. A row is copied once into a line, as
+ * keys and with its borders, so the network needs no clamps. */
 
 #define LANES sample_LANES
 #define LINE (STRIP + (2 * HALO + LANES - 1) / LANES * LANES)
@@ -14,6 +13,19 @@ typedef struct __attribute__ ((packed)) {
 } UnalignedKey;
 
 #define KEY_AT(lanes) (((UnalignedKey *) (lanes))->key)
+
+/* A CPU has one kind of memory, so the network can take the frame for a line:
+ * for its results, and for its input if samples are their own keys. A large
+ * network reads too many rows at once for that to pay. */
+#define WRITES_FRAME CLANG_VECTORS
+#define READS_FRAME \
+  (CLANG_VECTORS && RADIUS <= 2 && !sample_FLOAT && !sample_SIGNED && \
+      !sample_SWAPPED && sample_DEPTH == 8 * sample_SIZE)
+#define AS_LINE(address) ((Lane *) (size_t) (address))
+/* Samples at each end of a row whose windows may reach over the border. */
+#define EDGE ((HALO + LANES - 1) / LANES * LANES)
+
+#define PREFETCH_ROWS (2 * OUTPUTS)
 
 #define FETCH(row)
 #define LOAD(row, column) KEY_AT (rows[row] + x + (column) *STEP)
@@ -29,7 +41,7 @@ typedef struct __attribute__ ((packed)) {
 #define CHOOSE(bit, a, b) \
   (REINTERPRET (SIGNED_OF (sample_SIZE), LANES, bit) ? a : b)
 #define CARRIED(i) carried[i]
-#define RESULT(i) KEY_AT (results[i] + x)
+#define RESULT(i) found[i]
 
 #if IGNORE_ZERO
 #define RANK(count) rank_of_count (count, short_slope (pass))
@@ -75,9 +87,15 @@ stage_row (
     column[x] = column[x - STEP];
 }
 
+INLINE sample_vector
+load_result (const Lane *results)
+{
+  return sample_decode (sample_from_bits (KEY_AT (results)));
+}
+
 /* @filtered has a mask for each column modulo the period. */
 INLINE void
-write_row (const Lane *keys, __global const uchar *in, __global uchar *out,
+write_row (const Lane *results, __global const uchar *in, __global uchar *out,
     int width, Pass pass, bool options, const sample_mask *filtered)
 {
   __global const uchar *other = pass.keeps_output ? out : in;
@@ -85,22 +103,21 @@ write_row (const Lane *keys, __global const uchar *in, __global uchar *out,
 
   if (width < LANES) {
     sample_store_some (out,
-        apply_options (pass, filtered[0], sample_from_key (KEY_AT (keys)),
+        apply_options (pass, filtered[0], load_result (results),
             sample_load_some (in, width), sample_load_some (other, width)),
         width);
   } else if (!options) {
     UNROLL_4
     for (long x = 0; x < last; x += LANES)
-      sample_store (out + x * sample_SIZE, sample_from_key (KEY_AT (keys + x)));
-    sample_store (
-        out + last * sample_SIZE, sample_from_key (KEY_AT (keys + last)));
+      sample_store (out + x * sample_SIZE, load_result (results + x));
+    sample_store (out + last * sample_SIZE, load_result (results + last));
   } else {
     for (long next = 0; next < width; next += LANES) {
       long x = next < last ? next : last, byte = x * sample_SIZE;
 
       sample_store (out + byte,
           apply_options (pass, filtered[STEP == 3 ? (uint) x % 3 : x & 3],
-              sample_from_key (KEY_AT (keys + x)), sample_load (in + byte),
+              load_result (results + x), sample_load (in + byte),
               sample_load (other + byte)));
     }
   }
@@ -122,7 +139,17 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
   Lane results[OUTPUTS][STRIP] __attribute__ ((aligned (32)));
   Key columns[STRIP / LANES][N_CARRIED] = { { LOWEST } };
   sample_mask filtered[4];
-  int oldest = 0;
+  bool options = pass.threshold >= 0 || picture.filtered != ALL_FILTERED;
+  int oldest = 0, width = end - first;
+  /* The strip's parts: from a line, from the frame, and from a line again. */
+  int cuts[4] = { 0, width, width, width };
+
+  if (READS_FRAME) {
+    int inside = (pass.row_samples - HALO - first) & -LANES;
+
+    cuts[1] = clamp (EDGE - first, 0, width);
+    cuts[2] = clamp (inside, cuts[1], width);
+  }
 
   if (top >= bottom)
     return;
@@ -136,38 +163,66 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 
     NO_UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
-      stage_row (lines[oldest], clamped_row (picture, y + RADIUS + i), first,
-          end, pass.row_samples);
+      __global const uchar *row = clamped_row (picture, y + RADIUS + i);
+
+      if (cuts[1] > 0)
+        stage_row (
+            lines[oldest], row, first, first + cuts[1], pass.row_samples);
+      if (cuts[2] < width)
+        stage_row (lines[oldest] + cuts[2], row, first + cuts[2], end,
+            pass.row_samples);
       oldest = oldest + 1 == STEP_ROWS ? 0 : oldest + 1;
     }
-    UNROLL
-    for (int i = 0; i < STEP_ROWS; i++)
-      rows[i] =
-          lines[oldest + i < STEP_ROWS ? oldest + i : oldest + i - STEP_ROWS];
 
     __global const uchar *next_in =
-        clamped_row (picture, y + OUTPUTS + RADIUS) + first * sample_SIZE;
-    __global const uchar *next_out =
+        clamped_row (picture, y + PREFETCH_ROWS + RADIUS) + first * sample_SIZE;
+    __global uchar *to =
         picture.out + max (y, top) * picture.out_stride + first * sample_SIZE;
+    bool writes_frame = WRITES_FRAME && !options && width % LANES == 0 &&
+        y >= top && y + OUTPUTS <= bottom;
+    __global const uchar *next_out =
+        to + (writes_frame ? PREFETCH_ROWS * picture.out_stride : 0);
+    Lane *targets[OUTPUTS];
     Key *carried = columns[0];
+    long x = 0;
+
+    UNROLL
+    for (int i = 0; i < OUTPUTS; i++)
+      targets[i] =
+          writes_frame ? AS_LINE (to + i * picture.out_stride) : results[i];
+
     NO_UNROLL
-    for (long x = 0; x < end - first; x += LANES, carried += N_CARRIED) {
-      /* The copies would otherwise wait for memory with nothing else to do. */
+    for (int part = 1; part <= (READS_FRAME ? 3 : 1); part++) {
       UNROLL
-      for (long i = 0; i < OUTPUTS; i++) {
-        PREFETCH (next_in + i * picture.in_stride + x * sample_SIZE);
-        PREFETCH (next_out + i * picture.out_stride + x * sample_SIZE);
+      for (int i = 0; i < STEP_ROWS; i++) {
+        rows[i] = READS_FRAME && part == 2
+            ? AS_LINE (clamped_row (picture, y - RADIUS + i)) + first - HALO
+            : lines[oldest + i < STEP_ROWS ? oldest + i
+                                           : oldest + i - STEP_ROWS];
       }
-      NETWORK
+      NO_UNROLL
+      for (long cut = cuts[part]; x < cut; x += LANES, carried += N_CARRIED) {
+        Key found[OUTPUTS];
+
+        UNROLL
+        for (long i = 0; i < OUTPUTS; i++) {
+          PREFETCH (next_in + i * picture.in_stride + x * sample_SIZE);
+          PREFETCH (next_out + i * picture.out_stride + x * sample_SIZE);
+        }
+        NETWORK
+        UNROLL
+        for (int i = 0; i < OUTPUTS; i++)
+          KEY_AT (targets[i] + x) =
+              sample_to_bits (sample_encode (sample_from_key (found[i])));
+      }
     }
 
     NO_UNROLL
-    for (int i = 0; y >= top && i < min (OUTPUTS, bottom - y); i++) {
+    for (int i = 0; !writes_frame && y >= top && i < min (OUTPUTS, bottom - y);
+         i++) {
       write_row (results[i],
           picture.in + (y + i) * picture.in_stride + first * sample_SIZE,
-          picture.out + (y + i) * picture.out_stride + first * sample_SIZE,
-          end - first, pass,
-          pass.threshold >= 0 || picture.filtered != ALL_FILTERED, filtered);
+          to + i * picture.out_stride, width, pass, options, filtered);
     }
   }
 }

@@ -36,6 +36,9 @@ static const struct {
 } windows[] = {
   { "float32 2:40:33:2", { 2, 50 } },
   { "GRAY8 1100x70 interlace-mode=interleaved", { 3, 50 } },
+  { "GRAY8 9024x5", { 1, 50 } },
+  { "GRAY16_LE 1536x9", { 2, 50 } },
+  { "RGBA 24x9", { 2, 50 } },
   { "YUY2 70x21", { 3, 50, .threshold = 60, .skipped = 0x2 } },
   { "GRAY8 301x21", { 4, 50, .threshold = 60 } },
   { "int16 2:150:61:1", { 4, 50, .threshold = 20000, .skipped = 0x1 } },

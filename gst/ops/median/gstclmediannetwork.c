@@ -13,6 +13,8 @@
 #define CPU_VECTOR_BYTES 32
 /* What a strip carries from row to row should stay in the first-level cache. */
 #define CPU_STRIP_MEMORY (24 * 1024)
+/* Radius 1 waits for memory instead, which delivers whole rows soonest. */
+#define CPU_RADIUS_1_STRIP_MEMORY (96 * 1024)
 #define GPU_GROUP 64
 #define GPU_WORD_BYTES 4
 #define MAX_TWO_NETWORK_RADIUS 3
@@ -70,7 +72,9 @@ write_for_cpu (
 {
   guint lanes = CPU_VECTOR_BYTES / job->sample.size;
   guint rows = 2 * job->pass.radius + 2 * network->outputs;
-  guint vectors = CPU_STRIP_MEMORY / CPU_VECTOR_BYTES / (carried + rows);
+  guint memory =
+      job->pass.radius == 1 ? CPU_RADIUS_1_STRIP_MEMORY : CPU_STRIP_MEMORY;
+  guint vectors = memory / CPU_VECTOR_BYTES / (carried + rows);
 
   lanes = MIN (lanes, gst_cl_context_get_byte_lanes (job->context));
   network->width = MAX (vectors, 8) * lanes;
