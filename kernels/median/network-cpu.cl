@@ -94,6 +94,17 @@ load_result (const Lane *results)
 }
 
 /* @filtered has a mask for each column modulo the period. */
+INLINE sample_vector
+apply_options_at (__global const uchar *in, __global const uchar *out, long x,
+    Pass pass, const sample_mask *filtered, sample_vector result)
+{
+  __global const uchar *other = pass.keeps_output ? out : in;
+
+  return apply_options (pass, filtered[STEP == 3 ? (uint) x % 3 : x & 3],
+      result, sample_load (in + x * sample_SIZE),
+      sample_load (other + x * sample_SIZE));
+}
+
 INLINE void
 write_row (const Lane *results, __global const uchar *in, __global uchar *out,
     int width, Pass pass, bool options, const sample_mask *filtered)
@@ -113,12 +124,11 @@ write_row (const Lane *results, __global const uchar *in, __global uchar *out,
     sample_store (out + last * sample_SIZE, load_result (results + last));
   } else {
     for (long next = 0; next < width; next += LANES) {
-      long x = next < last ? next : last, byte = x * sample_SIZE;
+      long x = next < last ? next : last;
 
-      sample_store (out + byte,
-          apply_options (pass, filtered[STEP == 3 ? (uint) x % 3 : x & 3],
-              load_result (results + x), sample_load (in + byte),
-              sample_load (other + byte)));
+      sample_store (out + x * sample_SIZE,
+          apply_options_at (
+              in, out, x, pass, filtered, load_result (results + x)));
     }
   }
 }
@@ -178,8 +188,10 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
         clamped_row (picture, y + PREFETCH_ROWS + RADIUS) + first * sample_SIZE;
     __global uchar *to =
         picture.out + max (y, top) * picture.out_stride + first * sample_SIZE;
-    bool writes_frame = WRITES_FRAME && !options && width % LANES == 0 &&
-        y >= top && y + OUTPUTS <= bottom;
+    __global const uchar *from =
+        picture.in + max (y, top) * picture.in_stride + first * sample_SIZE;
+    bool writes_frame =
+        WRITES_FRAME && width % LANES == 0 && y >= top && y + OUTPUTS <= bottom;
     __global const uchar *next_out =
         to + (writes_frame ? PREFETCH_ROWS * picture.out_stride : 0);
     Lane *targets[OUTPUTS];
@@ -211,17 +223,21 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
         }
         NETWORK
         UNROLL
-        for (int i = 0; i < OUTPUTS; i++)
-          KEY_AT (targets[i] + x) =
-              sample_to_bits (sample_encode (sample_from_key (found[i])));
+        for (int i = 0; i < OUTPUTS; i++) {
+          sample_vector result = sample_from_key (found[i]);
+
+          if (options && writes_frame)
+            result = apply_options_at (from + i * picture.in_stride,
+                to + i * picture.out_stride, x, pass, filtered, result);
+          KEY_AT (targets[i] + x) = sample_to_bits (sample_encode (result));
+        }
       }
     }
 
     NO_UNROLL
     for (int i = 0; !writes_frame && y >= top && i < min (OUTPUTS, bottom - y);
          i++) {
-      write_row (results[i],
-          picture.in + (y + i) * picture.in_stride + first * sample_SIZE,
+      write_row (results[i], from + i * picture.in_stride,
           to + i * picture.out_stride, width, pass, options, filtered);
     }
   }

@@ -182,7 +182,7 @@ def activations(gpu: bool) -> Iterator[Case]:
 
 
 def user_kernels(gpu: bool) -> Iterator[Case]:
-    """Each expression follows the built-in element that does the same."""
+    """An expression's peer is the built-in element that does the same."""
     every = ("GRAY8", "RGBA", "GRAY16_LE", "float32")
     for names, element, expression in (
         (every[:2], "clthreshold threshold=99", "x > 99 ? 255 : 0"),
@@ -196,9 +196,9 @@ def user_kernels(gpu: bool) -> Iterator[Case]:
         (every, "clactivation function=logistic", "1 / (1 + exp(-x))"),
     ):
         for name in names:
+            peer = gstreamer(element, memory="resident" if gpu else "system")
             frames = [Frame(name, _size(gpu))]
-            yield Case(element, frames)
-            yield Case(f'clkernel expression="{expression}"', frames)
+            yield Case(f'clkernel expression="{expression}"', frames, [peer])
     for name in every:
         yield Case(f'clkernel location="{SOBEL}"', [Frame(name, _size(gpu))])
 

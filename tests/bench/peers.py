@@ -78,11 +78,11 @@ def opencv_opencl(call: OpenCVCall, resident: bool = True) -> Peer:
     return Peer(f"{_opencv_name()} OpenCL", run)
 
 
-def gstreamer(element: str, output: str = "", tolerance: float | None = None) -> Peer:
+def gstreamer(element: str, output: str = "", memory: str = "system") -> Peer:
     return Peer(
         next(word for word in element.split() if word not in ("videoconvert", "!")),
-        lambda inputs: time_pipeline(element, inputs, output),
-        tolerance,
+        lambda inputs: time_pipeline(element, inputs, output, memory),
+        None,
     )
 
 
