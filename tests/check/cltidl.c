@@ -51,7 +51,7 @@ fixture_start (Fixture *f, const gchar *in_caps, const gchar *out_caps)
 static void
 fixture_free (Fixture *f)
 {
-  g_clear_pointer (&f->harness, gst_harness_teardown);
+  g_clear_pointer (&f->harness, test_harness_free);
   gst_element_set_state (f->element, GST_STATE_NULL);
   gst_bus_set_flushing (f->bus, TRUE);
   gst_object_unref (f->element);

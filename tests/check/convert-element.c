@@ -373,7 +373,7 @@ GST_START_TEST (test_deferred_frames_keep_their_gain)
     outputs[i] = test_process (harness, caps, test_buffer_of (pixel));
   }
   fail_unless_equals_uint64 (test_stat (harness->element, "launches"), 0);
-  g_clear_pointer (&harness, gst_harness_teardown);
+  g_clear_pointer (&harness, test_harness_free);
 
   for (guint i = 0; i < G_N_ELEMENTS (outputs); i++) {
     const guint8 expected[] = { i, 2 * i, 3 * i, 255 };

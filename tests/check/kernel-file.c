@@ -161,7 +161,7 @@ GST_START_TEST (test_borders_of_a_side)
     ref_shift (from, expected, border, shift[0], shift[1]);
     test_assert_frames_match (actual, expected, TEST_SAME_VALUE, what);
   }
-  gst_harness_teardown (side);
+  test_harness_free (side);
 }
 GST_END_TEST;
 
@@ -297,7 +297,7 @@ GST_START_TEST (test_a_name_and_seven_sides)
       test_process (harness, caps, test_buffer_of (other));
   fail_unless (gst_buffer_memcmp (output, 0, (guint8[]){ 188 }, 1) == 0);
   for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
-    gst_harness_teardown (sides[i]);
+    test_harness_free (sides[i]);
 }
 GST_END_TEST;
 

@@ -101,7 +101,7 @@ GST_START_TEST (test_inputs)
 {
   g_autoptr (GstHarness) harness = test_harness_new ("clconcat");
   g_autoptr (GPtrArray) sides =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_harness_teardown);
+      g_ptr_array_new_with_free_func ((GDestroyNotify) test_harness_free);
   g_autoptr (GstCaps) caps = test_caps ("uint8 1:1:1:1");
   guint8 bytes[MAX_INPUTS] = { 0 };
 

@@ -25,8 +25,8 @@ start (const gchar *properties)
 static void
 stop (void)
 {
-  g_clear_pointer (&lead, gst_harness_teardown);
-  g_clear_pointer (&side, gst_harness_teardown);
+  g_clear_pointer (&lead, test_harness_free);
+  g_clear_pointer (&side, test_harness_free);
 }
 
 /* A frame of 40 ms, full of @value. A negative time stands for none. */

@@ -25,7 +25,7 @@ rig_init (Rig *rig, guint frames)
 static void
 rig_clear (Rig *rig)
 {
-  gst_harness_teardown (rig->harness);
+  test_harness_free (rig->harness);
   g_rand_free (rig->rand);
   g_ptr_array_unref (rig->history);
 }
