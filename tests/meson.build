@@ -14,6 +14,8 @@ test_env = environment({
   'GST_PLUGIN_PATH_1_0': plugin_dir,
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
   'POCL_SIGFPE_HANDLER': '0',
+  # Meson's default makes a driver's compiler fill all that it allocates.
+  'MALLOC_PERTURB_': '0',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 

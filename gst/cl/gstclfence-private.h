@@ -32,10 +32,11 @@ void gst_cl_fence_unref (GstCLFence *fence);
 /* Makes @slot refer to @fence, which may be NULL. */
 void gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence);
 
-/* Whether it has ended, well or badly. Never blocks. */
+/* Whether it has ended, well or badly. It blocks only if the driver cannot say.
+ */
 gboolean gst_cl_fence_poll (GstCLFence *fence);
 
-/* Every wait of the host for the device goes through here. */
+/* Waits for its end, and says how it went. */
 gboolean gst_cl_fence_wait (GstCLFence *fence, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLFence, gst_cl_fence_unref)

@@ -2,8 +2,7 @@
 /* Everything that the planner and the kernels take for granted. */
 #include <gst/tidl/gsttidlgraph.h>
 
-#define MAX_ARGMAX_CHANNELS 256
-#define BOX_COORDINATES 4
+#include "kernels/tidl/abi.h"
 
 #define CHECK(name, value, min, max) \
   gst_tidl_check_range (name, value, min, max, error)
@@ -263,8 +262,8 @@ check_shapes (
               "the crop's top", layer->y.shift, 0, in->height - out->height) &&
           CHECK ("the crop's left", layer->x.shift, 0, in->width - out->width);
     case GST_TIDL_LAYER_ARGMAX:
-      return CHECK ("the number of channels", in->channels, 1,
-                 MAX_ARGMAX_CHANNELS) &&
+      return CHECK (
+                 "the number of channels", in->channels, 1, TIDL_MAP_CLASSES) &&
           check_shape (out, 1, in->height, in->width, error);
     case GST_TIDL_LAYER_DETECTION:
       return check_detection (&layer->detection, error) &&
@@ -306,7 +305,7 @@ check_priors (
     return GST_TIDL_FAIL (
         error, UNSUPPORTED, "boxes must be the network's only output");
   return check_size (gst_tidl_graph_get_tensor (graph, layer->inputs[0]),
-             n_boxes * BOX_COORDINATES, error) &&
+             n_boxes * TIDL_BOX_COORDINATES, error) &&
       check_size (gst_tidl_graph_get_tensor (graph, layer->inputs[1]),
           n_boxes * detection->n_classes, error);
 }

@@ -14,12 +14,12 @@ typedef struct __attribute__ ((packed)) {
 
 #define KEY_AT(lanes) (((UnalignedKey *) (lanes))->key)
 
-/* A CPU has one kind of memory, so the network can take the frame for a line:
+/* An x86 has one kind of memory, so the network can take the frame for a line:
  * for its results, and for its input if samples are their own keys. A large
  * network reads too many rows at once for that to pay. */
-#define WRITES_FRAME CLANG_VECTORS
+#define WRITES_FRAME X86_AVX2
 #define READS_FRAME \
-  (CLANG_VECTORS && RADIUS <= 2 && !sample_FLOAT && !sample_SIGNED && \
+  (X86_AVX2 && RADIUS <= 2 && !sample_FLOAT && !sample_SIGNED && \
       !sample_SWAPPED && sample_DEPTH == 8 * sample_SIZE)
 #define AS_LINE(address) ((Lane *) (size_t) (address))
 /* Samples at each end of a row whose windows may reach over the border. */

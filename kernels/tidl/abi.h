@@ -2,8 +2,8 @@
 /* What the host and the TIDL kernels share. Both compile this file, so its
  * structures hold only types whose layout is the same on both sides.
  *
- * Every kernel takes the heap and a TidlStep. An "offset" counts bytes from the
- * start of the heap. */
+ * A layer's kernel takes the heap and a TidlStep. An "offset" counts bytes from
+ * the start of the heap. */
 #ifndef TIDL_ABI_H
 #define TIDL_ABI_H
 

@@ -117,8 +117,9 @@ gather_bytes (
           corner + (int3) (phase + start * step.x.stride, 0, 0));
     }
   }
-  UNALIGNED (uchar16, patch + step.side.channels * plane_size) =
-      (uchar) SIGN_OF (step.in);
+  for (int x = 0; x < TIDL_VECTOR_BYTES; x += sizeof (uchar16))
+    UNALIGNED (uchar16, patch + step.side.channels * plane_size + x) =
+        (uchar) SIGN_OF (step.in);
 }
 
 /* @words gets each two neighbours' sums as the halves of one number, and @odd

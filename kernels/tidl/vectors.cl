@@ -3,7 +3,6 @@
  * products can pass 32 bits. */
 
 #define SIGN_BIT 0x80
-#define LANES_8 ((int8) (0, 1, 2, 3, 4, 5, 6, 7))
 #define LANES_16 \
   ((short16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 

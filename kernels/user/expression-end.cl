@@ -20,4 +20,5 @@
 #undef BELOW
 #undef EQUAL
 #undef UNEQUAL
+#undef EACH_LANE_OF
 #undef RETURN_EACH_LANE

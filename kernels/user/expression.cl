@@ -45,6 +45,16 @@
 #define EQUAL(s, op, v) (ABOVE (s, >=, v) & BELOW (s, <=, v))
 #define UNEQUAL(s, op, v) (~EQUAL (s, op, v))
 
+/* Declares @result, whose member "vector" is @function of each lane of @v. */
+#define EACH_LANE_OF(result, function, v) \
+  union { \
+    Reals vector; \
+    float lanes[LANES]; \
+  } result = { v }; \
+  NO_UNROLL \
+  for (int i = 0; i < LANES; i++) \
+  result.lanes[i] = function (result.lanes[i])
+
 /* For an expression that has no vector form. */
 #define RETURN_EACH_LANE \
   union { \

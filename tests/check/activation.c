@@ -177,8 +177,8 @@ activation_suite (void)
   Suite *suite = suite_create ("activation");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  test_add_in_all_modes (tcase, test_sweep);
-  test_add_in_all_modes (tcase, test_many_floats);
+  test_add_in_two_modes (tcase, test_sweep, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_many_floats, TEST_MODE_PORTABLE);
   tcase_add_test (tcase, test_large_frames);
   tcase_add_test (tcase, test_output_quantization_follows_the_function);
   tcase_add_test (tcase, test_downstream_chooses_the_quantization);

@@ -229,7 +229,7 @@ static Suite *
 cloverlay_suite (void)
 {
   Suite *suite = suite_create ("cloverlay");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tests, test_map_and_boxes, 0, 2);
   tcase_add_test (tests, test_labels);

@@ -328,9 +328,9 @@ combine_suite (void)
   Suite *suite = suite_create ("combine");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  test_add_in_all_modes (tcase, test_subtract);
-  test_add_in_all_modes (tcase, test_bitwise);
-  test_add_in_all_modes (tcase, test_mixed_types);
+  test_add_in_two_modes (tcase, test_subtract, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_bitwise, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tcase, test_mixed_types, TEST_MODE_LIKE_A_GPU);
   test_add_in_all_modes (tcase, test_concat_video);
   test_add_in_all_modes (tcase, test_concat_tensors);
   tcase_add_loop_test (tcase, test_overflow, 0, G_N_ELEMENTS (overflows));

@@ -115,10 +115,10 @@ convert_suite (void)
   Suite *suite = suite_create ("convert");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  tcase_add_loop_test (tcase, test_rows, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
-  tcase_add_loop_test (tcase, test_native_rows, 0, G_N_ELEMENTS (native_rows));
-  tcase_add_loop_test (
-      tcase, test_exact_casts, 0, G_N_ELEMENTS (casts) * TEST_N_MODES);
+  test_add_some (tcase, test_rows, G_N_ELEMENTS (rows) * TEST_N_MODES, 2);
+  test_add_some (tcase, test_native_rows, G_N_ELEMENTS (native_rows), 2);
+  test_add_some (
+      tcase, test_exact_casts, G_N_ELEMENTS (casts) * TEST_N_MODES, 2);
   return suite;
 }
 

@@ -205,7 +205,7 @@ fusion_suite (void)
   Suite *suite = suite_create ("fusion");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  tcase_add_loop_test (tcase, test_random_chains, 0, 15);
+  test_add_some (tcase, test_random_chains, 15, 2);
   tcase_add_loop_test (tcase, test_every_reader_sees_the_right_frame, 0,
       G_N_ELEMENTS (pipelines) * TEST_N_MODES);
   tcase_add_test (tcase, test_off_switch);

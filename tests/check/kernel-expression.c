@@ -204,6 +204,27 @@ GST_START_TEST (test_known_values)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_a_large_angle_spares_its_neighbours)
+{
+  gfloat angles[32], results[32];
+
+  for (guint i = 0; i < G_N_ELEMENTS (angles); i++)
+    angles[i] = i % 2 ? 1e7f : 0.001f;
+  g_autoptr (GstHarness) harness = harness_for ("sin(x) + tan(x) + cos(x)");
+  g_autoptr (GstCaps) caps = test_caps ("float32 1:32:1:1");
+  g_autoptr (GstBuffer) output =
+      test_process (harness, caps, test_buffer_of (angles));
+
+  gst_buffer_extract (output, 0, results, sizeof results);
+  for (guint i = 0; i < G_N_ELEMENTS (angles); i++) {
+    gfloat x = angles[i];
+
+    fail_unless (fabsf (results[i] - (sinf (x) + tanf (x) + cosf (x))) < 1e-5f,
+        "%g gives %g", x, results[i]);
+  }
+}
+GST_END_TEST;
+
 static float
 evaluate_twice (float x, int c, const float *p)
 {
@@ -261,6 +282,8 @@ GST_START_TEST (test_errors)
     { "expression=\"x +\n  gain\"", "expression:2:3|gain" },
     { "expression=\"1,5 * x\"", "expression:1:" },
     { "expression=\"(x + 1\"", "expression:1:" },
+    { "expression=\"x * 2; 255 - x\"", "\";\"|location" },
+    { "expression=\"x\n#define sqrt(v) (v)\"", "\"#\"|location" },
     { "expression=x", "sink_1|side inputs", "videotestsrc num-buffers=1 ! k." },
   };
 
@@ -293,6 +316,9 @@ GST_START_TEST (test_length_limit)
 
   fail_unless (none == NULL, "%.1000s", none);
   test_assert_contains (error, "2001 bytes|limit is 2000");
+
+  g_autofree gchar *nested = error_of (g_strdelimit (longest, "!", '('), "");
+  test_assert_contains (nested, "64 brackets");
 }
 GST_END_TEST;
 
@@ -300,7 +326,7 @@ static Suite *
 kernel_expression_suite (void)
 {
   Suite *suite = suite_create ("kernel-expression");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_against_c, 0,
       test_is_long () ? G_N_ELEMENTS (rows) : N_SHORT_ROWS);
@@ -308,6 +334,7 @@ kernel_expression_suite (void)
   tcase_add_loop_test (tcase, test_known_values, 0, 3);
   tcase_add_loop_test (
       tcase, test_fusion, 0, test_is_long () ? TEST_N_MODES : 1);
+  tcase_add_test (tcase, test_a_large_angle_spares_its_neighbours);
   tcase_add_test (tcase, test_errors);
   tcase_add_test (tcase, test_default_name);
   tcase_add_test (tcase, test_length_limit);

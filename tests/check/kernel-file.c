@@ -305,7 +305,7 @@ static Suite *
 kernel_file_suite (void)
 {
   Suite *suite = suite_create ("kernel-file");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_checked_fixture (tcase, make_folder, remove_folder);
   tcase_add_loop_test (tcase, test_sobel_example, 0,

@@ -243,8 +243,8 @@ median_large_suite (void)
 
   test_add_in_all_modes (tcase, test_bytes);
   test_add_in_all_modes (tcase, test_words);
-  test_add_in_all_modes (tcase, test_floats);
-  test_add_in_all_modes (tcase, test_extremes);
+  test_add_in_two_modes (tcase, test_floats, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_extremes, TEST_MODE_LIKE_A_GPU);
   tcase_add_test (tcase, test_several_batches);
   return suite;
 }

@@ -199,8 +199,8 @@ median_suite (void)
 
   tcase_add_loop_test (
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
-  tcase_add_loop_test (tcase, test_windows, 0, G_N_ELEMENTS (windows) * 2);
-  tcase_add_loop_test (tcase, test_every_rank, 0, 2 * TEST_N_MODES);
+  test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 3);
+  test_add_some (tcase, test_every_rank, 2 * TEST_N_MODES, 3);
   tcase_add_test (tcase, test_many_bands_and_pictures);
   tcase_add_test (tcase, test_decimal_percentiles);
   test_add_in_all_modes (tcase, test_border_is_replicated);

@@ -151,8 +151,8 @@ pointwise_suite (void)
 
   tcase_add_loop_test (
       tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
-  tcase_add_loop_test (
-      tcase, test_vector_tails, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  test_add_some (
+      tcase, test_vector_tails, G_N_ELEMENTS (rows) * TEST_N_MODES, 2);
   test_add_in_all_modes (tcase, test_scalars_follow_components);
   test_add_in_all_modes (tcase, test_unused_bits_stay_zero);
   tcase_add_test (tcase, test_tight_rows_with_a_meta);

@@ -192,8 +192,8 @@ temporal_median_suite (void)
   Suite *suite = suite_create ("temporal-median");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  test_add_in_all_modes (tcase, test_types_and_lengths);
-  test_add_in_all_modes (tcase, test_new_caps_restart);
+  test_add_in_two_modes (tcase, test_types_and_lengths, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_new_caps_restart, TEST_MODE_PORTABLE);
   tcase_add_test (tcase, test_flush_restarts);
   tcase_add_test (tcase, test_ignore_zero_keeps_history);
   tcase_add_test (tcase, test_history_stays_on_device);

@@ -94,6 +94,7 @@ static const Shape byte_convolutions[] = {
   { 400, 4, 27, 3, 1, 3, 1, 4, 4, 99 }, /* taps far apart in a large patch */
   { 9, 8, 32, 17, 1, 3, 1, 1, 1, 100 }, /* only zeros */
   { 2, 5, 5, 7, 1, 3, 1, 1, 44, 40 }, /* mostly padding */
+  { 2, 8, 15, 3, 1, 3, 1, 9, 17, 0 }, /* shared padding over half a vector */
 };
 
 /* @variant chooses the signs, and the pooling. */
@@ -234,17 +235,19 @@ GST_START_TEST (test_chain)
       tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), &schedule);
   tidl_compare_frames (model, graph, rig, N_FRAMES);
 
-  /* A trace runs the layers apart, so this frame has none. */
-  g_autoptr (GBytes) input = tidl_model_make_input (model);
-  gst_cl_queue_get_stats (rig->queue, &before);
-  g_autoptr (GBytes) output = tidl_rig_run (rig, input, NULL);
-  gst_cl_queue_get_stats (rig->queue, &after);
-  ref_tidl_run (&model->net, g_bytes_get_data (input, NULL));
-  g_autoptr (GBytes) expected =
-      tidl_model_get_bytes (tidl_model_get_last_layer (model)->inputs[0]);
-  tidl_assert_bytes (output, expected, 0, "the output");
-  /* Two copies, the update, the batch-norm and the chain. */
-  fail_unless_equals_uint64 (after.launches - before.launches, 5);
+  /* A trace runs the layers apart, so these frames have none. */
+  for (gint frame = 0; frame < N_FRAMES; frame++) {
+    g_autoptr (GBytes) input = tidl_model_make_input (model);
+    gst_cl_queue_get_stats (rig->queue, &before);
+    g_autoptr (GBytes) output = tidl_rig_run (rig, input, NULL);
+    gst_cl_queue_get_stats (rig->queue, &after);
+    ref_tidl_run (&model->net, g_bytes_get_data (input, NULL));
+    g_autoptr (GBytes) expected =
+        tidl_model_get_bytes (tidl_model_get_last_layer (model)->inputs[0]);
+    tidl_assert_bytes (output, expected, 0, "the output");
+    /* Two copies, the update, the batch-norm and the chain. */
+    fail_unless_equals_uint64 (after.launches - before.launches, 5);
+  }
 }
 GST_END_TEST;
 
@@ -335,7 +338,7 @@ static Suite *
 tidlkernels_suite (void)
 {
   Suite *suite = suite_create ("tidlkernels");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tests, test_convolution);
   test_add_in_all_modes (tests, test_convolution_of_bytes);

@@ -264,7 +264,7 @@ static Suite *
 tidllayers_suite (void)
 {
   Suite *suite = suite_create ("tidllayers");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_test (tests, test_convolution);
   tcase_add_test (tests, test_deconvolution);

@@ -108,7 +108,7 @@ static Suite *
 tidlvideo_suite (void)
 {
   Suite *suite = suite_create ("tidlvideo");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tests, test_preprocessing, 0, G_N_ELEMENTS (recipes));
   tcase_add_loop_test (tests, test_video_that_cannot_feed_the_network, 0, 3);

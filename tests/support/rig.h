@@ -52,6 +52,18 @@ TCase *test_case_new_shared (Suite *suite, const gchar *name);
 #define test_add_in_all_modes(tcase, function) \
   tcase_add_loop_test (tcase, function, 0, TEST_N_MODES)
 
+/* These two are for tests in which each turn builds kernels. The long form runs
+ * every turn; the short one, every @step-th, or the native mode and @forced. */
+#define test_add_some(tcase, function, count, step) \
+  for (gint turn = 0; turn < (gint) (count); \
+       turn += test_is_long () ? 1 : (step)) \
+  tcase_add_loop_test (tcase, function, turn, turn + 1)
+#define test_add_in_two_modes(tcase, function, forced) \
+  for (gint mode = 0; mode < TEST_N_MODES; mode++) { \
+    if (test_is_long () || mode == TEST_MODE_NATIVE || mode == (forced)) \
+      tcase_add_loop_test (tcase, function, mode, mode + 1); \
+  }
+
 /* A harness around a launch description, with a bus for test_pop_error(). */
 GstHarness *test_harness_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 

@@ -38,7 +38,7 @@ static const struct {
 
 /* Each format costs a build, so in a forced mode a row takes one in this many,
  * and the rows take different ones. The long form takes all. */
-#define FORCED_FORMAT_STEP 3
+#define FORCED_FORMAT_STEP 4
 
 /* Below, around and well past a vector and a work-group. */
 static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 5, 2 }, { 33, 7 },

@@ -11,6 +11,7 @@
 
 /* Above this many instructions, a CPU is quicker with a table. */
 #define TABLE_COST 16
+#define MAX_BRACKET_DEPTH 64
 
 /* An initializer, unlike "return", refuses the decimal comma in "1,5 * x". */
 #define SCALAR_OPENING \
@@ -48,6 +49,34 @@ names_alpha (GStrv tokens)
 
   return g_regex_match_simple (
       "(^| )(c == 3|3 == c)( |$)", joined, G_REGEX_RAW, 0);
+}
+
+/* Statements and directives would reach the steps that it is fused with, and
+ * parsers, the driver's too, recurse at each bracket. */
+static gboolean
+check_form (GStrv tokens, GError **error)
+{
+  gint depth = 0;
+
+  for (guint i = 0; tokens[i]; i++) {
+    gchar first = tokens[i][0];
+
+    if (strchr ("#{}", first) || (first == ';' && tokens[i + 1]) ||
+        g_str_equal (tokens[i], "_Pragma")) {
+      return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+          "The expression has \"%s\", but must be a single one. Put statements "
+          "and directives in a file, and set \"location\".",
+          tokens[i]);
+    }
+    depth += (first == '(') - (first == ')');
+    if (depth > MAX_BRACKET_DEPTH) {
+      return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+          "The expression has more than %d brackets inside each other. Put it "
+          "in a file, and set \"location\".",
+          MAX_BRACKET_DEPTH);
+    }
+  }
+  return TRUE;
 }
 
 /* Returns the step's functions, and says in @step how they are best run. */
@@ -92,6 +121,8 @@ gst_cl_expression_step (GstCLStep *step, GstCLContext *context,
     return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
         "The expression is empty. Give one such as \"255 - x\".");
   }
+  if (!check_form (tokens, error))
+    return FALSE;
 
   gst_cl_step_init (step, NULL, info, info);
   g_autofree gchar *functions =

@@ -63,6 +63,9 @@ static const gchar *const functions[MAX_ARGUMENTS + 1] = { "",
   "fma mad mix smoothstep" };
 static const gchar cheap_functions[] = "ceil fabs floor fma mad mix rint trunc";
 
+/* PoCL 3 gets every lane of these wrong if one is large. */
+static const gchar lane_by_lane[] = "cos sin tan native_cos native_sin";
+
 static gboolean
 is_among (const gchar *word, const gchar *list)
 {
@@ -293,6 +296,13 @@ call (Parser *parser, const gchar *name, Term *args, guint count)
   parser->result->calls_built_in = TRUE;
   if (!is_among (name, cheap_functions))
     parser->result->cost += CALL_COST;
+  if (is_among (name, lane_by_lane)) {
+    guint id = parser->n_terms;
+
+    g_string_append_printf (
+        parser->body, "  EACH_LANE_OF (u%u, %s, %s);\n", id, name, list->str);
+    return new_term (parser, REAL, varies, "u%u.vector", id);
+  }
   return new_term (parser, REAL, varies, "%s (%s)", name, list->str);
 }
 
