@@ -141,6 +141,10 @@ GST_START_TEST (test_against_c)
           g_strdup_printf ("expression %u with p0=%g", i % list->length, p[0]);
       SweepRow row = { what, 0, ref_expression, &expression, TEST_SAME_VALUE };
 
+      /* C does not say what (int) makes of a float that is too large. */
+      if (list == &narrow && i % list->length == 6 &&
+          g_str_has_prefix (streams[s], "float"))
+        continue;
       g_object_set (harness->element, "p0", p[0], "p1", p[1], "p2", p[2], "p3",
           expression.p[3], NULL);
       sweep_check (harness, &row, test_caps ("%s", streams[s]), rand,

@@ -113,6 +113,7 @@ static const Case extremes[] = {
   { "RGBA64_BE 600x2", { 127, 0, TRUE, .skipped = 0x7 } },
   { "float32 3:37:15:2", { 1, 0, TRUE, .threshold = 0.75 } },
   { "float32 1:37:15:1", { 1, 100, TRUE } },
+  { "float32 2:37:90:1", { 33, 0, TRUE, .threshold = 0.75, .skipped = 0x2 } },
 };
 
 /* Paints over the noise of a buffer with one plane and no meta. */

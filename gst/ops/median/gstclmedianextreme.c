@@ -42,7 +42,10 @@ configure (const GstCLMedianJob *job, GError **error)
   const GstCLMedianPass *pass = &job->pass;
   gboolean gpu =
       gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
-  gint down_lanes = !gpu ? CPU_LANES : job->sample.size == 1 ? 4 : 2;
+  /* Tall bands are few, so narrow work-items must make up for them. */
+  gboolean tall = pass->radius > GPU_TALL_DEPTH;
+  gint gpu_lanes = tall ? 1 : job->sample.size == 1 ? 4 : 2;
+  gint down_lanes = gpu ? gpu_lanes : CPU_LANES;
   gint span = gpu ? 1 : CPU_SPAN;
   g_autoptr (GString) source = gst_cl_median_source_new (job->ignore_zero);
   State *state = g_new0 (State, 1);
@@ -59,9 +62,9 @@ configure (const GstCLMedianJob *job, GError **error)
   gst_cl_source_define (source, "SEGMENT", SEGMENT);
   gst_cl_source_define (source, "SPAN", span);
   gst_cl_source_define (source, "DEPTH",
-      !gpu                                ? 1
-          : pass->radius > GPU_TALL_DEPTH ? GPU_TALL_DEPTH
-                                          : GPU_DEPTH);
+      !gpu       ? 1
+          : tall ? GPU_TALL_DEPTH
+                 : GPU_DEPTH);
   gst_cl_source_define (source, "MAX_RADIUS", GST_CL_MEDIAN_MAX_RADIUS);
   gst_cl_source_define (source, "MAX_STEP", GST_CL_MAX_COMPONENTS);
   g_string_append (source, extreme_cl);
