@@ -197,8 +197,7 @@ median_suite (void)
   Suite *suite = suite_create ("median");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  tcase_add_loop_test (
-      tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  sweep_add (tcase, test_sweep, G_N_ELEMENTS (rows));
   test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 3);
   test_add_some (tcase, test_every_rank, 2 * TEST_N_MODES, 3);
   tcase_add_test (tcase, test_many_bands_and_pictures);

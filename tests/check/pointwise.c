@@ -149,8 +149,7 @@ pointwise_suite (void)
   Suite *suite = suite_create ("pointwise");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  tcase_add_loop_test (
-      tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  sweep_add (tcase, test_sweep, G_N_ELEMENTS (rows));
   test_add_some (
       tcase, test_vector_tails, G_N_ELEMENTS (rows) * TEST_N_MODES, 2);
   test_add_in_all_modes (tcase, test_scalars_follow_components);

@@ -52,6 +52,10 @@ functions = {
         r"GST_CL_API\s([\w\s*]+?)(gst_\w+) \((.*?)\)", code, re.S
     )
 }
+callbacks = {
+    name: [last_word(parameter) for parameter in parameters.split(",")]
+    for name, parameters in re.findall(r"typedef \w+ \(\*(\w+)\) \((.*?)\)", code, re.S)
+}
 structs = {
     name: body
     for body, name in re.findall(r"typedef struct {(.*?)} (\w+);", code, re.S)
@@ -95,6 +99,7 @@ class Api(unittest.TestCase):
             {name: parameters for name, (_, parameters) in functions.items()}
             | {name: fields(body) for name, body in structs.items()}
             | {name: [] for name in [*final_types, *opaque]}
+            | callbacks
             | enums
             | macros
         )

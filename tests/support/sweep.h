@@ -37,6 +37,15 @@ typedef struct {
 
 void sweep_run (const SweepRow *row, TestMode mode);
 
+/* Adds @function, whose __i__ is a row times TEST_N_MODES plus a mode. In the
+ * short form, the rows take the forced modes by turns. */
+#define sweep_add(tcase, function, n_rows) \
+  for (gint turn = 0; turn < (gint) (n_rows) *TEST_N_MODES; turn++) { \
+    if (test_is_long () || turn % TEST_N_MODES == TEST_MODE_NATIVE || \
+        turn % 2 == 0) \
+      tcase_add_loop_test (tcase, function, turn, turn + 1); \
+  }
+
 /* One comparison; takes @buffer. */
 void sweep_check_buffer (
     GstHarness *harness, const SweepRow *row, GstCaps *caps, GstBuffer *buffer);
