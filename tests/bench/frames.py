@@ -74,7 +74,8 @@ def _levels(frame: Frame, shape: tuple[int, int, int]) -> Array:
         # Black and white with about one grey sample in each row of a window. The
         # median wanders through all the greys, so histograms need every bin.
         kind = np.random.default_rng(frame.seed + 1).random(shape, np.float32)
-        return np.where(kind < 1 / frame.window, noise, (noise < 0.5) * 0.999)
+        levels = np.where(kind < 1 / frame.window, noise, (noise < 0.5) * 0.999)
+        return levels
     if picture == "sawtooth":
         # Each tile's results come from all of its buckets, and from all over them.
         period = max(64, 2 * frame.window)
