@@ -74,13 +74,12 @@ def _levels(frame: Frame, shape: tuple[int, int, int]) -> Array:
         # Black and white with about one grey sample in each row of a window. The
         # median wanders through all the greys, so histograms need every bin.
         kind = np.random.default_rng(frame.seed + 1).random(shape, np.float32)
-        levels = np.where(kind < 1 / frame.window, noise, (noise < 0.5) * 0.999)
-        return levels
+        return np.where(kind < 1 / frame.window, noise, (noise < 0.5) * 0.999)
     if picture == "sawtooth":
         # Each tile's results come from all of its buckets, and from all over them.
         period = max(64, 2 * frame.window)
-        levels = ((columns % period)[..., None] + noise * 0.99) / period
-        return levels
+        ramp: Array = ((columns % period)[..., None] + noise * 0.99) / period
+        return ramp
     if picture == "stripes":
         # The median jumps between the ends of the range at each column.
         return np.where((columns % 2 == 0)[..., None], noise / 8, 0.99 - noise / 8)
