@@ -303,6 +303,10 @@ is_chosen (LayerFault fault, const gchar *function, guint count, GRand *rand)
   /* The launch that follows stands for its arguments. */
   if (fault == LAYER_FAULT_LOSS && g_str_equal (function, "clSetKernelArg"))
     return FALSE;
+  /* No run survives this, whereas a sample might hold only harmless faults. */
+  if (fault == LAYER_FAULT_CALL &&
+      g_str_equal (function, "clCreateCommandQueue"))
+    return TRUE;
   return layer_can_inject (fault, function) &&
       (test_is_long () || g_rand_double (rand) * count < samples[fault]);
 }
