@@ -8,8 +8,8 @@
  * element message named `tidl`.
  *
  * ```
- * gst-launch-1.0 -m filesrc location=cat.jpg ! jpegdec ! cltidl
- * config=tidl_config_j11_v2.txt labels=imagenet.txt ! fakesink
+ * gst-launch-1.0 -m filesrc location=cat.jpg ! jpegdec ! \
+ *     cltidl config=tidl_config_j11_v2.txt labels=imagenet.txt ! fakesink
  * ```
  */
 #include "gstclelements.h"
@@ -58,29 +58,19 @@ G_DEFINE_TYPE (GstCLTidl, gst_cl_tidl, GST_TYPE_CL_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (
     cltidl, "cltidl", GST_RANK_NONE, gst_cl_tidl_get_type ())
 
-static GType
-get_preprocess_type (void)
-{
-  static const GEnumValue values[] = {
-    { GST_TIDL_PREPROCESS_AUTO, "Follow the configuration and the network",
-        "auto" },
-    { GST_TIDL_PREPROCESS_TYPE_0, "Crop from 256x256, BGR", "type-0" },
-    { GST_TIDL_PREPROCESS_TYPE_1, "Crop from 256x256, BGR minus a mean",
-        "type-1" },
-    { GST_TIDL_PREPROCESS_TYPE_2, "Resize the middle 87.5%, RGB minus 128",
-        "type-2" },
-    { GST_TIDL_PREPROCESS_TYPE_3, "Crop from 32x32, RGB", "type-3" },
-    { GST_TIDL_PREPROCESS_TYPE_4, "Resize, BGR", "type-4" },
-    { GST_TIDL_PREPROCESS_GRAY, "Resize, luma in every plane", "gray" },
-    { 0 },
-  };
-  static gsize type;
-
-  if (g_once_init_enter (&type))
-    g_once_init_leave (
-        &type, g_enum_register_static ("GstCLTidlPreprocess", values));
-  return type;
-}
+static const GEnumValue preprocessings[] = {
+  { GST_TIDL_PREPROCESS_AUTO, "Follow the configuration and the network",
+      "auto" },
+  { GST_TIDL_PREPROCESS_TYPE_0, "Crop from 256x256, BGR", "type-0" },
+  { GST_TIDL_PREPROCESS_TYPE_1, "Crop from 256x256, BGR minus a mean",
+      "type-1" },
+  { GST_TIDL_PREPROCESS_TYPE_2, "Resize the middle 87.5%, RGB minus 128",
+      "type-2" },
+  { GST_TIDL_PREPROCESS_TYPE_3, "Crop from 32x32, RGB", "type-3" },
+  { GST_TIDL_PREPROCESS_TYPE_4, "Resize, BGR", "type-4" },
+  { GST_TIDL_PREPROCESS_GRAY, "Resize, luma in every plane", "gray" },
+  { 0 },
+};
 
 static void
 set_input_caps (GstCLTidl *self, GstCaps *caps)
@@ -443,7 +433,8 @@ add_settings (GstCLFilterClass *klass)
       "A folder in which to write each layer's output and time");
   gst_cl_filter_class_add_setting (klass, offsetof (Settings, preprocess),
       g_param_spec_enum ("preprocess", "Pre-processing",
-          "How video becomes the network's input", get_preprocess_type (),
+          "How video becomes the network's input",
+          gst_cl_register_enum ("GstCLTidlPreprocess", preprocessings),
           GST_TIDL_PREPROCESS_AUTO, GST_CL_PARAM_READY));
   gst_cl_filter_class_add_setting (klass, offsetof (Settings, top_k),
       g_param_spec_uint ("top-k", "Top k",
@@ -457,7 +448,6 @@ add_settings (GstCLFilterClass *klass)
           "Let each layer's range follow the stream. Without it, frames are "
           "independent",
           TRUE, GST_CL_PARAM_READY));
-  gst_type_mark_as_plugin_api (get_preprocess_type (), 0);
 }
 
 static void
