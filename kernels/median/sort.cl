@@ -19,8 +19,10 @@ typedef ulong Item;
 
 typedef struct {
   /* How many of each digit each work-item has; then, where its first one goes.
-   */
-  union {
+   * They are volatile for PoCL 7, which would else repeat a load after a
+   * barrier to save keeping its value, and find the sums in place of the
+   * counts. */
+  volatile union {
     ushort of[RADIX][SORT_GROUP];
     uint4 runs[SORT_GROUP][2];
   } counters;
