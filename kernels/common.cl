@@ -12,6 +12,11 @@
 #define PASTE(a, b) PASTE_ (a, b)
 
 #define INLINE static inline __attribute__ ((always_inline))
+/* For the bulk of a CPU's kernel. PoCL compiles a kernel three times over, but
+ * a function that it calls only once, provided that it asks for no IDs. Such a
+ * function copies the structs that it is given, so that they stay in registers.
+ */
+#define OUT_OF_LINE static __attribute__ ((noinline))
 #define UNROLL _Pragma ("unroll")
 #define UNROLL_4 _Pragma ("unroll 4")
 #define NO_UNROLL _Pragma ("unroll 1")
@@ -26,6 +31,13 @@
 #define X86_AVX2 1
 #else
 #define X86_AVX2 0
+#endif
+
+/* Makes a branch of a test that would else become conditional moves. */
+#if CLANG_VECTORS
+#define SELDOM(test) __builtin_expect (test, 0)
+#else
+#define SELDOM(test) (test)
 #endif
 
 /* Asks a CPU for the cache line at a global address, which need not be valid.

@@ -39,6 +39,7 @@ ops_kernels = files(
   'median/extreme.cl',
   'median/histograms-bytes.cl',
   'median/histograms-ranks.cl',
+  'median/histograms-workers.cl',
   'median/histograms.cl',
   'median/keys.cl',
   'median/network-cpu.cl',

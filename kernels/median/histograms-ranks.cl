@@ -3,8 +3,7 @@
  * and cut into 256 buckets of equal size, and a sample's label is its bucket.
  * The histograms give each window's bucket, and the rank that is wanted among
  * those of its members that lie in the window; a scan of their coordinates
- * finds that one. Each work-item has its own scratch, and takes tiles until
- * there are none left. */
+ * finds that one. */
 
 #define AREA (SIDE * SIDE)
 #define LAST_LABEL 255
@@ -40,8 +39,6 @@ typedef struct {
   uint places[DIGITS][RADIX];
   Key row[SIDE];
 } Scratch;
-
-typedef char ScratchFits[sizeof (Scratch) <= WORKER_BYTES ? 1 : -1];
 
 INLINE uint
 digit_of (uint key, int digit)
@@ -214,21 +211,5 @@ filter_tile (__global Scratch *s, Tile tile, Pass pass)
               KEY_SHIFT;
     }
     store_row (tile, pass, y, s->row);
-  }
-}
-
-__kernel void
-filter_tiles (TILE_ARGUMENTS)
-{
-  __global Scratch *s =
-      (__global Scratch *) (scratch + get_global_id (0) * WORKER_BYTES);
-
-  for (int i = get_global_id (0); i < tiling.count; i += get_global_size (0)) {
-    Tile tile = FIND_TILE (i);
-
-    if (tile.is_filtered)
-      filter_tile (s, tile, pass);
-    else
-      copy_tile (tile, pass);
   }
 }

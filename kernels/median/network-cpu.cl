@@ -25,10 +25,29 @@ typedef struct __attribute__ ((packed)) {
 /* Samples at each end of a row whose windows may reach over the border. */
 #define EDGE ((HALO + LANES - 1) / LANES * LANES)
 
-#define PREFETCH_ROWS (2 * OUTPUTS)
+/* A sweep along the strip takes REPEATS steps down at each place, and between
+ * those what is carried stays in registers. */
+#define SWEEP (REPEATS * OUTPUTS)
+#define SWEEP_ROWS (SIDE + SWEEP - 1)
+#define WARM_UP_ROWS ((SIDE - 1 + SWEEP - 1) / SWEEP * SWEEP)
+
+/* The smallest network is so short that a test for options would show, so its
+ * sweep has a copy for each of these. */
+enum {
+  ANY_OPTIONS,
+  NO_OPTIONS,
+  THRESHOLD_ALONE
+};
+#define N_COPIES (RADIUS == 1 ? 3 : 1)
+
+#define CACHE_LINE 64
+/* Wide strips are fetched in the order of their addresses, which memory
+ * delivers soonest. Narrow ones are fetched a column at a time, and earlier. */
+#define WIDE_STRIPS (RADIUS <= 2)
+#define PREFETCH_ROWS (WIDE_STRIPS ? SWEEP : 2 * SWEEP)
 
 #define FETCH(row)
-#define LOAD(row, column) KEY_AT (rows[row] + x + (column) *STEP)
+#define LOAD(row, column) KEY_AT (rows[step + row] + x + (column) *STEP)
 #define MIN(a, b) (a < b ? a : b)
 #define MAX(a, b) (a < b ? b : a)
 #define OTHER MAX
@@ -40,8 +59,8 @@ typedef struct __attribute__ ((packed)) {
   REINTERPRET (UNSIGNED_OF (sample_SIZE), LANES, (a & (Key) (1 << n)) != LOWEST)
 #define CHOOSE(bit, a, b) \
   (REINTERPRET (SIGNED_OF (sample_SIZE), LANES, bit) ? a : b)
-#define CARRIED(i) carried[i]
-#define RESULT(i) found[i]
+#define CARRIED(i) (REPEATS > 1 ? held : carried)[i]
+#define RESULT(i) found[step + i]
 
 #if IGNORE_ZERO
 #define RANK(count) rank_of_count (count, short_slope (pass))
@@ -49,15 +68,33 @@ typedef struct __attribute__ ((packed)) {
 #define RANK(count) ((Key) (Lane) pass.rank)
 #endif
 
+/* The high half of each lane's product with a 16-bit @factor. */
+INLINE Key
+scale_down (Key lanes, uint factor)
+{
+#if X86_AVX2 && sample_SIZE < 4
+#define HIGH_HALVES(words) \
+  as_ushort16 (__builtin_ia32_pmulhuw256 ( \
+      as_short16 (words), (short16) (short) factor))
+  ushort16 words = __builtin_astype (lanes, ushort16);
+
+  return __builtin_astype (sample_SIZE == 2
+          ? HIGH_HALVES (words)
+          : HIGH_HALVES (words & (ushort) 0x00ff) |
+              (HIGH_HALVES (words & (ushort) 0xff00) & (ushort) 0xff00),
+      Key);
+#else
+  return CONVERT (UNSIGNED_OF (sample_SIZE), LANES,
+      CONVERT (uint, LANES, lanes) * (factor & 0xffff) >> 16);
+#endif
+}
+
 INLINE Key
 rank_of_count (Key count, uint slope)
 {
   Key last = MAX (count, ONE) - ONE;
-  VECTOR (uint, LANES)
-  among = CONVERT (uint, LANES, last + last) * (slope & 0xffff) >> 16;
 
-  return (Key) (WINDOW - 1) - last +
-      CONVERT (UNSIGNED_OF (sample_SIZE), LANES, among);
+  return (Key) (WINDOW - 1) - last + scale_down (last + last, slope);
 }
 
 /* Fills @line with the keys of columns @first - HALO to @end + HALO. */
@@ -133,20 +170,65 @@ write_row (const Lane *results, __global const uchar *in, __global uchar *out,
   }
 }
 
-__kernel void
-median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
-{
-  Picture picture = FIND_PICTURE (get_global_id (2));
-  /* The strips are of nearly equal width, in whole vectors. */
-  int vectors = (pass.row_samples + LANES - 1) / LANES;
-  int first = get_global_id (0) * vectors / get_global_size (0) * LANES;
-  int end = min (
-      (int) ((get_global_id (0) + 1) * vectors / get_global_size (0) * LANES),
-      pass.row_samples);
-  int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
+/* The next place to fetch in the rows of a later sweep. */
+typedef struct {
+  __global const uchar *in;
+  __global const uchar *out;
+  long offset;
+} Scout;
 
-  Lane lines[STEP_ROWS][LINE] __attribute__ ((aligned (32))) = { { 0 } };
-  Lane results[OUTPUTS][STRIP] __attribute__ ((aligned (32)));
+INLINE void
+prefetch_share (Scout *scout, Picture picture, long x, long row_bytes)
+{
+  const int share = SWEEP * sizeof (Key);
+
+  if (!WIDE_STRIPS) {
+    UNROLL
+    for (long i = 0; i < SWEEP; i++) {
+      PREFETCH (scout->in + i * picture.in_stride + x * sample_SIZE);
+      PREFETCH (scout->out + i * picture.out_stride + x * sample_SIZE);
+    }
+    return;
+  }
+  UNROLL
+  for (int i = 0; i < share; i += CACHE_LINE) {
+    PREFETCH (scout->in + scout->offset + i);
+    PREFETCH (scout->out + scout->offset + i);
+  }
+  scout->offset += share;
+  if (SELDOM (scout->offset >= row_bytes)) {
+    *scout = (Scout){ scout->in + picture.in_stride,
+      scout->out + picture.out_stride, scout->offset - row_bytes };
+  }
+}
+
+INLINE void
+run_network (const Lane *rows[SWEEP_ROWS], long x, Key *carried, Pass pass,
+    Key found[SWEEP])
+{
+  Key held[N_CARRIED];
+
+  UNROLL
+  for (int i = 0; REPEATS > 1 && i < N_CARRIED; i++)
+    held[i] = carried[i];
+  UNROLL
+  for (int step = 0; step < SWEEP; step += OUTPUTS) {
+    NETWORK
+  }
+  UNROLL
+  for (int i = 0; REPEATS > 1 && i < N_CARRIED; i++)
+    carried[i] = held[i];
+}
+
+/* Filters the columns from @first to @end of the rows from @top to @bottom. */
+OUT_OF_LINE void
+filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
+    int end, int top, int bottom)
+{
+  const Picture picture = *in_picture;
+  const Pass pass = *in_pass;
+  Lane lines[SWEEP_ROWS][LINE] __attribute__ ((aligned (32))) = { { 0 } };
+  Lane results[SWEEP][STRIP] __attribute__ ((aligned (32)));
   Key columns[STRIP / LANES][N_CARRIED] = { { LOWEST } };
   sample_mask filtered[4];
   bool options = pass.threshold >= 0 || picture.filtered != ALL_FILTERED;
@@ -161,18 +243,16 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
     cuts[2] = clamp (inside, cuts[1], width);
   }
 
-  if (top >= bottom)
-    return;
   NO_UNROLL
   for (int i = 0; i < 4; i++)
     filtered[i] = filtered_lanes (pass, picture, first + i);
 
   NO_UNROLL
-  for (int y = top - WARM_UP_STEPS * OUTPUTS; y < bottom; y += OUTPUTS) {
-    const Lane *rows[STEP_ROWS];
+  for (int y = top - WARM_UP_ROWS; y < bottom; y += SWEEP) {
+    const Lane *rows[SWEEP_ROWS];
 
     NO_UNROLL
-    for (int i = 0; i < OUTPUTS; i++) {
+    for (int i = 0; i < SWEEP; i++) {
       __global const uchar *row = clamped_row (picture, y + RADIUS + i);
 
       if (cuts[1] > 0)
@@ -181,64 +261,87 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
       if (cuts[2] < width)
         stage_row (lines[oldest] + cuts[2], row, first + cuts[2], end,
             pass.row_samples);
-      oldest = oldest + 1 == STEP_ROWS ? 0 : oldest + 1;
+      oldest = oldest + 1 == SWEEP_ROWS ? 0 : oldest + 1;
     }
 
-    __global const uchar *next_in =
-        clamped_row (picture, y + PREFETCH_ROWS + RADIUS) + first * sample_SIZE;
     __global uchar *to =
         picture.out + max (y, top) * picture.out_stride + first * sample_SIZE;
     __global const uchar *from =
         picture.in + max (y, top) * picture.in_stride + first * sample_SIZE;
     bool writes_frame =
-        WRITES_FRAME && width % LANES == 0 && y >= top && y + OUTPUTS <= bottom;
-    __global const uchar *next_out =
-        to + (writes_frame ? PREFETCH_ROWS * picture.out_stride : 0);
-    Lane *targets[OUTPUTS];
+        WRITES_FRAME && width % LANES == 0 && y >= top && y + SWEEP <= bottom;
+    int copy = N_COPIES == 1               ? ANY_OPTIONS
+        : !options || !writes_frame        ? NO_OPTIONS
+        : picture.filtered == ALL_FILTERED ? THRESHOLD_ALONE
+                                           : ANY_OPTIONS;
+    Scout scout = { clamped_row (picture, y + PREFETCH_ROWS + RADIUS) +
+          first * sample_SIZE,
+      to + (writes_frame ? PREFETCH_ROWS * picture.out_stride : 0) };
+    Lane *targets[SWEEP];
     Key *carried = columns[0];
     long x = 0;
 
     UNROLL
-    for (int i = 0; i < OUTPUTS; i++)
+    for (int i = 0; i < SWEEP; i++)
       targets[i] =
           writes_frame ? AS_LINE (to + i * picture.out_stride) : results[i];
 
     NO_UNROLL
     for (int part = 1; part <= (READS_FRAME ? 3 : 1); part++) {
       UNROLL
-      for (int i = 0; i < STEP_ROWS; i++) {
+      for (int i = 0; i < SWEEP_ROWS; i++) {
         rows[i] = READS_FRAME && part == 2
             ? AS_LINE (clamped_row (picture, y - RADIUS + i)) + first - HALO
-            : lines[oldest + i < STEP_ROWS ? oldest + i
-                                           : oldest + i - STEP_ROWS];
+            : lines[oldest + i < SWEEP_ROWS ? oldest + i
+                                            : oldest + i - SWEEP_ROWS];
       }
-      NO_UNROLL
-      for (long cut = cuts[part]; x < cut; x += LANES, carried += N_CARRIED) {
-        Key found[OUTPUTS];
+      UNROLL
+      for (int own = 0; own < N_COPIES; own++) {
+        NO_UNROLL
+        for (long cut = own == copy ? cuts[part] : 0; x < cut;
+             x += LANES, carried += N_CARRIED) {
+          Key found[SWEEP];
 
-        UNROLL
-        for (long i = 0; i < OUTPUTS; i++) {
-          PREFETCH (next_in + i * picture.in_stride + x * sample_SIZE);
-          PREFETCH (next_out + i * picture.out_stride + x * sample_SIZE);
-        }
-        NETWORK
-        UNROLL
-        for (int i = 0; i < OUTPUTS; i++) {
-          sample_vector result = sample_from_key (found[i]);
+          prefetch_share (&scout, picture, x, width * sample_SIZE);
+          run_network (rows, x, carried, pass, found);
+          UNROLL
+          for (int i = 0; i < SWEEP; i++) {
+            __global const uchar *row = from + i * picture.in_stride;
+            sample_vector result = sample_from_key (found[i]);
 
-          if (options && writes_frame)
-            result = apply_options_at (from + i * picture.in_stride,
-                to + i * picture.out_stride, x, pass, filtered, result);
-          KEY_AT (targets[i] + x) = sample_to_bits (sample_encode (result));
+            if (own == THRESHOLD_ALONE)
+              result = sample_apply_threshold (
+                  result, sample_load (row + x * sample_SIZE), pass.threshold);
+            else if (own == ANY_OPTIONS && options && writes_frame)
+              result = apply_options_at (
+                  row, to + i * picture.out_stride, x, pass, filtered, result);
+            KEY_AT (targets[i] + x) = sample_to_bits (sample_encode (result));
+          }
         }
       }
     }
 
     NO_UNROLL
-    for (int i = 0; !writes_frame && y >= top && i < min (OUTPUTS, bottom - y);
+    for (int i = 0; !writes_frame && y >= top && i < min (SWEEP, bottom - y);
          i++) {
       write_row (results[i], from + i * picture.in_stride,
           to + i * picture.out_stride, width, pass, options, filtered);
     }
   }
+}
+
+__kernel void
+median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
+{
+  Picture picture = FIND_PICTURE (get_global_id (2));
+  /* The strips are of nearly equal width, in whole vectors. */
+  int vectors = (pass.row_samples + LANES - 1) / LANES;
+  int first = get_global_id (0) * vectors / get_global_size (0) * LANES;
+  int end = min (
+      (int) ((get_global_id (0) + 1) * vectors / get_global_size (0) * LANES),
+      pass.row_samples);
+  int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
+
+  if (top < bottom)
+    filter_strip (&picture, &pass, first, end, top, bottom);
 }

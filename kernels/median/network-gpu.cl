@@ -10,6 +10,8 @@
 #define NETWORKS (sample_LANES / KEY_LANES)
 #define HALO_WORDS ((HALO + WORD_SAMPLES - 1) / WORD_SAMPLES)
 #define ROW_WORDS (2 * HALO_WORDS + 1)
+/* Steps before the first one with results. */
+#define WARM_UP_STEPS ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
 
 #if sample_LANES == WORD_SAMPLES
 #define OWN_BITS uint

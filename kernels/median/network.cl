@@ -8,8 +8,6 @@
 /* Rows that a step looks at, and samples that a window reaches to each side. */
 #define STEP_ROWS (SIDE + OUTPUTS - 1)
 #define HALO (RADIUS * STEP)
-/* Steps before the first one with results. */
-#define WARM_UP_STEPS ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
 
 /* rank_among() in 16 bits, which is enough for these windows: the wanted one of
  * j + 1 samples is 2 * j * short_slope() >> 16. */

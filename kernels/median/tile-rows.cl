@@ -23,8 +23,9 @@ load_row (Tile tile, Pass pass, int y, __global Key *keys)
         wide_to_key (wide_load (from));
     from += sizeof (wide_vector);
   }
-  for (; x < end; x++, from += pass.step * one_SIZE)
-    keys[x] = one_to_key (one_load (from));
+  UNROLL_4
+  for (long i = x; i < end; i++, from += (long) pass.step * one_SIZE)
+    keys[i] = one_to_key (one_load (from));
 
   Key first = keys[before], last = keys[end - 1];
   for (x = 0; x < before; x++)
@@ -53,8 +54,14 @@ store_row (Tile tile, Pass pass, int y, __global const Key *keys)
     }
     wide_store (to + x * one_SIZE, result);
   }
-  for (; x < tile.width; x++)
-    store_key (tile, pass, x, y, keys[x]);
+  if (pass.threshold >= 0) {
+    for (; x < tile.width; x++)
+      store_key (tile, pass, x, y, keys[x]);
+    return;
+  }
+  UNROLL_4
+  for (long i = x; i < tile.width; i++)
+    one_store (to + i * pass.step * one_SIZE, one_from_key (keys[i]));
 }
 
 INLINE void

@@ -4,6 +4,7 @@
 
 #include "kernels/median/histograms-bytes.cl.h"
 #include "kernels/median/histograms-ranks.cl.h"
+#include "kernels/median/histograms-workers.cl.h"
 #include "kernels/median/histograms.cl.h"
 #include "kernels/median/tile-rows.cl.h"
 
@@ -80,6 +81,7 @@ configure (const GstCLMedianJob *job, GError **error)
   g_string_append (source, tile_rows_cl);
   g_string_append (source, histograms_cl);
   g_string_append (source, sorts ? histograms_ranks_cl : histograms_bytes_cl);
+  g_string_append (source, histograms_workers_cl);
 
   state.kernel =
       gst_cl_kernel_new (job->context, source->str, "filter_tiles", error);

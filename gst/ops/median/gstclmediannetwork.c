@@ -14,7 +14,9 @@
 /* What a strip carries from row to row should stay in the first-level cache. */
 #define CPU_STRIP_MEMORY (24 * 1024)
 /* Radius 1 waits for memory instead, which delivers whole rows soonest. */
-#define CPU_RADIUS_1_STRIP_MEMORY (96 * 1024)
+#define CPU_RADIUS_1_STRIP_MEMORY (128 * 1024)
+/* Only its median leaves registers for the carried rows of a second step. */
+#define CPU_RADIUS_1_REPEATS 2
 #define GPU_GROUP 64
 #define GPU_WORD_BYTES 4
 #define MAX_TWO_NETWORK_RADIUS 3
@@ -71,13 +73,19 @@ write_for_cpu (
     Network *network, const GstCLMedianJob *job, guint carried, GString *source)
 {
   guint lanes = CPU_VECTOR_BYTES / job->sample.size;
-  guint rows = 2 * job->pass.radius + 2 * network->outputs;
+  guint repeats = job->pass.radius == 1 &&
+          gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
+      ? CPU_RADIUS_1_REPEATS
+      : 1;
+  guint rows = 2 * job->pass.radius + 2 * repeats * network->outputs;
   guint memory =
       job->pass.radius == 1 ? CPU_RADIUS_1_STRIP_MEMORY : CPU_STRIP_MEMORY;
   guint vectors = memory / CPU_VECTOR_BYTES / (carried + rows);
 
   lanes = MIN (lanes, gst_cl_context_get_byte_lanes (job->context));
   network->width = MAX (vectors, 8) * lanes;
+  network->outputs *= repeats;
+  gst_cl_source_define (source, "REPEATS", repeats);
   gst_cl_source_define (source, "STRIP", network->width);
   gst_cl_median_source_add_keys (source, "sample", &job->sample, lanes);
 }
