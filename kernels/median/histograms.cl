@@ -17,7 +17,6 @@
 #define COLUMNS (SIDE + 2 * RUN)
 /* Keeps the rows of an array out of each other's cache sets. */
 #define CACHE_SKEW 1
-#define SUMS_STRIDE (COLUMNS + 2 * CACHE_SKEW)
 #define FINE_STRIDE (BINS + CACHE_SKEW)
 
 typedef union {
@@ -30,8 +29,8 @@ typedef struct {
   Counts coarse_ranks[COLUMNS];
   /* The same for its fine bins. */
   Counts fine_ranks[COLUMNS];
-  /* Running sums of the fine histograms, where a window needs them. */
-  ushort16 fine_sums[BINS][SUMS_STRIDE];
+  /* The fine histograms of a run's windows, for the bins that it uses. */
+  ushort16 fine_windows[BINS][RUN];
   uchar16 coarse[COLUMNS];
   uchar16 fine[COLUMNS][FINE_STRIDE];
   /* A row's results. */
@@ -54,11 +53,13 @@ typedef struct {
 __constant uchar16 single[BINS * BINS] = { FOUR_TIMES (EACH_BIN),
   FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN) };
 
-/* Stops the compiler from folding a pointer into longer sums at each use. */
+/* Stop the compiler from folding a value into longer sums at each use. */
 #if X86_AVX2
 #define IN_REGISTER(pointer) __asm__("" : "+r"(pointer))
+#define IN_VECTOR_REGISTER(vector) __asm__("" : "+x"(vector))
 #else
 #define IN_REGISTER(pointer)
+#define IN_VECTOR_REGISTER(vector)
 #endif
 
 #if X86_AVX2
@@ -264,53 +265,102 @@ find_coarse_bins (
   }
 }
 
-/* Sums each bin's histograms only over the columns of the runs that use it. */
-INLINE void
-sum_fine_histograms (
-    __global Histograms *h, int runs, int side, const uint *used)
-{
-  int reach = (side + RUN - 2) / RUN;
-  ushort16 totals[BINS] = { 0 };
+/* For each coarse bin: the sum of its fine histograms over all but the last
+ * column of the window at @starts. It lags until a run uses the bin. */
+typedef struct {
+  ushort16 sums[BINS];
+  int starts[BINS];
+} Trail;
 
-  for (long run = 0; run < runs + reach; run++) {
-    uint needed = 0;
+#define COLUMN(pointer, x) widen ((pointer)[(x) *FINE_STRIDE])
+
+/* A bin's sum for the window at @first: afresh if that is less work. */
+INLINE ushort16
+catch_up (__global const Histograms *h, const Trail *trail, long bin,
+    long first, long side)
+{
+  long start = trail->starts[bin];
+  ushort16 sum = 0;
+
+  if (2 * (first - start) >= side) {
+    __global const uchar16 *left = &h->fine[first][bin];
+    long count = side - 1;
 
     NO_UNROLL
-    for (int i = max ((int) run - reach, 0); i <= run && i < runs; i++)
-      needed |= used[i];
-    while (needed) {
-      long bin = 31 - clz (needed);
-      __global ushort16 *sums = &h->fine_sums[bin][run * RUN];
-      __global const uchar16 *fine = &h->fine[run * RUN][bin];
-      ushort16 sum = sums[0] = totals[bin];
-
-      IN_REGISTER (fine);
+    for (; count >= RUN; count -= RUN, left += RUN * FINE_STRIDE) {
+      IN_REGISTER (left);
       UNROLL
       for (int i = 0; i < RUN; i++)
-        sums[i + 1] = sum += widen (fine[i * FINE_STRIDE]);
-      totals[bin] = sum;
-      needed ^= 1 << bin;
+        sum += COLUMN (left, i);
     }
+    NO_UNROLL
+    for (; count > 0; count -= 2, left += 2 * FINE_STRIDE)
+      sum += COLUMN (left, 0) + COLUMN (left, 1);
+    return sum;
+  }
+  sum = trail->sums[bin];
+  NO_UNROLL
+  for (; start < first; start += RUN) {
+    __global const uchar16 *left = &h->fine[start][bin],
+                           *right = left + (side - 1) * FINE_STRIDE;
+
+    IN_REGISTER (left);
+    IN_REGISTER (right);
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+      sum += COLUMN (right, i) - COLUMN (left, i);
+  }
+  return sum;
+}
+
+INLINE void
+sum_fine_windows (
+    __global Histograms *h, Trail *trail, uint used, long first, long side)
+{
+  while (used) {
+    long bin = 31 - clz (used);
+    __global const uchar16 *left = &h->fine[first][bin],
+                           *right = left + (side - 1) * FINE_STRIDE;
+    __global ushort16 *windows = h->fine_windows[bin];
+    ushort16 sum = catch_up (h, trail, bin, first, side);
+
+    IN_REGISTER (left);
+    IN_REGISTER (right);
+    IN_REGISTER (windows);
+    windows[0] = sum += COLUMN (right, 0);
+    UNROLL
+    for (int i = 1; i < RUN; i++) {
+      ushort16 change = COLUMN (right, i) - COLUMN (left, i - 1);
+
+      IN_VECTOR_REGISTER (change);
+      windows[i] = sum += change;
+    }
+    trail->sums[bin] = sum - COLUMN (left, RUN - 1);
+    trail->starts[bin] = first + RUN;
+    used ^= 1 << bin;
   }
 }
 
 INLINE void
-find_fine_bins (__global Histograms *h, int width, long side)
+find_fine_bins (__global Histograms *h, int width, long side, const uint *used)
 {
+  Trail trail;
+
+  for (int bin = 0; bin < BINS; bin++)
+    trail.starts[bin] = -SIDE;
   for (long first = 0; first < width; first += RUN) {
     __global uchar16 *found = (__global uchar16 *) &h->found[first];
-    __global const ushort16 *lefts = &h->fine_sums[0][first],
-                            *rights = lefts + side;
+    __global const ushort16 *windows = h->fine_windows[0];
     __global const Counts *ranks = &h->coarse_ranks[first];
     ushort16 excesses[RUN];
 
-    IN_REGISTER (lefts);
-    IN_REGISTER (rights);
+    sum_fine_windows (h, &trail, used[first / RUN], first, side);
+    IN_REGISTER (windows);
     IN_REGISTER (ranks);
     UNROLL
     for (long i = 0; i < RUN; i++) {
-      long x = first + i, coarse = h->found[x], sum = coarse * SUMS_STRIDE + i;
-      ushort16 window = rights[sum] - lefts[sum], rank = ranks[i].bins[coarse];
+      long x = first + i, coarse = h->found[x];
+      ushort16 window = windows[coarse * RUN + i], rank = ranks[i].bins[coarse];
 
       if (one_SIZE > 1)
         h->fine_ranks[x].all = rank - window;
@@ -332,8 +382,7 @@ search_row (__global Histograms *h, Pass pass, int width, int y)
   else
     move_columns_down (h, width + side - 1, side, y);
   find_coarse_bins (h, pass, width, side, used);
-  sum_fine_histograms (h, (width + RUN - 1) / RUN, side, used);
-  find_fine_bins (h, width, side);
+  find_fine_bins (h, width, side, used);
 }
 
 /* The rank that window @x wants among its samples with the label found. */

@@ -16,7 +16,7 @@
 #define BYTE_TILE_INPUTS 768
 
 /* Bounds for the structs in the kernels, which check them. */
-#define HISTOGRAM_COLUMN_BYTES 1152
+#define HISTOGRAM_COLUMN_BYTES 512
 #define DIGIT_COUNTER_BYTES (32 * 1024)
 
 typedef struct {
