@@ -38,6 +38,7 @@ source_root = meson.project_source_root()
 
 subdir('kernels')
 subdir('gst/cl')
+subdir('gst/common')
 subdir('gst/ops')
 subdir('gst/tidl')
 subdir('gst/elements')

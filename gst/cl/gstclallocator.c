@@ -150,8 +150,8 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
 {
   GstCLMemory *self = (GstCLMemory *) memory;
 
-  if (self->recipe)
-    self->recipe_class->unref (self->recipe);
+  if (!memory->parent)
+    gst_cl_memory_defer (memory, NULL, NULL);
   gst_cl_memory_wait_for_host (self);
   g_clear_pointer (&self->device, clReleaseMemObject);
 

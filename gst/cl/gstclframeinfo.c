@@ -51,6 +51,15 @@ gst_cl_value_list_add_string (GValue *list, const gchar *text)
 }
 
 gboolean
+gst_cl_frame_info_has_same_sites (
+    const GstCLFrameInfo *a, const GstCLFrameInfo *b)
+{
+  /* The format starts with them, as in "rggb16le". */
+  return a->kind == GST_CL_BAYER && b->kind == GST_CL_BAYER &&
+      strncmp (a->format, b->format, strlen ("rggb")) == 0;
+}
+
+gboolean
 gst_cl_frame_info_is_same_shape (
     const GstCLFrameInfo *a, const GstCLFrameInfo *b)
 {
@@ -59,8 +68,7 @@ gst_cl_frame_info_is_same_shape (
       a->layout != b->layout || a->is_yuv != b->is_yuv ||
       a->n_planes != b->n_planes)
     return FALSE;
-  /* The format of Bayer starts with its four colour sites. */
-  if (a->kind == GST_CL_BAYER && strncmp (a->format, b->format, 4) != 0)
+  if (a->kind == GST_CL_BAYER && !gst_cl_frame_info_has_same_sites (a, b))
     return FALSE;
   return memcmp (a->components, b->components, sizeof a->components) == 0;
 }

@@ -190,6 +190,16 @@ GST_CL_API gboolean gst_cl_frame_info_init_tensor (GstCLFrameInfo *info,
     GError **error);
 
 /**
+ * gst_cl_frame_info_has_same_sites:
+ * @a: a description
+ * @b: another
+ *
+ * Returns: whether both are Bayer, with the same colour at each site
+ */
+GST_CL_API gboolean gst_cl_frame_info_has_same_sites (
+    const GstCLFrameInfo *a, const GstCLFrameInfo *b);
+
+/**
  * gst_cl_frame_info_is_same_shape:
  * @a: a description
  * @b: another

@@ -138,8 +138,8 @@ price_format (const GstCLFrameInfo *in, const GstCLFrameInfo *out)
     price += halvings > 0 ? LESS_CHROMA * halvings : MORE_SAMPLES * -halvings;
   }
 
-  /* The format of Bayer starts with its colour sites, which cannot move. */
-  if (out->kind == GST_CL_BAYER && strncmp (in->format, out->format, 4) != 0)
+  /* Colour sites cannot move. */
+  if (out->kind == GST_CL_BAYER && !gst_cl_frame_info_has_same_sites (in, out))
     price += OTHER_KIND;
   return price;
 }

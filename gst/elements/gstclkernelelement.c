@@ -14,7 +14,7 @@
 
 #include <gst/ops/user/gstclexpressionop.h>
 #include <gst/ops/user/gstclfunctionop.h>
-#include <gst/tidl/gsttidlfile.h>
+#include <gst/common/gstclfile.h>
 
 #define MAX_FILE_SIZE (1 << 20)
 #define N_PARAMETERS 4
@@ -75,12 +75,11 @@ load_code (GstCLKernelElement *self, GError **error)
             "\"kernel-name\" goes with \"location\", not with \"expression\".");
   }
 
-  g_autoptr (GBytes) bytes =
-      gst_tidl_file_read (location, MAX_FILE_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (location, MAX_FILE_SIZE, error);
   if (!bytes)
     return FALSE;
 
-  g_auto (GStrv) lines = gst_tidl_file_split_lines (bytes, error);
+  g_auto (GStrv) lines = gst_cl_file_split_lines (bytes, error);
   self->file_name = g_filename_display_name (location);
   if (!lines) {
     g_prefix_error (error, "%s: ", self->file_name);

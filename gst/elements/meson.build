@@ -21,7 +21,7 @@ plugin = shared_module('gstopencl',
     'gstcltidl.c',
     'plugin.c',
   ),
-  dependencies: [ops_dep, tidl_dep, analytics_dep, pango_dep],
+  dependencies: [common_dep, ops_dep, tidl_dep, analytics_dep, pango_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   # The library lies one folder up, in a prefix that the loader may not search.

@@ -58,7 +58,7 @@ lay_out (TidlStep *step)
   tiling->tile_height = TIDL_MAX_VECTORS * TIDL_VECTOR_BYTES / width;
   if (width < TIDL_VECTOR_BYTES && step->y.length <= tiling->tile_height / 2)
     tiling->tile_height /= 2;
-  tiling->tiles_across = divide_up (step->x.length, width);
+  tiling->tiles_across = GST_CL_DIVIDE_UP (step->x.length, width);
 
   step->side.channels = step->in.channels / step->groups * step->x.stride;
   step->side.height = get_reach (&step->y, tiling->tile_height);
@@ -80,7 +80,7 @@ static gint
 count_tiles (const TidlStep *step)
 {
   return step->tiling.tiles_across *
-      divide_up (step->y.length, step->tiling.tile_height);
+      GST_CL_DIVIDE_UP (step->y.length, step->tiling.tile_height);
 }
 
 /* Large weights make short series, and wide tiles may be half empty. */
@@ -92,8 +92,8 @@ beats_sparse (const GstTidlLayer *layer, const TidlStep *step, gdouble handicap)
   gdouble n_tiles = (gdouble) count_tiles (step) * step->tiling.tile_width *
       step->tiling.tile_height / (TIDL_MAX_VECTORS * TIDL_VECTOR_BYTES);
   gdouble n_sparse_tiles =
-      (gdouble) divide_up (step->x.length, TIDL_TILE_WIDTH) *
-      divide_up (step->y.length, TIDL_TILE_HEIGHT);
+      (gdouble) GST_CL_DIVIDE_UP (step->x.length, TIDL_TILE_WIDTH) *
+      GST_CL_DIVIDE_UP (step->y.length, TIDL_TILE_HEIGHT);
   gdouble common;
 
   for (gint64 i = 0; i < count; i++) {

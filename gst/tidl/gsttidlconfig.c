@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidlconfig.h>
-#include <gst/tidl/gsttidlfile.h>
+#include <gst/common/gstclfile.h>
 
 #include <string.h>
 
@@ -197,7 +197,7 @@ GstTidlConfig *
 gst_tidl_config_parse (GBytes *bytes, GError **error)
 {
   g_autoptr (GstTidlConfig) config = gst_tidl_config_new ();
-  g_auto (GStrv) lines = gst_tidl_file_split_lines (bytes, error);
+  g_auto (GStrv) lines = gst_cl_file_split_lines (bytes, error);
   gboolean seen[G_N_ELEMENTS (keys)] = { FALSE };
 
   if (!lines)

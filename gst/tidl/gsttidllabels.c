@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidllabels.h>
-#include <gst/tidl/gsttidlfile.h>
+#include <gst/common/gstclfile.h>
 
 #include <json-glib/json-glib.h>
 #include <string.h>
@@ -117,10 +117,9 @@ check_structure (const gchar *text, GError **error)
   gint depth = 0, n_values = 0;
 
   for (; *text && depth <= MAX_JSON_DEPTH; text++) {
-    if (!quote && strchr ("[{,", *text) && ++n_values > GST_TIDL_MAX_TEXT_ITEMS)
+    if (!quote && strchr ("[{,", *text) && ++n_values > GST_CL_MAX_TEXT_ITEMS)
       return GST_TIDL_FAIL (error, TOO_LARGE,
-          "the JSON has more values than the limit, %d",
-          GST_TIDL_MAX_TEXT_ITEMS);
+          "the JSON has more values than the limit, %d", GST_CL_MAX_TEXT_ITEMS);
     if (quote && *text == '\\' && text[1])
       text++;
     else if (quote)
@@ -186,7 +185,7 @@ parse_list (GstTidlLabels *labels, GStrv lines, GError **error)
 GstTidlLabels *
 gst_tidl_labels_parse (GBytes *bytes, GError **error)
 {
-  g_auto (GStrv) lines = gst_tidl_file_split_lines (bytes, error);
+  g_auto (GStrv) lines = gst_cl_file_split_lines (bytes, error);
   g_autoptr (GstTidlLabels) labels = NULL;
   g_autofree gchar *text = NULL;
   gboolean is_json;

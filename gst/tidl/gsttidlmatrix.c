@@ -38,7 +38,8 @@ count_taps (const TidlStep *step)
 static gint
 count_quads (const TidlStep *step)
 {
-  return divide_up (step->in.channels / step->groups, TIDL_WORD_CHANNELS);
+  return GST_CL_DIVIDE_UP (
+      step->in.channels / step->groups, TIDL_WORD_CHANNELS);
 }
 
 static gint
@@ -48,7 +49,8 @@ count_groups (const TidlStep *step)
 
   return tiling->n_banks / tiling->filter_warps * step->groups *
       tiling->tiles_across *
-      divide_up (step->y.length, tiling->warps_down * tiling->warp_height);
+      GST_CL_DIVIDE_UP (
+          step->y.length, tiling->warps_down * tiling->warp_height);
 }
 
 static gint
@@ -70,9 +72,9 @@ lay_out (TidlStep *step, gint room)
   gint tile_width = tiling->warps_across * TIDL_WARP_WIDTH;
 
   tiling->n_banks = tiling->filter_warps *
-      divide_up (step->out.channels / step->groups,
+      GST_CL_DIVIDE_UP (step->out.channels / step->groups,
           tiling->filter_warps * TIDL_WARP_FILTERS);
-  tiling->tiles_across = divide_up (step->x.length, tile_width);
+  tiling->tiles_across = GST_CL_DIVIDE_UP (step->x.length, tile_width);
   tiling->lead = step->in.width % BLOCK_WIDTH == 0
       ? (gint) ((guint) step->x.origin % BLOCK_WIDTH)
       : 0;
@@ -87,9 +89,10 @@ lay_out (TidlStep *step, gint room)
       GST_ROUND_UP_N (step->side.width * step->side.height - TIDL_WARP_WIDTH,
           N_MEMORY_BANKS);
 
-  tiling->n_passes = divide_up (count_quads (step), room / tiling->pitch);
-  step->side.channels = divide_up (count_quads (step), tiling->n_passes);
-  tiling->n_steps = divide_up (
+  tiling->n_passes =
+      GST_CL_DIVIDE_UP (count_quads (step), room / tiling->pitch);
+  step->side.channels = GST_CL_DIVIDE_UP (count_quads (step), tiling->n_passes);
+  tiling->n_steps = GST_CL_DIVIDE_UP (
       step->side.channels * count_taps (step), STEP_WORDS * tiling->n_shares);
   return count_local_words (step) <= room;
 }
@@ -102,16 +105,16 @@ estimate_time (const TidlStep *step, gint n_cores)
   const TidlTiling *tiling = &step->tiling;
   gint n_blocks =
       step->side.channels * step->side.height * step->side.width / BLOCK_WIDTH;
-  gint n_rounds = divide_up (n_blocks, TIDL_MATRIX_GROUP_SIZE);
-  gint n_groups = divide_up (count_groups (step), n_cores);
+  gint n_rounds = GST_CL_DIVIDE_UP (n_blocks, TIDL_MATRIX_GROUP_SIZE);
+  gint n_groups = GST_CL_DIVIDE_UP (count_groups (step), n_cores);
   gdouble n_passes = tiling->n_passes, n_steps = n_passes * tiling->n_steps;
   gdouble work = GROUP_WORK + n_passes * n_rounds * BLOCK_WORK +
       n_steps * (STEP_WORK + tiling->warp_height * STEP_ROW_WORK) +
       (gdouble) tiling->warp_height * OUTPUT_ROW_WORK / tiling->n_shares;
   gdouble wait = GROUP_WAIT + n_steps * STEP_WAIT +
-      n_passes * divide_up (n_rounds, TIDL_STAGING_BATCH) * BATCH_WAIT;
+      n_passes * GST_CL_DIVIDE_UP (n_rounds, TIDL_STAGING_BATCH) * BATCH_WAIT;
 
-  return n_groups * work + divide_up (n_groups, GROUPS_ON_A_CORE) * wait;
+  return n_groups * work + GST_CL_DIVIDE_UP (n_groups, GROUPS_ON_A_CORE) * wait;
 }
 
 /* Tries every way to share out the warps, each in a power of two. */
@@ -160,8 +163,8 @@ get_packed_size (const TidlStep *step)
 static gint
 count_bytes (gint weight)
 {
-  return weight < 0 ? divide_up (-weight, -G_MININT8)
-                    : MAX (divide_up (weight, G_MAXINT8), 1);
+  return weight < 0 ? GST_CL_DIVIDE_UP (-weight, -G_MININT8)
+                    : MAX (GST_CL_DIVIDE_UP (weight, G_MAXINT8), 1);
 }
 
 static gboolean
@@ -305,7 +308,7 @@ matrix_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
   choose_tiling (&step, &plan->schedule);
   repeats = place_repeats (layer, &step);
   step.tiling.n_steps =
-      divide_up (repeats[repeats[0]], STEP_WORDS * step.tiling.n_shares);
+      GST_CL_DIVIDE_UP (repeats[repeats[0]], STEP_WORDS * step.tiling.n_shares);
 
   /* Whatever only fills up a word, a step or a bank has a weight of zero. */
   size = get_packed_size (&step);

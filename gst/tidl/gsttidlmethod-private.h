@@ -2,6 +2,7 @@
 /* For the files that define methods. */
 #pragma once
 
+#include <gst/common/gstclarithmetic.h>
 #include <gst/gst.h>
 #include <gst/tidl/gsttidlmethod.h>
 
@@ -27,12 +28,6 @@ extern const GstTidlMethod gst_tidl_method_matrix;
 /* The extremes of a layer's weights and of zero. */
 void gst_tidl_method_measure_weights (
     const GstTidlLayer *layer, gint64 *least, gint64 *greatest);
-
-static inline gint
-divide_up (gint dividend, gint divisor)
-{
-  return (dividend + divisor - 1) / divisor;
-}
 
 /* The inputs that @n_outputs neighbouring outputs span. */
 static inline gint

@@ -40,8 +40,8 @@ general_add (GstTidlPlan *plan, const GstTidlLayer *layer, TidlStep step)
         step.out.channels * step.out.height * step.out.width);
   else
     gst_tidl_plan_add_launch (plan, "tidl_convolve", &step,
-        step.out.channels * divide_up (step.y.length, cell) *
-            divide_up (step.x.length, cell));
+        step.out.channels * GST_CL_DIVIDE_UP (step.y.length, cell) *
+            GST_CL_DIVIDE_UP (step.x.length, cell));
 }
 
 static gboolean

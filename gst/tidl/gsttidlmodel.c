@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidlmodel.h>
-#include <gst/tidl/gsttidlfile.h>
+#include <gst/common/gstclfile.h>
 #include <gst/tidl/gsttidlloader.h>
 
 void
@@ -24,7 +24,7 @@ static GstTidlConfig *
 load_config (const gchar *path, GError **error)
 {
   g_autoptr (GBytes) bytes =
-      gst_tidl_file_read (path, GST_TIDL_MAX_TEXT_SIZE, error);
+      gst_cl_file_read (path, GST_CL_MAX_TEXT_SIZE, error);
   GstTidlConfig *config = bytes ? gst_tidl_config_parse (bytes, error) : NULL;
 
   if (bytes && !config)
@@ -36,7 +36,7 @@ static GstTidlLabels *
 load_labels (const gchar *path, GError **error)
 {
   g_autoptr (GBytes) bytes =
-      gst_tidl_file_read (path, GST_TIDL_MAX_TEXT_SIZE, error);
+      gst_cl_file_read (path, GST_CL_MAX_TEXT_SIZE, error);
   GstTidlLabels *labels = bytes ? gst_tidl_labels_parse (bytes, error) : NULL;
 
   if (bytes && !labels)
@@ -86,9 +86,9 @@ load_graph (const gchar *net_path, const gchar *params_path, GError **error)
   g_autofree gchar *net_name = g_filename_display_name (net_path);
   g_autofree gchar *params_name = g_filename_display_name (params_path);
   g_autoptr (GBytes) net =
-      gst_tidl_file_read (net_path, GST_TIDL_MAX_MODEL_FILE_SIZE, error);
+      gst_cl_file_read (net_path, GST_TIDL_MAX_MODEL_FILE_SIZE, error);
   g_autoptr (GBytes) params = net
-      ? gst_tidl_file_read (params_path, GST_TIDL_MAX_MODEL_FILE_SIZE, error)
+      ? gst_cl_file_read (params_path, GST_TIDL_MAX_MODEL_FILE_SIZE, error)
       : NULL;
 
   return params

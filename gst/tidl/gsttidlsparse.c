@@ -36,8 +36,9 @@ get_patch_pitch (TidlView patch)
 static gint
 count_tiles (const TidlStep *step)
 {
-  return step->out.channels * divide_up (step->y.length, TIDL_TILE_HEIGHT) *
-      divide_up (step->x.length, TIDL_TILE_WIDTH);
+  return step->out.channels *
+      GST_CL_DIVIDE_UP (step->y.length, TIDL_TILE_HEIGHT) *
+      GST_CL_DIVIDE_UP (step->x.length, TIDL_TILE_WIDTH);
 }
 
 static gboolean

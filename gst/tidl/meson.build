@@ -23,7 +23,6 @@ tidl_library = static_library('gsttidl',
     'gsttidldescribe.c',
     'gsttidlerror.c',
     'gsttidlexecutor.c',
-    'gsttidlfile.c',
     'gsttidlgraph.c',
     'gsttidlheap.c',
     'gsttidllabels.c',
@@ -43,7 +42,8 @@ tidl_library = static_library('gsttidl',
     'gsttidlvalidate.c',
   ),
   embed.process(tidl_kernels, preserve_path_from: source_root),
-  dependencies: [cl_dep, math_dep, dependency('json-glib-1.0')],
+  dependencies: [common_dep, cl_dep, math_dep, dependency('json-glib-1.0')],
   gnu_symbol_visibility: 'hidden')
 
-tidl_dep = declare_dependency(link_with: tidl_library, dependencies: cl_dep)
+tidl_dep = declare_dependency(link_with: tidl_library,
+  dependencies: [common_dep, cl_dep])

@@ -2,11 +2,6 @@
 /* Checks a conversion, and chooses among its three kernels. */
 #include "gstclconvert-private.h"
 
-#include <string.h>
-
-/* The format of Bayer starts with its colour sites. */
-#define BAYER_SITES 4
-
 struct _GstCLConvertOp {
   GstCLContext *context;
   GstCLFrameInfo in;
@@ -34,7 +29,7 @@ find_obstacle (const GstCLFrameInfo *in, const GstCLFrameInfo *out)
            "Dimensions are C:W:H:N, or W:H:C:N with layout=nchw";
   }
   if (in->kind == GST_CL_BAYER && out->kind == GST_CL_BAYER &&
-      strncmp (in->format, out->format, BAYER_SITES) != 0)
+      !gst_cl_frame_info_has_same_sites (in, out))
     return "the colour sites of Bayer cannot move. Ask for the same pattern";
   return NULL;
 }

@@ -3,12 +3,10 @@
 #pragma once
 
 #include <gst/cl/cl.h>
+#include <gst/common/gstclarithmetic.h>
 
 /* This one needs the types of OpenCL. */
 #include "kernels/median/abi.h"
-
-#define GST_CL_DIVIDE_UP(number, divisor) \
-  (((number) + (divisor) -1) / (divisor))
 
 typedef Pass GstCLMedianPass;
 

@@ -2,20 +2,20 @@
 /* Reading users' files, within limits. */
 #pragma once
 
-#include <gst/tidl/gsttidlerror.h>
+#include <glib.h>
 
 G_BEGIN_DECLS
 
 /* For configurations and labels. */
-#define GST_TIDL_MAX_TEXT_SIZE (16 << 20)
+#define GST_CL_MAX_TEXT_SIZE (16 << 20)
 /* Lines, or values in JSON. Each takes far more memory than its text. */
-#define GST_TIDL_MAX_TEXT_ITEMS (1 << 20)
+#define GST_CL_MAX_TEXT_ITEMS (1 << 20)
 
 /* Refuses pipes and devices, which could block or never end. */
-GBytes *gst_tidl_file_read (const gchar *path, gsize max_size, GError **error);
+GBytes *gst_cl_file_read (const gchar *path, gsize max_size, GError **error);
 
 /* Drops a byte-order mark, converts UTF-16 to UTF-8 and splits at any kind of
  * line end. Other bytes pass as they are: file names need not be UTF-8. */
-GStrv gst_tidl_file_split_lines (GBytes *bytes, GError **error);
+GStrv gst_cl_file_split_lines (GBytes *bytes, GError **error);
 
 G_END_DECLS

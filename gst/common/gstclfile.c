@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <gst/tidl/gsttidlfile.h>
+#include <gst/common/gstclfile.h>
 
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+
+#define FILE_ERROR g_quark_from_static_string ("gst-cl-file-error-quark")
+enum {
+  FILE_ERROR_TOO_LARGE,
+  FILE_ERROR_NOT_TEXT
+};
 
 #define UTF8_BOM "\xef\xbb\xbf"
 #define UTF16_LE_BOM "\xff\xfe"
 #define UTF16_BE_BOM "\xfe\xff"
 
 GBytes *
-gst_tidl_file_read (const gchar *path, gsize max_size, GError **error)
+gst_cl_file_read (const gchar *path, gsize max_size, GError **error)
 {
   g_autofree gchar *name = g_filename_display_name (path);
   gchar *contents;
@@ -30,7 +36,7 @@ gst_tidl_file_read (const gchar *path, gsize max_size, GError **error)
     return NULL;
   }
   if ((guint64) status.st_size > max_size) {
-    g_set_error (error, GST_TIDL_ERROR, GST_TIDL_ERROR_TOO_LARGE,
+    g_set_error (error, FILE_ERROR, FILE_ERROR_TOO_LARGE,
         "\"%s\" has %" G_GINT64_FORMAT " bytes, and the limit for such a file "
         "is %" G_GSIZE_FORMAT ". Is it the right file?",
         name, (gint64) status.st_size, max_size);
@@ -48,7 +54,7 @@ has_mark (const gchar *data, gsize size, const gchar *mark)
 }
 
 GStrv
-gst_tidl_file_split_lines (GBytes *bytes, GError **error)
+gst_cl_file_split_lines (GBytes *bytes, GError **error)
 {
   g_autoptr (GStrvBuilder) lines = g_strv_builder_new ();
   g_autofree gchar *converted = NULL;
@@ -69,15 +75,15 @@ gst_tidl_file_split_lines (GBytes *bytes, GError **error)
     g_autofree gchar *line = NULL;
     gsize end = start;
 
-    if (number > GST_TIDL_MAX_TEXT_ITEMS) {
-      g_set_error (error, GST_TIDL_ERROR, GST_TIDL_ERROR_TOO_LARGE,
-          "it has more lines than the limit, %d", GST_TIDL_MAX_TEXT_ITEMS);
+    if (number > GST_CL_MAX_TEXT_ITEMS) {
+      g_set_error (error, FILE_ERROR, FILE_ERROR_TOO_LARGE,
+          "it has more lines than the limit, %d", GST_CL_MAX_TEXT_ITEMS);
       return NULL;
     }
     while (end < size && text[end] != '\n' && text[end] != '\r')
       end++;
     if (memchr (text + start, 0, end - start)) {
-      g_set_error (error, GST_TIDL_ERROR, GST_TIDL_ERROR_INVALID,
+      g_set_error (error, FILE_ERROR, FILE_ERROR_NOT_TEXT,
           "line %u: it holds a zero byte, so this is not a text file", number);
       return NULL;
     }
