@@ -90,7 +90,8 @@ class Table:
         return min(ours, key=seconds_of), theirs
 
     def compare(self, case: Case, ours: Result, peer: Peer, theirs: Result) -> str:
-        self.add_point(peer.name, case, theirs)
+        if not peer.is_yardstick:
+            self.add_point(peer.name, case, theirs)
         verdict = ""
         if peer.tolerance is not None:
             assert ours.output is not None and theirs.output is not None

@@ -9,7 +9,15 @@ from pathlib import Path
 import npp
 import numpy as np
 from frames import HD, UHD, Frame, Size, tensor
-from peers import OpenCVCall, Peer, ffmpeg_median, gstreamer, opencv, opencv_opencl
+from peers import (
+    OpenCVCall,
+    Peer,
+    ffmpeg_median,
+    gstreamer,
+    opencv,
+    opencv_opencl,
+    yardstick,
+)
 
 SOBEL = Path(__file__).resolve().parents[2] / "examples" / "sobel.cl"
 RADII = (1, 2, 3, 4, 5, 7, 8, 15, 31, 63, 127)
@@ -64,8 +72,11 @@ def _median_peers(gpu: bool, frame: Frame, radius: int) -> Iterator[Peer]:
         ):
             yield npp.median(radius)
         return
+    peer = opencv(_median_blur(radius))
     if radius <= 2 or frame.pixels.dtype == np.uint8:
-        yield opencv(_median_blur(radius))
+        yield peer
+    else:
+        yield yardstick(peer, f"{peer.name} on 8 bits", replace(frame, format="GRAY8"))
     if frame.format == "GRAY8" and frame.picture == "noise":
         yield ffmpeg_median(radius)
         if radius == 1:
@@ -117,16 +128,24 @@ def median_starts(gpu: bool) -> Iterator[Case]:
 
 def median_options(gpu: bool) -> Iterator[Case]:
     grey, colour = Frame("GRAY8", _size(gpu)), Frame("RGBA", _size(gpu))
+    bayer = replace(grey, format="bggr")
+    interlaced = replace(grey, fields=",interlace-mode=interleaved")
     for radius in (1, 3, 7, 31):
         element = f"clmedian radius={radius}"
-        for option in ("", "threshold=20", "percentile=25", "ignore-zero=true"):
-            yield Case(f"{element} {option}".strip(), [grey])
-        yield Case(f"{element} percentile=0", [grey])
-        yield Case(element, [replace(grey, format="bggr")])
-        yield Case(element, [replace(grey, fields=",interlace-mode=interleaved")])
-        yield Case(element, [colour])
-        yield Case(f"{element} components=c0+c1", [colour])
-    for radius in (2, 15, 63, 127):
+        plain = gstreamer(element, memory="resident" if gpu else "system")
+        peers = [yardstick(plain, "plain", grey)]
+        for option in (
+            "threshold=20",
+            "percentile=25",
+            "ignore-zero=true",
+            "percentile=0",
+        ):
+            yield Case(f"{element} {option}", [grey], peers)
+        for frame in (bayer, interlaced, colour):
+            yield Case(element, [frame], peers)
+        peers = [yardstick(plain, "plain", colour)]
+        yield Case(f"{element} components=c0+c1", [colour], peers)
+    for radius in (2, 63, 127):
         yield Case(f"clmedian radius={radius} percentile=0", [grey])
     yield Case("cltemporalmedian", [grey])
 

@@ -26,6 +26,12 @@ class Peer:
     run: Callable[[Sequence[Frame]], Result]
     # The largest difference from our samples; None if the peer does another job.
     tolerance: float | None = 0
+    # Whether it works on other frames than we do, as a measure of speed alone.
+    is_yardstick: bool = False
+
+
+def yardstick(peer: Peer, name: str, frame: Frame) -> Peer:
+    return Peer(name, lambda _: peer.run([frame]), None, is_yardstick=True)
 
 
 def _cv2() -> Any:
