@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The element, with seeded networks. */
-#include <support/tidlrig.h>
+#include <support/tidlelement.h>
 
 #include <math.h>
 
@@ -10,86 +10,15 @@
 
 #define TENSOR "other/tensors,format=static,num_tensors=1,framerate=30/1,"
 #define INPUT_CAPS TENSOR "types=uint8,dimensions=(string)22:14:3,layout=nchw"
-#define VIDEO_CAPS "video/x-raw,format=BGR,width=44,height=28,framerate=30/1"
-#define INPUT TIDL_UNSIGNED (3, 14, 22)
-
-typedef struct {
-  TidlFolder *folder;
-  TidlModel *model;
-  GstElement *element;
-  GstHarness *harness;
-  GstBus *bus;
-} Fixture;
-
-/* Takes @model. The element starts with fixture_start(). */
-static Fixture *
-fixture_new (TidlModel *model, const gchar *settings)
-{
-  Fixture *f = g_new0 (Fixture, 1);
-  g_autofree gchar *config = NULL;
-
-  f->folder = tidl_folder_new ();
-  f->model = model;
-  f->bus = gst_bus_new ();
-  config = tidl_folder_write_model (f->folder, model, settings);
-  f->element = gst_object_ref_sink (gst_element_factory_make ("cltidl", NULL));
-  g_object_set (f->element, "config", config, NULL);
-  gst_element_set_bus (f->element, f->bus);
-  return f;
-}
 
 static void
-fixture_start (Fixture *f, const gchar *in_caps, const gchar *out_caps)
-{
-  f->harness = gst_harness_new_with_element (f->element, "sink", "src");
-  if (out_caps)
-    gst_harness_set_sink_caps_str (f->harness, out_caps);
-  if (in_caps)
-    gst_harness_set_src_caps_str (f->harness, in_caps);
-}
-
-static void
-fixture_free (Fixture *f)
-{
-  g_clear_pointer (&f->harness, test_harness_free);
-  gst_element_set_state (f->element, GST_STATE_NULL);
-  gst_bus_set_flushing (f->bus, TRUE);
-  gst_object_unref (f->element);
-  gst_object_unref (f->bus);
-  tidl_model_free (f->model);
-  tidl_folder_remove (f->folder);
-  g_free (f);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Fixture, fixture_free)
-
-static void
-assert_error (Fixture *f, const gchar *part)
-{
-  g_autofree gchar *error = test_pop_error (f->element);
-
-  test_assert_contains (error, part);
-}
-
-static void
-assert_output_caps (Fixture *f, const gchar *expected)
+assert_output_caps (TidlFixture *f, const gchar *expected)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (f->harness->sinkpad);
   g_autoptr (GstCaps) wanted = gst_caps_from_string (expected);
 
   fail_unless (
       gst_caps_is_subset (caps, wanted), "%s", gst_caps_to_string (caps));
-}
-
-static GstMessage *
-pop_results (Fixture *f, const GValue **results)
-{
-  GstMessage *message = gst_bus_pop_filtered (f->bus, GST_MESSAGE_ELEMENT);
-
-  fail_unless (message && gst_message_has_name (message, "tidl"));
-  *results =
-      gst_structure_get_value (gst_message_get_structure (message), "results");
-  return message;
 }
 
 static const GstStructure *
@@ -110,40 +39,10 @@ get_score (const GstStructure *fields)
   return g_value_get_double (gst_structure_get_value (fields, "score"));
 }
 
-static const RefTidlTensor *
-get_output (Fixture *f)
-{
-  return tidl_model_get_last_layer (f->model)->inputs[0];
-}
-
-/* Runs a random input through the reference. As video, the planes go in a
- * picture of twice the size. */
 static GstBuffer *
-make_frame (Fixture *f, gboolean as_video, GstClockTime time)
+run_frame (TidlFixture *f, gboolean as_video, GstClockTime time)
 {
-  g_autoptr (GBytes) input = tidl_model_make_input (f->model);
-  const guint8 *planes = g_bytes_get_data (input, NULL);
-  GstBuffer *buffer;
-
-  if (as_video) {
-    gint size = 4 * 3 * 14 * 22;
-    guint8 *bgr = g_malloc (size);
-
-    for (gint i = 0; i < size; i++)
-      bgr[i] = planes[(i % 3 * 14 + i / 3 / 44 / 2) * 22 + i / 3 % 44 / 2];
-    buffer = gst_buffer_new_wrapped (bgr, size);
-  } else {
-    buffer = gst_buffer_new_wrapped_bytes (input);
-  }
-  GST_BUFFER_PTS (buffer) = time;
-  ref_tidl_run (&f->model->net, planes);
-  return buffer;
-}
-
-static GstBuffer *
-run_frame (Fixture *f, gboolean as_video, GstClockTime time)
-{
-  GstBuffer *buffer = make_frame (f, as_video, time), *output;
+  GstBuffer *buffer = tidl_fixture_make_frame (f, as_video, time), *output;
   g_autoptr (GBytes) before = tidl_read_bytes (buffer);
 
   fail_unless_equals_int (gst_harness_push (f->harness, buffer), GST_FLOW_OK);
@@ -158,19 +57,13 @@ run_frame (Fixture *f, gboolean as_video, GstClockTime time)
 }
 
 static void
-start_with_video (Fixture *f)
-{
-  gst_util_set_object_arg (G_OBJECT (f->element), "preprocess", "type-4");
-  fixture_start (f, VIDEO_CAPS, NULL);
-}
-
-static void
-check_tensor_frames (Fixture *f, gint count)
+check_tensor_frames (TidlFixture *f, gint count)
 {
   for (gint i = 0; i < count; i++) {
     g_autoptr (GstBuffer) output = run_frame (f, FALSE, i);
     g_autoptr (GBytes) actual = tidl_read_bytes (output);
-    g_autoptr (GBytes) expected = tidl_model_get_bytes (get_output (f));
+    g_autoptr (GBytes) expected =
+        tidl_model_get_bytes (tidl_fixture_get_output (f));
 
     tidl_assert_bytes (actual, expected, 0, "the tensor");
   }
@@ -179,7 +72,7 @@ check_tensor_frames (Fixture *f, gint count)
 static TidlModel *
 make_filter (void)
 {
-  TidlModel *model = tidl_model_new (1, 1, INPUT);
+  TidlModel *model = tidl_model_new (1, 1, TIDL_INPUT);
 
   tidl_model_finish (model,
       TIDL_ADD (model, TIDL_SIGNED (2), REF_CONVOLUTION,
@@ -189,14 +82,15 @@ make_filter (void)
 
 GST_START_TEST (test_history_restarts_at_a_flush)
 {
-  g_autoptr (Fixture) f = fixture_new (make_filter (), "quantMargin = 10");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (make_filter (), "quantMargin = 10");
   GstSegment segment;
 
   f->model->net.early_weight = 20;
   f->model->net.late_weight = 5;
   f->model->net.margin = 10;
   test_set_mode (__i__);
-  fixture_start (f, INPUT_CAPS, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   check_tensor_frames (f, 13);
   assert_output_caps (
       f, TENSOR "types=int8,dimensions=(string)21:12:2:1,layout=nchw");
@@ -212,10 +106,11 @@ GST_END_TEST;
 
 GST_START_TEST (test_fixed_ranges)
 {
-  g_autoptr (Fixture) f = fixture_new (make_filter (), "quantMargin = 10");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (make_filter (), "quantMargin = 10");
 
   g_object_set (f->element, "adapt-ranges", FALSE, NULL);
-  fixture_start (f, INPUT_CAPS, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   check_tensor_frames (f, 3);
 }
 GST_END_TEST;
@@ -223,13 +118,13 @@ GST_END_TEST;
 GST_START_TEST (test_several_outputs)
 {
   TidlModel *model = make_filter ();
-  g_autoptr (Fixture) f = NULL;
+  g_autoptr (TidlFixture) f = NULL;
   g_autoptr (GstBuffer) output = NULL;
   gsize offset = 0;
 
-  TIDL_ADD (model, INPUT, REF_DATA, .inputs = { model->net.tensors });
-  f = fixture_new (model, "");
-  fixture_start (f, INPUT_CAPS, NULL);
+  TIDL_ADD (model, TIDL_INPUT, REF_DATA, .inputs = { model->net.tensors });
+  f = tidl_fixture_new (model, "");
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   output = run_frame (f, FALSE, 0);
   assert_output_caps (f, TENSOR "types=uint8,dimensions=(string)1428:1:1:1");
   for (gint i = 1; i >= 0; i--) {
@@ -244,20 +139,20 @@ GST_END_TEST;
 
 GST_START_TEST (test_classes)
 {
-  g_autoptr (Fixture) f =
-      fixture_new (tidl_model_new_classifier (2, INPUT), "");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_classifier (2, TIDL_INPUT), "");
   g_autofree gchar *labels = tidl_folder_write (
       f->folder, "labels", tidl_text ("a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\n"));
 
   g_object_set (f->element, "labels", labels, "adapt-ranges", FALSE, NULL);
-  start_with_video (f);
+  tidl_fixture_start_with_video (f);
   gst_pad_set_offset (f->harness->srcpad, 7);
 
   for (guint top_k = 5; top_k < 20; top_k += 10) {
     g_autoptr (GstBuffer) output = run_frame (f, TRUE, GST_SECOND);
     const GValue *results;
-    g_autoptr (GstMessage) message = pop_results (f, &results);
-    const gint *scores = get_output (f)->values;
+    g_autoptr (GstMessage) message = tidl_fixture_pop_results (f, &results);
+    const gint *scores = tidl_fixture_get_output (f)->values;
     guint64 time, running_time;
 
     fail_unless (gst_structure_get (gst_message_get_structure (message),
@@ -299,7 +194,8 @@ GST_END_TEST;
 
 GST_START_TEST (test_boxes)
 {
-  g_autoptr (Fixture) f = fixture_new (tidl_model_new_detector (1, INPUT), "");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_detector (1, TIDL_INPUT), "");
   const RefTidlLayer *detection = tidl_model_get_last_layer (f->model) - 1;
   g_autoptr (GstBuffer) output = NULL;
   g_autoptr (GstMessage) message = NULL;
@@ -311,9 +207,9 @@ GST_START_TEST (test_boxes)
   /* Between the scores that calibration left for the 8th box and the 9th. */
   threshold = (record[7 * 7 + 2] + record[8 * 7 + 2]) / 2;
   g_object_set (f->element, "threshold", threshold, NULL);
-  start_with_video (f);
+  tidl_fixture_start_with_video (f);
   output = run_frame (f, TRUE, 0);
-  message = pop_results (f, &results);
+  message = tidl_fixture_pop_results (f, &results);
 
   for (; count < detection->keep_top_k && record[2] >= threshold;
        count++, record += 7) {
@@ -350,12 +246,13 @@ GST_END_TEST;
 
 GST_START_TEST (test_boxes_as_a_tensor)
 {
-  g_autoptr (Fixture) f = fixture_new (tidl_model_new_detector (1, INPUT), "");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_detector (1, TIDL_INPUT), "");
   g_autoptr (GstBuffer) output = NULL;
   gfloat values[7 * 16];
 
   test_set_mode (__i__);
-  fixture_start (f, INPUT_CAPS, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   output = run_frame (f, FALSE, 0);
   assert_output_caps (f, TENSOR "types=float32,dimensions=(string)7:16:1:1");
   fail_unless_equals_int (
@@ -400,20 +297,10 @@ assert_analytics_mask (GstBuffer *output, GBytes *expected, guint n_classes)
 }
 #endif
 
-static GBytes *
-get_class_map (GstBuffer *buffer)
-{
-  GstCustomMeta *meta =
-      gst_buffer_get_custom_meta (buffer, "GstCLClassMapMeta");
-
-  fail_unless (meta != NULL);
-  return g_value_get_boxed (gst_structure_get_value (
-      gst_custom_meta_get_structure (meta), "classes"));
-}
-
 GST_START_TEST (test_class_map)
 {
-  g_autoptr (Fixture) f = fixture_new (tidl_model_new_segmenter (1, INPUT), "");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_segmenter (1, TIDL_INPUT), "");
   g_autoptr (GstBuffer) output = NULL;
   g_autoptr (GstMessage) message = NULL;
   g_autoptr (GBytes) expected = NULL;
@@ -422,10 +309,10 @@ GST_START_TEST (test_class_map)
   gint shares[7] = { 0 };
 
   test_set_mode (__i__);
-  start_with_video (f);
+  tidl_fixture_start_with_video (f);
   output = run_frame (f, TRUE, 0);
-  message = pop_results (f, &results);
-  expected = tidl_model_get_bytes (get_output (f));
+  message = tidl_fixture_pop_results (f, &results);
+  expected = tidl_model_get_bytes (tidl_fixture_get_output (f));
   map = gst_custom_meta_get_structure (
       gst_buffer_get_custom_meta (output, "GstCLClassMapMeta"));
   fail_unless (get_int (map, "width") == 22 && get_int (map, "height") == 14);
@@ -434,7 +321,7 @@ GST_START_TEST (test_class_map)
       "map");
 
   for (gint i = 0; i < 22 * 14; i++)
-    shares[get_output (f)->values[i]]++;
+    shares[tidl_fixture_get_output (f)->values[i]]++;
   fail_unless (gst_value_array_get_size (results) > 2);
   for (guint i = 0; i < gst_value_array_get_size (results); i++) {
     const GstStructure *result = get_result (results, i);
@@ -452,8 +339,8 @@ GST_END_TEST;
 
 GST_START_TEST (test_trace)
 {
-  g_autoptr (Fixture) f =
-      fixture_new (make_filter (), __i__ ? "enableTrace = true" : "");
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (make_filter (), __i__ ? "enableTrace = true" : "");
   g_autofree gchar *folder =
       g_build_filename (f->folder, __i__ ? NULL : "a %s/b", NULL);
   g_autofree gchar *previous = g_get_current_dir ();
@@ -461,7 +348,7 @@ GST_START_TEST (test_trace)
   fail_if (chdir (f->folder));
   g_object_set (f->element, "trace-location", __i__ ? NULL : folder,
       "adapt-ranges", FALSE, NULL);
-  fixture_start (f, INPUT_CAPS, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   fail_if (chdir (previous));
   check_tensor_frames (f, 2);
 
@@ -469,10 +356,11 @@ GST_START_TEST (test_trace)
       tidl_read (g_build_filename (folder, "trace.tsv", NULL));
   g_autoptr (GBytes) dump =
       tidl_read (g_build_filename (folder, "trace_001_4_2x12x21.bin", NULL));
-  g_autoptr (GBytes) expected = tidl_model_get_bytes (get_output (f));
+  g_autoptr (GBytes) expected =
+      tidl_model_get_bytes (tidl_fixture_get_output (f));
   g_autofree gchar *row = g_strdup_printf (
       "\n1\t1\tconvolution\t\\d+\t4\t1\t2\t12\t21\t%" G_GINT64_FORMAT "\t",
-      get_output (f)->q);
+      tidl_fixture_get_output (f)->q);
 
   tidl_assert_bytes (dump, expected, 0, "the trace");
   fail_unless (
@@ -496,168 +384,33 @@ GST_START_TEST (test_errors_while_streaming)
     { "trace-location", "/dev/null/trace", INPUT_CAPS, NULL,
         "Cannot write the trace" },
   };
-  g_autoptr (Fixture) f = fixture_new (make_filter (), "");
+  g_autoptr (TidlFixture) f = tidl_fixture_new (make_filter (), "");
   g_autoptr (GBytes) input = tidl_model_make_input (f->model);
 
   gst_util_set_object_arg (
       G_OBJECT (f->element), cases[__i__].property, cases[__i__].value);
-  fixture_start (f, cases[__i__].in_caps, cases[__i__].out_caps);
+  tidl_fixture_start (f, cases[__i__].in_caps, cases[__i__].out_caps);
   fail_if (gst_harness_push (f->harness,
                gst_buffer_new_wrapped_bytes (input)) == GST_FLOW_OK);
-  assert_error (f, cases[__i__].reason);
+  tidl_fixture_assert_error (f, cases[__i__].reason);
   fail_unless_equals_int (gst_harness_buffers_received (f->harness), 0);
-}
-GST_END_TEST;
-
-/* A stream that is not live, on a discrete device. */
-static void
-start_overlapping (Fixture *f)
-{
-  test_set_mode (TEST_MODE_LIKE_A_GPU);
-  gst_util_set_object_arg (G_OBJECT (f->element), "preprocess", "type-4");
-  fixture_start (f, NULL, NULL);
-  gst_harness_set_live (f->harness, FALSE);
-  gst_harness_set_src_caps_str (f->harness, VIDEO_CAPS);
-}
-
-/* Gives the output that the reference expects. */
-static GBytes *
-send_frame (Fixture *f, GstClockTime time)
-{
-  fail_unless_equals_int (
-      gst_harness_push (f->harness, make_frame (f, TRUE, time)), GST_FLOW_OK);
-  return tidl_model_get_bytes (get_output (f));
-}
-
-/* The frame must be there already. Takes @expected. */
-static GstBuffer *
-receive_frame (Fixture *f, GstClockTime time, GBytes *expected)
-{
-  GstBuffer *output = gst_harness_try_pull (f->harness);
-  const GValue *results;
-  g_autoptr (GstMessage) message = pop_results (f, &results);
-  guint64 timestamp;
-
-  fail_unless (output && GST_BUFFER_PTS (output) == time);
-  fail_unless (gst_structure_get_uint64 (
-      gst_message_get_structure (message), "timestamp", &timestamp));
-  fail_unless_equals_uint64 (timestamp, time);
-  tidl_assert_bytes (get_class_map (output), expected, 0, "the map");
-  g_bytes_unref (expected);
-  return output;
-}
-
-static Fixture *
-segmenter_new (void)
-{
-  Fixture *f = fixture_new (tidl_model_new_segmenter (4, INPUT), "");
-
-  f->model->net.early_weight = 20;
-  f->model->net.late_weight = 5;
-  return f;
-}
-
-static GstPadProbeReturn
-hold_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  return GST_PAD_PROBE_OK;
-}
-
-/* More maps are kept than the element lends memory for, and they outlive it. */
-GST_START_TEST (test_frames_overlap)
-{
-  g_autoptr (Fixture) f = segmenter_new ();
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (f->element, "src");
-  GBytes *expected[24];
-  gulong probe;
-
-  start_overlapping (f);
-  expected[0] = send_frame (f, 0);
-  fail_unless (gst_harness_push_event (f->harness, gst_event_new_gap (0, 0)));
-
-  /* These return although nothing can leave. */
-  probe = gst_pad_add_probe (pad,
-      GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, hold_frame, NULL,
-      NULL);
-  expected[1] = send_frame (f, 1);
-  expected[2] = send_frame (f, 2);
-  fail_unless_equals_int (gst_harness_buffers_received (f->harness), 1);
-  gst_pad_remove_probe (pad, probe);
-
-  for (guint i = 3; i < G_N_ELEMENTS (expected); i++)
-    expected[i] = send_frame (f, i);
-  fail_unless (gst_harness_push_event (f->harness, gst_event_new_eos ()));
-  gst_element_set_bus (f->element, NULL);
-  gst_element_set_state (f->element, GST_STATE_NULL);
-  for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
-    gst_buffer_unref (receive_frame (f, i, expected[i]));
-}
-GST_END_TEST;
-
-/* A flush, a bad frame, and a stop, each with frames in flight. */
-GST_START_TEST (test_interruptions_of_overlapping_frames)
-{
-  g_autoptr (Fixture) f = segmenter_new ();
-  GstSegment segment;
-  GBytes *expected[2];
-
-  start_overlapping (f);
-  for (gint i = 0; i < 2; i++)
-    g_bytes_unref (send_frame (f, i));
-  gst_harness_push_event (f->harness, gst_event_new_flush_start ());
-  gst_harness_push_event (f->harness, gst_event_new_flush_stop (TRUE));
-  while (gst_harness_buffers_in_queue (f->harness) > 0)
-    gst_buffer_unref (gst_harness_pull (f->harness));
-  gst_bus_set_flushing (f->bus, TRUE);
-  gst_bus_set_flushing (f->bus, FALSE);
-
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_harness_push_event (f->harness, gst_event_new_segment (&segment));
-  f->model->net.frame = 0;
-  for (gint i = 0; i < 2; i++)
-    expected[i] = send_frame (f, 10 + i);
-  fail_unless_equals_int (
-      gst_harness_push (f->harness, gst_harness_create_buffer (f->harness, 1)),
-      GST_FLOW_ERROR);
-  for (gint i = 0; i < 2; i++)
-    gst_buffer_unref (receive_frame (f, 10 + i, expected[i]));
-  assert_error (f, "bytes");
-
-  g_bytes_unref (send_frame (f, 12));
-}
-GST_END_TEST;
-
-GST_START_TEST (test_live_frames_do_not_overlap)
-{
-  g_autoptr (Fixture) f = segmenter_new ();
-
-  test_set_mode (TEST_MODE_LIKE_A_GPU);
-  start_with_video (f);
-  for (gint i = 0; i < 3; i++) {
-    g_autoptr (GBytes) expected = send_frame (f, i);
-    const GValue *results;
-    G_GNUC_UNUSED g_autoptr (GstMessage) message = pop_results (f, &results);
-    g_autoptr (GstBuffer) output = gst_harness_pull (f->harness);
-
-    tidl_assert_bytes (get_class_map (output), expected, 0, "the map");
-  }
 }
 GST_END_TEST;
 
 GST_START_TEST (test_bad_model_then_good_one)
 {
-  g_autoptr (Fixture) f = fixture_new (make_filter (), "");
+  g_autoptr (TidlFixture) f = tidl_fixture_new (make_filter (), "");
   g_autofree gchar *cut =
       tidl_folder_write (f->folder, "cut.bin", tidl_text ("short"));
 
   g_object_set (f->element, "parameters", cut, NULL);
   fail_unless_equals_int (gst_element_set_state (f->element, GST_STATE_PAUSED),
       GST_STATE_CHANGE_FAILURE);
-  assert_error (f, "cut.bin\", for net file");
+  tidl_fixture_assert_error (f, "cut.bin\", for net file");
   gst_element_set_state (f->element, GST_STATE_NULL);
 
   g_object_set (f->element, "parameters", NULL, NULL);
-  fixture_start (f, INPUT_CAPS, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
   check_tensor_frames (f, 1);
 }
 GST_END_TEST;
@@ -678,9 +431,6 @@ cltidl_suite (void)
   tcase_add_loop_test (tests, test_class_map, 0, TEST_MODE_PORTABLE);
   tcase_add_loop_test (tests, test_trace, 0, 2);
   tcase_add_loop_test (tests, test_errors_while_streaming, 0, 5);
-  tcase_add_test (tests, test_frames_overlap);
-  tcase_add_test (tests, test_interruptions_of_overlapping_frames);
-  tcase_add_test (tests, test_live_frames_do_not_overlap);
   tcase_add_test (tests, test_bad_model_then_good_one);
   return suite;
 }

@@ -7,6 +7,7 @@
 #include <gst/cl/cl.h>
 #include <locale.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <support/tidlrig.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -255,6 +256,29 @@ GST_START_TEST (test_disk_cache_survives_damage)
 GST_END_TEST;
 
 /* Both build the same program at once, and then both load it. */
+/* With holes, such a file takes no room. */
+GST_START_TEST (test_disk_cache_replaces_a_huge_entry)
+{
+  const off_t size = (off_t) 1 << 30;
+  g_autoptr (TidlFolder) caches = use_new_caches ();
+
+  g_setenv ("GST_CL_FORCE", "disk-cache", TRUE);
+  assert_works (NOT, 155);
+
+  g_autoptr (GPtrArray) paths = list_entries (caches);
+  struct rusage before, after;
+
+  for (guint i = 0; i < paths->len; i++)
+    fail_if (truncate (paths->pdata[i], size));
+  getrusage (RUSAGE_SELF, &before);
+  assert_works (NOT, 155);
+  getrusage (RUSAGE_SELF, &after);
+  fail_unless (after.ru_maxrss - before.ru_maxrss < size / 2 / 1024);
+  for (guint i = 0; i < paths->len; i++)
+    fail_unless (is_sound (paths->pdata[i]));
+}
+GST_END_TEST;
+
 GST_START_TEST (test_two_processes_share_a_cache)
 {
   g_autoptr (TidlFolder) caches = use_new_caches ();
@@ -327,6 +351,7 @@ guest_suite (void)
   tcase_add_test (tcase, test_cache_of_another_user);
   tcase_add_test (tcase, test_own_cache_is_unwritable);
   tcase_add_test (tcase, test_disk_cache_survives_damage);
+  tcase_add_test (tcase, test_disk_cache_replaces_a_huge_entry);
   tcase_add_test (tcase, test_two_processes_share_a_cache);
   tcase_add_test (tcase, test_comma_decimal_locale);
   return suite;

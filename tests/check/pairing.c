@@ -270,12 +270,12 @@ GST_START_TEST (test_release_wakes_the_waiter)
   start ("");
   GstHarness *silent =
       gst_harness_new_with_element (lead->element, "sink_2", NULL);
-  g_autoptr (GstPad) pad = gst_element_get_static_pad (lead->element, "sink_2");
 
   gst_harness_set_live (silent, FALSE);
   push (side, 0, 1);
   push (lead, 0, 0);
-  gst_element_release_request_pad (lead->element, pad);
+  /* This releases the pad. */
+  gst_harness_teardown (silent);
   expect (1, 8);
 }
 GST_END_TEST;

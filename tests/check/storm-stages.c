@@ -194,6 +194,9 @@ static const StageKind kinds[] = {
       { "video/x-raw", "video/x-raw(memory:OpenCLMemory)" } },
   { "clfloor" },
   { "cloverlay" },
+  /* It is last, so that nothing draws its results. */
+  { "cltidl name=it preprocess=type-4", NULL,
+      STAGE_MODEL | STAGE_LAST | STAGE_LONG, "top-k", { "1", "3" } },
   { "clbitwise name=it operation=xor", bitwise, 0, "scalar",
       { "85", "1", "240" } },
   { "clthreshold name=it threshold=100", threshold, STAGE_LONG, "mode",

@@ -33,6 +33,8 @@ typedef enum {
   STAGE_LAGS = 1 << 6,
   /* It brings too many kernels for the default run. */
   STAGE_LONG = 1 << 7,
+  /* Its element needs a network. */
+  STAGE_MODEL = 1 << 8,
 } StageFlags;
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 #include <gst/app/app.h>
 #include <gst/cl/cl.h>
-#include <support/rig.h>
+#include <support/tidlrig.h>
 
 #define OPERATIONS_PER_PIPELINE 50
 #define MAX_STAGES 4
@@ -47,6 +47,7 @@ typedef struct {
   GstElement *pipeline, *source, *sink;
   Stage stages[MAX_STAGES];
   guint n_stages;
+  TidlFolder *model_folder;
 
   GstState state;
   guint next_index;
@@ -443,6 +444,18 @@ configure_source (GstElement *source, const gchar *formats, guint period)
 }
 
 static void
+give_model (Storm *storm, GstElement *element)
+{
+  TidlModel *model = tidl_model_new_classifier (1, TIDL_UNSIGNED (3, 14, 22));
+
+  storm->model_folder = tidl_folder_new ();
+  g_autofree gchar *config =
+      tidl_folder_write_model (storm->model_folder, model, "");
+  g_object_set (element, "config", config, NULL);
+  tidl_model_free (model);
+}
+
+static void
 stage_init (Stage *stage, const StageKind *kind)
 {
   g_autoptr (GError) error = NULL;
@@ -518,6 +531,8 @@ build (Storm *storm)
     g_string_append_printf (storm->story, "\n  %s", kind->launch);
 
     stage_init (stage, kind);
+    if (kind->flags & STAGE_MODEL)
+      give_model (storm, stage->element);
     g_autoptr (GstElement) side =
         gst_bin_get_by_name (GST_BIN (stage->bin), "side");
     if (side)
@@ -557,6 +572,7 @@ run_pipeline (guint32 seed, const gchar *path, GstCLContext *context)
     gst_clear_object (&storm->stages[i].pad);
   }
   gst_object_unref (storm->pipeline);
+  g_clear_pointer (&storm->model_folder, tidl_folder_remove);
   return storm->n_frames;
 }
 

@@ -26,7 +26,9 @@ tidl_support_deps = [support_dep, tidl_dep, analytics_dep]
 
 tidl_support_library = static_library('tidlsupport',
   files(
-    'tidlcompare.c', 'tidlmodel.c',
+    'tidlcompare.c',
+    'tidlelement.c',
+    'tidlmodel.c',
     'tidlrig.c',
     'tidlwriter.c',
   ),

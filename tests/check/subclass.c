@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the base class offers to other plugins, and no element here uses. */
+#include <gst/cl/cl.h>
+#include <support/rig.h>
+
+/* Fills frames with a level that is no property. */
+G_DECLARE_FINAL_TYPE (TestFill, test_fill, TEST, FILL, GstCLFilter)
+
+struct _TestFill {
+  GstCLFilter parent;
+  gint level;
+  gint updates;
+};
+
+G_DEFINE_TYPE (TestFill, test_fill, GST_TYPE_CL_FILTER)
+
+static gboolean
+update (GstCLFilter *filter, GError **error)
+{
+  TEST_FILL (filter)->updates++;
+  return TRUE;
+}
+
+static gboolean
+describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
+{
+  gst_cl_step_init (step,
+      "INLINE OUT (vector) STEP (apply) (IN (vector) x, Components c, Step p)"
+      "{ return OUT (from_real) (p.reals[0], p.out_quantization); }",
+      &filter->in_info, &filter->out_info);
+  gst_cl_step_set_real (step, 0, TEST_FILL (filter)->level);
+  return TRUE;
+}
+
+static void
+test_fill_class_init (TestFillClass *klass)
+{
+  GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
+
+  gst_element_class_set_static_metadata (
+      GST_ELEMENT_CLASS (klass), "Fill", "Filter", "For tests", PACKAGE);
+  gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
+  filter_class->update = update;
+  filter_class->describe_step = describe_step;
+}
+
+static void
+test_fill_init (TestFill *self)
+{
+}
+
+static void
+assert_fills_with (GstHarness *harness, guint8 level)
+{
+  const guint8 input[4] = { 0 }, expected[] = { level, level, level, level };
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  g_autoptr (GstBuffer) output =
+      test_process (harness, caps, test_buffer_of (input));
+
+  gst_check_buffer_data (output, expected, sizeof expected);
+}
+
+GST_START_TEST (test_request_update)
+{
+  gst_element_register (NULL, "testfill", GST_RANK_NONE, test_fill_get_type ());
+  g_autoptr (GstHarness) harness = test_harness_new ("testfill");
+  TestFill *fill = TEST_FILL (harness->element);
+
+  fill->level = 7;
+  assert_fills_with (harness, 7);
+  gint updates = fill->updates;
+
+  fill->level = 9;
+  assert_fills_with (harness, 7);
+  gst_cl_filter_request_update (GST_CL_FILTER (fill));
+  assert_fills_with (harness, 9);
+  assert_fills_with (harness, 9);
+  fail_unless_equals_int (fill->updates, updates + 1);
+}
+GST_END_TEST;
+
+static Suite *
+subclass_suite (void)
+{
+  Suite *suite = suite_create ("subclass");
+  TCase *tcase = test_case_new (suite, "general");
+
+  tcase_add_test (tcase, test_request_update);
+  return suite;
+}
+
+GST_CHECK_MAIN (subclass)
