@@ -262,9 +262,11 @@ check_bus (Storm *storm)
 }
 
 /* An element that is stopping refuses events, and one before it may then report
- * a flow error. That is how GStreamer works; any other error counts. */
+ * a flow error. A stopping appsink also answers EOS, at which a queue drops the
+ * caps that it holds and may still push the buffer after them. That is how
+ * GStreamer works; any other error counts. */
 static void
-forgive_flow_errors (Storm *storm)
+forgive_stopping (Storm *storm)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (storm->pipeline);
 
@@ -272,9 +274,12 @@ forgive_flow_errors (Storm *storm)
        (message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR));
        gst_message_unref (message)) {
     const GstStructure *details = NULL;
+    g_autoptr (GError) error = NULL;
 
+    gst_message_parse_error (message, &error, NULL);
     gst_message_parse_error_details (message, &details);
     if (GST_IS_CL_FILTER (message->src) &&
+        !g_str_has_prefix (error->message, "A buffer of") &&
         !(details && gst_structure_has_field (details, "flow-return")))
       report (storm, message);
   }
@@ -293,7 +298,7 @@ set_state (Storm *storm, GstState state)
   }
   storm->state = state;
   if (state <= GST_STATE_READY) {
-    forgive_flow_errors (storm);
+    forgive_stopping (storm);
     /* Only NULL empties an appsink. */
     gst_element_set_state (storm->sink, GST_STATE_NULL);
     gst_element_set_state (storm->sink, state);
