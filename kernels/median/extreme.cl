@@ -57,6 +57,15 @@ load_turned (__global const uchar *row, int x, Pass pass)
   return keys.all;
 }
 
+/* The next step's last vector may reach past the last one of @length keys. Only
+ * a group of one work-item has vectors. */
+INLINE void
+clear_overhang (__local Key *keys, int length)
+{
+  if (across_LANES > 1)
+    KEYS_AT (keys + ((length + across_LANES - 1) & -across_LANES)) = 0;
+}
+
 /* A work-group takes SEGMENT samples of a row. */
 __kernel __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
 extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
@@ -74,6 +83,7 @@ extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
   for (int i = first; i < skipped + length; i += stride)
     KEYS_AT (&buffers[0][i]) =
         load_turned (ROW (in, y), left - reach - skipped + i, pass);
+  clear_overhang (buffers[0], skipped + length);
   barrier (CLK_LOCAL_MEM_FENCE);
 
   for (int run = 1; run < side; run *= 4) {
@@ -93,6 +103,7 @@ extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
       c = LARGER (c, d);
       KEYS_AT (to + i) = LARGER (a, c);
     }
+    clear_overhang (to, length);
     current = 1 - current;
     barrier (CLK_LOCAL_MEM_FENCE);
   }
