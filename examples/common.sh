@@ -29,7 +29,7 @@ spare_inputs() {
 # an argument, and file_property protects the rest.
 run_pipeline() {
   gst-inspect-1.0 --exists --atleast-version=0.1 clupload ||
-    die "the opencl plugin is not built: run $root/examples/denoise once"
+    die "the opencl plugin is not found: install it, or in a checkout run examples/denoise once"
   gst-launch-1.0 -q -e "$@"
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a video or a picture through clmedian, and writes one frame before and
  * after, side by side. */
+#include <glib/gstdio.h>
 #include <gst/gst.h>
 #include <gst/video/video.h>
 #include <locale.h>
@@ -190,6 +191,15 @@ denoise (const gchar *input, const gchar *output, guint radius, GError **error)
   return TRUE;
 }
 
+static gboolean
+is_same_file (const gchar *a, const gchar *b)
+{
+  GStatBuf first, second;
+
+  return g_stat (a, &first) == 0 && g_stat (b, &second) == 0 &&
+      first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -212,14 +222,20 @@ main (int argc, char **argv)
   g_option_context_add_main_entries (options, entries, NULL);
   g_option_context_add_group (options, gst_init_get_option_group ());
   if (g_option_context_parse (options, &argc, &argv, &error)) {
+    if (!output)
+      output = g_strdup ("denoised.png");
     if (argc > 2 || radius < 0 || radius > 127)
       g_set_error (&error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
           "Give at most one file, and a radius from 0 to 127.");
     else if (argv[1] && !g_file_test (argv[1], G_FILE_TEST_EXISTS))
       g_set_error (&error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
           "There is no file \"%s\".", argv[1]);
+    else if (argv[1] && is_same_file (argv[1], output))
+      g_set_error (&error, G_FILE_ERROR, G_FILE_ERROR_EXIST,
+          "Writing \"%s\" would destroy the input. Name another file with -o.",
+          output);
     else
-      denoise (argv[1], output ? output : "denoised.png", radius, &error);
+      denoise (argv[1], output, radius, &error);
   }
   if (error)
     g_printerr ("denoise: %s\n", error->message);

@@ -68,6 +68,11 @@ describe_side (GstCLMultiFilter *self, guint index, GError **error)
     return FALSE;
   }
   if (klass->check_side && !klass->check_side (self, index, error)) {
+    if (g_error_matches (*error, GST_CL_ERROR, GST_CL_ERROR_SETTINGS)) {
+      g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
+      return FALSE;
+    }
+
     g_autofree gchar *side_text = gst_cl_frame_info_to_string (info);
     g_autofree gchar *main_text = gst_cl_frame_info_to_string (self->inputs);
 

@@ -6,8 +6,6 @@
 
 G_BEGIN_DECLS
 
-/* For configurations and labels. */
-#define GST_CL_MAX_TEXT_SIZE (16 << 20)
 /* Lines, or values in JSON. Each takes far more memory than its text. */
 #define GST_CL_MAX_TEXT_ITEMS (1 << 20)
 

@@ -1,5 +1,6 @@
 common_library = static_library('gstclcommon', 'gstclfile.c',
-  dependencies: cl_dep,
+  include_directories: root_include,
+  dependencies: dependency('glib-2.0'),
   gnu_symbol_visibility: 'hidden',
   pic: true)
 

@@ -273,6 +273,16 @@ configure (GstCLFilter *filter, GError **error)
   self->preprocessor = gst_tidl_preprocessor_new (filter->context,
       &filter->in_info, gst_tidl_graph_get_tensor (graph, graph->input),
       settings->preprocess, self->model->config->preprocess_type, error);
+  if (self->preprocessor &&
+      !gst_tidl_preprocessor_suits_sign (self->preprocessor)) {
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        ("The network takes %s, and this pre-processing gives the other sign, "
+         "so results may be wrong. "
+         "Of the values of \"preprocess\", type-1 and type-2 give int8, and "
+         "the rest uint8.",
+            self->input.sample.type == GST_CL_INT8 ? "int8" : "uint8"),
+        (NULL));
+  }
   return self->preprocessor != NULL;
 }
 

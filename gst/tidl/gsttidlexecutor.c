@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/tidl/gsttidlexecutor.h>
+#include <gst/common/gstclarithmetic.h>
+#include <gst/tidl/gsttidlboxes.h>
 #include <gst/tidl/gsttidlprogram.h>
 
 #include <string.h>
@@ -9,7 +11,6 @@
 #define GROUPS_PER_CORE 4
 /* Each layer of a chain adds to the time that a first start takes. */
 #define MAX_COMPILED_LAYERS 96
-#define MATRIX_CAPABILITY 80
 #define COPY_GROUP_SIZE 64
 #define MAX_COUNTING_GROUPS 128
 
@@ -104,7 +105,7 @@ choose_schedule (GstCLContext *context, const GstTidlGraph *graph)
   cpu.max_groups = MIN (cpu.max_groups, n_cores * GROUPS_PER_CORE);
   gpu.matrix_cores = n_cores;
   /* Without a matrix instruction, the products outweigh what this saves. */
-  gpu.compiles_chains = device->nvidia_capability >= MATRIX_CAPABILITY &&
+  gpu.compiles_chains = device->nvidia_capability >= TIDL_MATRIX_CAPABILITY &&
       !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
       graph->layers->len <= MAX_COMPILED_LAYERS;
   return gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE) ? gpu
@@ -167,7 +168,8 @@ copy (GstTidlExecutor *executor, GstCLQueue *queue, Address to, Address from,
   GstCLArg args[] = { GST_CL_ARG_IN (from.memory), GST_CL_ARG_INT (from.offset),
     GST_CL_ARG_INOUT (to.memory), GST_CL_ARG_INT (to.offset),
     GST_CL_ARG_INT (size) };
-  gsize n_groups = (size - 1) / ((gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE) + 1;
+  gsize n_groups =
+      GST_CL_DIVIDE_UP (size, (gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE);
 
   return gst_tidl_program_launch (executor->program, queue,
       GST_TIDL_COPY_KERNEL, n_groups, COPY_GROUP_SIZE, args,
@@ -282,7 +284,7 @@ static GBytes *
 complete_output (const GstTidlGraph *graph, GBytes *stored)
 {
   return gst_tidl_results_get_task (graph) == GST_TIDL_TASK_DETECTION
-      ? gst_tidl_results_suppress (graph, stored)
+      ? gst_tidl_boxes_suppress (graph, stored)
       : g_bytes_ref (stored);
 }
 

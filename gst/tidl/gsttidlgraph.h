@@ -125,7 +125,7 @@ gboolean gst_tidl_graph_validate_layer (
     const GstTidlGraph *graph, const GstTidlLayer *layer, GError **error);
 
 /* Checks the rest, once everything is loaded. A graph that passes can be
- * executed with no further check. */
+ * executed, unless it is too large to be planned. */
 gboolean gst_tidl_graph_validate (GstTidlGraph *graph, GError **error);
 
 const gchar *gst_tidl_layer_get_name (const GstTidlLayer *layer);

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   gint64 size;
-  guint first, last; /* the layers that use it, both included */
+  guint first, last; /* the stages that use it, both included */
   gint64 offset; /* the result */
 } GstTidlBlock;
 

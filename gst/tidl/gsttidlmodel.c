@@ -3,6 +3,9 @@
 #include <gst/common/gstclfile.h>
 #include <gst/tidl/gsttidlloader.h>
 
+/* For configurations and labels. */
+#define MAX_TEXT_SIZE (16 << 20)
+
 void
 gst_tidl_model_free (GstTidlModel *model)
 {
@@ -23,8 +26,7 @@ name_file (const gchar *kind, const gchar *path, GError **error)
 static GstTidlConfig *
 load_config (const gchar *path, GError **error)
 {
-  g_autoptr (GBytes) bytes =
-      gst_cl_file_read (path, GST_CL_MAX_TEXT_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (path, MAX_TEXT_SIZE, error);
   GstTidlConfig *config = bytes ? gst_tidl_config_parse (bytes, error) : NULL;
 
   if (bytes && !config)
@@ -35,8 +37,7 @@ load_config (const gchar *path, GError **error)
 static GstTidlLabels *
 load_labels (const gchar *path, GError **error)
 {
-  g_autoptr (GBytes) bytes =
-      gst_cl_file_read (path, GST_CL_MAX_TEXT_SIZE, error);
+  g_autoptr (GBytes) bytes = gst_cl_file_read (path, MAX_TEXT_SIZE, error);
   GstTidlLabels *labels = bytes ? gst_tidl_labels_parse (bytes, error) : NULL;
 
   if (bytes && !labels)

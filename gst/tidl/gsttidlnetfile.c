@@ -357,6 +357,10 @@ read_settings (Reader *reader, GError **error)
       return TRUE;
     case TYPE_SOFTMAX:
       layer->type = GST_TIDL_LAYER_SOFTMAX;
+      /* It gives 0 to 255, whatever the descriptor says. */
+      for (guint i = 0; i < layer->n_outputs; i++)
+        g_array_index (reader->graph->tensors, GstTidlTensor, layer->outputs[i])
+            .is_signed = FALSE;
       return TRUE;
     case TYPE_CONCAT:
       layer->type = GST_TIDL_LAYER_CONCAT;

@@ -3,6 +3,7 @@
 #include <gst/tidl/gsttidlheap.h>
 #include <gst/tidl/gsttidlmethod.h>
 
+#include <gst/common/gstclarithmetic.h>
 #include <gst/gst.h>
 #include <string.h>
 
@@ -74,8 +75,8 @@ gst_tidl_plan_add_launch (
 {
   GstTidlLaunch launch = {
     .kernel = kernel,
-    .n_groups = MIN (
-        (count - 1) / plan->schedule.group_size + 1, plan->schedule.max_groups),
+    .n_groups = MIN (GST_CL_DIVIDE_UP (count, plan->schedule.group_size),
+        plan->schedule.max_groups),
     .group_size = plan->schedule.group_size,
     .step = *step,
   };

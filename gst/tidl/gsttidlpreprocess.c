@@ -235,6 +235,12 @@ gst_tidl_preprocessor_new (GstCLContext *context, const GstCLFrameInfo *video,
   return self->kernel ? g_steal_pointer (&self) : NULL;
 }
 
+gboolean
+gst_tidl_preprocessor_suits_sign (const GstTidlPreprocessor *preprocessor)
+{
+  return !preprocessor->means.s[0] == !preprocessor->input.is_signed;
+}
+
 GstTidlBox
 gst_tidl_preprocessor_get_view (const GstTidlPreprocessor *preprocessor)
 {

@@ -26,6 +26,11 @@ GstTidlPreprocessor *gst_tidl_preprocessor_new (GstCLContext *context,
     GstTidlPreprocess type, GstTidlPreprocess configured, GError **error);
 void gst_tidl_preprocessor_free (GstTidlPreprocessor *preprocessor);
 
+/* Whether its values have the sign of the network's input. If not, the network
+ * takes the same bytes for other numbers, as it would on TI's hardware. */
+gboolean gst_tidl_preprocessor_suits_sign (
+    const GstTidlPreprocessor *preprocessor);
+
 /* The part of the video that the network sees. */
 GstTidlBox gst_tidl_preprocessor_get_view (
     const GstTidlPreprocessor *preprocessor);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a network's last output means. This is the only work on the host. */
+/* What a network's last output means. */
 #pragma once
 
 #include <gst/tidl/gsttidlgraph.h>
@@ -25,6 +25,12 @@ typedef struct {
   GstTidlBox box; /* of the network's input; all of it but in detection */
 } GstTidlResult;
 
+/* An entry of a detector's output. */
+typedef struct {
+  gfloat image, class_id, score;
+  GstTidlBox box;
+} GstTidlRecord;
+
 /* The pixels of each class in a class map. */
 typedef struct {
   guint pixels[TIDL_MAP_CLASSES];
@@ -32,12 +38,12 @@ typedef struct {
 
 GstTidlTask gst_tidl_results_get_task (const GstTidlGraph *graph);
 
-/* The size of what gst_tidl_results_suppress() writes. */
+/* The length of a detector's output. */
 guint gst_tidl_results_get_n_records (const GstTidlGraph *graph);
 
-/* Turns a detection layer's decoded boxes into its output: the best records
- * first, then unused ones, whose image is -1. */
-GBytes *gst_tidl_results_suppress (const GstTidlGraph *graph, GBytes *stored);
+/* Sorts GstTidlResult by score, keeping the order of ties, and drops all after
+ * the first @count. */
+void gst_tidl_results_keep_best (GArray *results, guint count);
 
 /* Gives GstTidlResult, best first, from the last output. @top_k limits classes,
  * but not boxes: the network has its own limit for those. Only segmentation

@@ -229,7 +229,10 @@ check_shapes (
               get_pooled_length (&layer->y, in->height, out->height),
               get_pooled_length (&layer->x, in->width, out->width), error);
     case GST_TIDL_LAYER_GLOBAL_AVERAGE:
-      return check_size (out, in->channels, error);
+      /* In TI's arithmetic, a larger plane averages to zero. */
+      return CHECK ("the area to average", (gint64) in->height * in->width, 1,
+                 TIDL_AVERAGE_UNIT) &&
+          check_size (out, in->channels, error);
     case GST_TIDL_LAYER_SUM:
     case GST_TIDL_LAYER_MAXIMUM:
     case GST_TIDL_LAYER_PRODUCT:

@@ -18,7 +18,9 @@ tidl_kernels = files(
 
 tidl_library = static_library('gsttidl',
   files(
+    'gsttidlboxes.c',
     'gsttidlbytes.c',
+    'gsttidlchain.c',
     'gsttidlconfig.c',
     'gsttidldescribe.c',
     'gsttidlerror.c',

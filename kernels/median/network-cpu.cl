@@ -295,6 +295,7 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
             : lines[oldest + i < SWEEP_ROWS ? oldest + i
                                             : oldest + i - SWEEP_ROWS];
       }
+      /* Unrolling makes the copies, and all but one have nothing to do. */
       UNROLL
       for (int own = 0; own < N_COPIES; own++) {
         NO_UNROLL

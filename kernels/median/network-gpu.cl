@@ -10,6 +10,8 @@
 #define NETWORKS (sample_LANES / KEY_LANES)
 #define HALO_WORDS ((HALO + WORD_SAMPLES - 1) / WORD_SAMPLES)
 #define ROW_WORDS (2 * HALO_WORDS + 1)
+/* Rows that a step looks at. */
+#define STEP_ROWS (SIDE + OUTPUTS - 1)
 /* Steps before the first one with results. */
 #define WARM_UP_STEPS ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
 

@@ -5,8 +5,7 @@
 
 #define RADIUS (SIDE / 2)
 #define WINDOW (SIDE * SIDE)
-/* Rows that a step looks at, and samples that a window reaches to each side. */
-#define STEP_ROWS (SIDE + OUTPUTS - 1)
+/* Samples that a window reaches to each side. */
 #define HALO (RADIUS * STEP)
 
 /* rank_among() in 16 bits, which is enough for these windows: the wanted one of

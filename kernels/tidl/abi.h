@@ -19,6 +19,10 @@ typedef int64_t TidlInt64;
 #define TIDL_BOX_COORDINATES 4
 #define TIDL_COPY_RUN 16
 #define TIDL_MAP_CLASSES 256
+/* A global average weighs each value by this over the area, rounded down. */
+#define TIDL_AVERAGE_UNIT 4096
+/* NVIDIA's first compute capability with the instructions that are used. */
+#define TIDL_MATRIX_CAPABILITY 80
 /* The bytes on each side of a tensor that may be read, and that no layer writes
  * meanwhile. */
 #define TIDL_MARGIN 128

@@ -10,7 +10,7 @@
 INLINE void
 fence_device (void)
 {
-#if NVIDIA_CAPABILITY >= 80
+#if NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY
   __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 #else
   mem_fence (CLK_GLOBAL_MEM_FENCE);

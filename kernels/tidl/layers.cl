@@ -22,7 +22,7 @@ tidl_average_planes (__global uchar *heap, TidlStep step)
     for (int i = 0; i < area; i++)
       sum += load (heap, step.in, unit * area + i);
     heap[step.out.offset + unit] =
-        finish (sum * (AVERAGE_UNIT / area), scale, &seen);
+        finish (sum * (TIDL_AVERAGE_UNIT / area), scale, &seen);
   }
   report_extremes (STATE (step), seen, extremes);
 }

@@ -43,7 +43,7 @@ load_word (__global uchar *heap, int offset, bool is_aligned)
       (offset & 3) * CHAR_BIT;
 }
 
-#if NVIDIA_CAPABILITY >= 80
+#if NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY
 
 INLINE uint
 pick_bytes (uint low, uint high, uint digits)
@@ -150,7 +150,7 @@ stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
 
 /* take_step() adds to an item's sums for each row: two columns of one filter,
  * then of the other. */
-#if NVIDIA_CAPABILITY >= 80
+#if NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY
 
 typedef struct {
   uint4 weights;
@@ -245,7 +245,8 @@ take_step (TidlStep step, __local const uint *corner, Words words, int lane,
 
 #endif
 
-#define STEP_BATCH (NVIDIA_CAPABILITY >= 80 ? TIDL_STEP_BATCH : 1)
+#define STEP_BATCH \
+  (NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY ? TIDL_STEP_BATCH : 1)
 
 INLINE void
 store_columns (

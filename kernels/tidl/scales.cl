@@ -81,7 +81,7 @@ scale_accumulator (__global TidlState *state, __local const Link *links)
           min (q * state->weight_q / state->bias_q, MAX_BIAS_FACTOR);
       return scale_products (q, state->weight_q);
     case TIDL_RULE_AVERAGE:
-      return q * AVERAGE_UNIT * UNIT_Q;
+      return q * TIDL_AVERAGE_UNIT * UNIT_Q;
     case TIDL_RULE_CONCAT:
       return align_to_smallest (state, links);
     case TIDL_RULE_SUM:

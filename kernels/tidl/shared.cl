@@ -7,8 +7,6 @@
 #define SLOPE_BITS 8
 /* The scale of a value that stands for itself. */
 #define UNIT_Q 256
-/* A global average is a sum times this, divided by the area. */
-#define AVERAGE_UNIT 4096
 
 #define ROUND_SHIFT(value, bits) (((value) + (1 << ((bits) -1))) >> (bits))
 #define AT(type, offset) ((__global type *) (heap + (offset)))
@@ -109,7 +107,7 @@ report_extremes (__global TidlState *state, int2 seen, __local int *extremes)
     extremes[1] = INT_MIN;
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-#if NVIDIA_CAPABILITY >= 80
+#if NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY
   /* Whole warps agree on their extremes first. */
   if (get_local_size (0) % TIDL_WARP_SIZE == 0) {
     int least, greatest;

@@ -31,17 +31,6 @@ interleave (short8 a, short8 b)
       a.s5, b.s5, a.s6, b.s6, a.s7, b.s7);
 }
 
-/* The values must fit. */
-INLINE short16
-join_row (int8 front, int8 back)
-{
-#if X86_AVX2
-  return __builtin_ia32_packssdw256 (front, back);
-#else
-  return CAST (short16, ((int16) (front.lo, back.lo, front.hi, back.hi)));
-#endif
-}
-
 /* The values of a row at column @left and at each stride after it. */
 INLINE short16
 gather_slowly (__global uchar *heap, TidlStep step, int row, int left)

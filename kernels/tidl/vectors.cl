@@ -145,3 +145,14 @@ finish_lanes (int8 sums, Bias bias, TidlScale scale, Extremes *seen)
   observe (seen, accumulators);
   return REQUANTIZE (int8, accumulators, scale);
 }
+
+/* The values must fit. */
+INLINE short16
+join_row (int8 front, int8 back)
+{
+#if X86_AVX2
+  return __builtin_ia32_packssdw256 (front, back);
+#else
+  return CAST (short16, ((int16) (front.lo, back.lo, front.hi, back.hi)));
+#endif
+}

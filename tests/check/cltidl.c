@@ -397,6 +397,24 @@ GST_START_TEST (test_errors_while_streaming)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_preprocessing_of_the_wrong_sign_warns)
+{
+  const gboolean takes_signed = __i__ % 2, gives_signed = __i__ / 2;
+  RefTidlTensor input = TIDL_INPUT;
+
+  input.is_signed = takes_signed;
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_classifier (2, input), "");
+  gst_util_set_object_arg (
+      G_OBJECT (f->element), "preprocess", gives_signed ? "type-2" : "type-4");
+  tidl_fixture_start (f, TIDL_VIDEO_CAPS, NULL);
+
+  g_autoptr (GstMessage) warning =
+      gst_bus_pop_filtered (f->bus, GST_MESSAGE_WARNING);
+  fail_unless_equals_int (warning != NULL, takes_signed != gives_signed);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_bad_model_then_good_one)
 {
   g_autoptr (TidlFixture) f = tidl_fixture_new (make_filter (), "");
@@ -431,6 +449,7 @@ cltidl_suite (void)
   tcase_add_loop_test (tests, test_class_map, 0, TEST_MODE_PORTABLE);
   tcase_add_loop_test (tests, test_trace, 0, 2);
   tcase_add_loop_test (tests, test_errors_while_streaming, 0, 5);
+  tcase_add_loop_test (tests, test_preprocessing_of_the_wrong_sign_warns, 0, 4);
   tcase_add_test (tests, test_bad_model_then_good_one);
   return suite;
 }

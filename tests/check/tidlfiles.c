@@ -279,6 +279,39 @@ GST_START_TEST (test_damaged_models)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_largest_global_average)
+{
+  for (gint height = 64; height <= 65; height++) {
+    g_autoptr (TidlModel) model =
+        tidl_model_new (1, 1, TIDL_UNSIGNED (1, height, 64));
+
+    tidl_model_finish (model,
+        TIDL_ADD (model, TIDL_UNSIGNED (0), REF_POOLING,
+            .inputs = { model->net.tensors }, .pool_type = REF_POOL_AVERAGE));
+    if (height == 64)
+      gst_tidl_graph_free (tidl_load_model (model, FALSE));
+    else
+      assert_damaged (tidl_model_write_net (model, FALSE),
+          tidl_model_write_params (model), "layer 1",
+          "area to average|4160|4096");
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_softmax_is_unsigned)
+{
+  g_autoptr (TidlModel) model = tidl_model_new (1, 1, TIDL_SIGNED (1, 1, 9));
+
+  tidl_model_finish (model,
+      TIDL_ADD (model, TIDL_SIGNED (0), REF_SOFTMAX,
+          .inputs = { model->net.tensors }));
+  fail_unless (model->net.tensors[1].is_signed);
+
+  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
+  fail_if (gst_tidl_graph_get_tensor (graph, 1)->is_signed);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_damaged_priors)
 {
   static const struct {
@@ -376,6 +409,8 @@ tidlfiles_suite (void)
   tcase_add_test (tests, test_labels);
   tcase_add_test (tests, test_bad_labels);
   tcase_add_test (tests, test_damaged_models);
+  tcase_add_test (tests, test_largest_global_average);
+  tcase_add_test (tests, test_softmax_is_unsigned);
   tcase_add_test (tests, test_damaged_priors);
   tcase_add_test (tests, test_every_field);
   tcase_add_test (tests, test_heap);

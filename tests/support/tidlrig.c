@@ -186,10 +186,16 @@ tidl_read (gchar *path)
 gboolean
 tidl_data_is_present (void)
 {
-  g_autofree gchar *path = tidl_data_path ("test/testvecs");
+  static const gchar *const folders[] = { "test/testvecs", "expected", "labels",
+    "media" };
 
-  if (g_file_test (path, G_FILE_TEST_IS_DIR))
-    return TRUE;
-  g_print ("Skipped: there is no %s. Set GST_CL_TEST_TIDL_DATA.\n", path);
-  return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (folders); i++) {
+    g_autofree gchar *path = tidl_data_path ("%s", folders[i]);
+
+    if (!g_file_test (path, G_FILE_TEST_IS_DIR)) {
+      g_print ("Skipped: there is no %s. Set GST_CL_TEST_TIDL_DATA.\n", path);
+      return FALSE;
+    }
+  }
+  return TRUE;
 }
