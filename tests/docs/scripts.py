@@ -91,6 +91,13 @@ class Scripts(unittest.TestCase):
         bright = [index for index, value in enumerate(both) if value > 200]
         self.assertEqual(bright, [SPOT + SPOT // WIDTH * WIDTH])
 
+    def test_denoise_spares_its_input(self):
+        picture = self.picture("in.png", flat(0x8080))
+        before = picture.read_bytes()
+        refusal = self.execute(DENOISE, picture, "-o", picture, status=1)
+        self.assertIn(b"destroy", refusal.stderr)
+        self.assertEqual(picture.read_bytes(), before)
+
     def test_flatten_background(self):
         cells = self.picture("in.png", flat(1000, spot=5000))
         self.script("flatten-background", cells, self.path("out.png"), "7")
