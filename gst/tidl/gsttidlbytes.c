@@ -91,8 +91,7 @@ beats_sparse (const GstTidlLayer *layer, const TidlStep *step, gdouble handicap)
   gint64 n_taps = 0, total = 0;
   gdouble n_tiles = (gdouble) count_tiles (step) * step->tiling.tile_width *
       step->tiling.tile_height / (TIDL_MAX_VECTORS * TIDL_VECTOR_BYTES);
-  gdouble n_sparse_tiles =
-      (gdouble) GST_CL_DIVIDE_UP (step->x.length, TIDL_TILE_WIDTH) *
+  gint n_sparse_tiles = GST_CL_DIVIDE_UP (step->x.length, TIDL_TILE_WIDTH) *
       GST_CL_DIVIDE_UP (step->y.length, TIDL_TILE_HEIGHT);
   gdouble common;
 

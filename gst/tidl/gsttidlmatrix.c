@@ -107,14 +107,16 @@ estimate_time (const TidlStep *step, gint n_cores)
       step->side.channels * step->side.height * step->side.width / BLOCK_WIDTH;
   gint n_rounds = GST_CL_DIVIDE_UP (n_blocks, TIDL_MATRIX_GROUP_SIZE);
   gint n_groups = GST_CL_DIVIDE_UP (count_groups (step), n_cores);
+  gint n_batches = GST_CL_DIVIDE_UP (n_rounds, TIDL_STAGING_BATCH);
+  gint n_waves = GST_CL_DIVIDE_UP (n_groups, GROUPS_ON_A_CORE);
   gdouble n_passes = tiling->n_passes, n_steps = n_passes * tiling->n_steps;
   gdouble work = GROUP_WORK + n_passes * n_rounds * BLOCK_WORK +
       n_steps * (STEP_WORK + tiling->warp_height * STEP_ROW_WORK) +
       (gdouble) tiling->warp_height * OUTPUT_ROW_WORK / tiling->n_shares;
-  gdouble wait = GROUP_WAIT + n_steps * STEP_WAIT +
-      n_passes * GST_CL_DIVIDE_UP (n_rounds, TIDL_STAGING_BATCH) * BATCH_WAIT;
+  gdouble wait =
+      GROUP_WAIT + n_steps * STEP_WAIT + n_passes * n_batches * BATCH_WAIT;
 
-  return n_groups * work + GST_CL_DIVIDE_UP (n_groups, GROUPS_ON_A_CORE) * wait;
+  return n_groups * work + n_waves * wait;
 }
 
 /* Tries every way to share out the warps, each in a power of two. */
