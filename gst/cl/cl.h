@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <gst/cl/gstclbufferpool.h>
-#include <gst/cl/gstclcaps.h>
-#include <gst/cl/gstclcarrier.h>
-#include <gst/cl/gstclcontext.h>
-#include <gst/cl/gstcldeviceinfo.h>
+#include <gst/cl/base/gstclfilter.h>
+#include <gst/cl/base/gstclmultifilter.h>
+#include <gst/cl/device/gstclcontext.h>
+#include <gst/cl/device/gstcldeviceinfo.h>
+#include <gst/cl/device/gstclkernel.h>
+#include <gst/cl/format/gstclcaps.h>
+#include <gst/cl/format/gstclframeinfo.h>
+#include <gst/cl/format/gstclsample.h>
+#include <gst/cl/fusion/gstclcarrier.h>
+#include <gst/cl/fusion/gstclstep.h>
+#include <gst/cl/gstcldebug.h>
 #include <gst/cl/gstclerror.h>
-#include <gst/cl/gstclfilter.h>
-#include <gst/cl/gstclframe.h>
-#include <gst/cl/gstclframeinfo.h>
-#include <gst/cl/gstclinterop.h>
-#include <gst/cl/gstclkernel.h>
-#include <gst/cl/gstclmemory.h>
-#include <gst/cl/gstclmultifilter.h>
-#include <gst/cl/gstclqueue.h>
-#include <gst/cl/gstclsample.h>
-#include <gst/cl/gstclstep.h>
+#include <gst/cl/interop/gstclinterop.h>
+#include <gst/cl/memory/gstclbufferpool.h>
+#include <gst/cl/memory/gstclframe.h>
+#include <gst/cl/memory/gstclmemory.h>
+#include <gst/cl/memory/gstclqueue.h>

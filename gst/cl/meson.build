@@ -1,62 +1,13 @@
-cl_sources = files(
-  'gstclallocator.c',
-  'gstclbufferpool.c',
-  'gstclcaps.c',
-  'gstclcarrier.c',
-  'gstclchain.c',
-  'gstclcontext.c',
-  'gstclcopy.c',
-  'gstcldeviceinfo.c',
-  'gstcldiscovery.c',
-  'gstcldriver.c',
-  'gstclerror.c',
-  'gstclfence.c',
-  'gstclfilter-negotiation.c',
-  'gstclfilter-stream.c',
-  'gstclfilter.c',
-  'gstclframe.c',
-  'gstclframeinfo.c',
-  'gstclfuser.c',
-  'gstclimporter.c',
-  'gstclinterop.c',
-  'gstclkernel.c',
-  'gstclmemory.c',
-  'gstclmultifilter-inputs.c',
-  'gstclmultifilter-pairing.c',
-  'gstclmultifilter-stall.c',
-  'gstclmultifilter-stream.c',
-  'gstclmultifilter.c',
-  'gstclprogram.c',
-  'gstclprogramfile.c',
-  'gstclpusher.c',
-  'gstclqueue.c',
-  'gstclsample.c',
-  'gstclsettings.c',
-  'gstclsidepad.c',
-  'gstclstep.c',
-  'gstcltensorinfo.c',
-  'gstclvideoinfo.c',
-)
+cl_sources = files('gstcldebug.c', 'gstclerror.c')
+cl_headers = files('cl.h', 'gstcldebug.h', 'gstclerror.h')
+install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
 
-cl_headers = files(
-  'cl.h',
-  'gstclbufferpool.h',
-  'gstclcaps.h',
-  'gstclcarrier.h',
-  'gstclcontext.h',
-  'gstcldeviceinfo.h',
-  'gstclerror.h',
-  'gstclfilter.h',
-  'gstclframe.h',
-  'gstclframeinfo.h',
-  'gstclinterop.h',
-  'gstclkernel.h',
-  'gstclmemory.h',
-  'gstclmultifilter.h',
-  'gstclqueue.h',
-  'gstclsample.h',
-  'gstclstep.h',
-)
+# Each room adds its sources, and names its public headers.
+foreach room : ['format', 'device', 'memory', 'interop', 'fusion', 'base']
+  subdir(room)
+  cl_headers += cl_room_headers
+  install_headers(cl_room_headers, subdir: 'gstreamer-1.0/gst/cl' / room)
+endforeach
 
 cl_deps = [glib_dep, gst_dep, gst_base_dep, gst_video_dep, opencl_dep]
 
@@ -74,7 +25,6 @@ cl_dep = declare_dependency(
   include_directories: root_include,
   dependencies: cl_deps)
 
-install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
 # The headers refer to these for what a kernel may use.
 install_data(library_kernels, source_root / 'kernels/walk.h',
   install_dir: get_option('datadir') / meson.project_name() / 'kernels')

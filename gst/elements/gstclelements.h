@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gst/cl/cl.h>
+#include <gst/elements/elementlist.h>
 
 #define GST_CL_AUTHOR "The gst-opencl authors"
 
@@ -15,21 +16,8 @@ gst_cl_register_enum (const gchar *name, const GEnumValue *values)
   return type;
 }
 
-GST_ELEMENT_REGISTER_DECLARE (cldownload)
-GST_ELEMENT_REGISTER_DECLARE (clclz)
-GST_ELEMENT_REGISTER_DECLARE (clconvert)
-GST_ELEMENT_REGISTER_DECLARE (clfloor)
-GST_ELEMENT_REGISTER_DECLARE (clkernel)
-GST_ELEMENT_REGISTER_DECLARE (clbitwise)
-GST_ELEMENT_REGISTER_DECLARE (clsubtract)
-GST_ELEMENT_REGISTER_DECLARE (clconcat)
-GST_ELEMENT_REGISTER_DECLARE (clthreshold)
-GST_ELEMENT_REGISTER_DECLARE (clactivation)
-GST_ELEMENT_REGISTER_DECLARE (cloverlay)
-GST_ELEMENT_REGISTER_DECLARE (cltidl)
-GST_ELEMENT_REGISTER_DECLARE (clmedian)
-GST_ELEMENT_REGISTER_DECLARE (cltemporalmedian)
-GST_ELEMENT_REGISTER_DECLARE (clupload)
+/* Meson lists the elements of all folders. */
+FOR_EACH_ELEMENT (GST_ELEMENT_REGISTER_DECLARE)
 
 GST_DEVICE_PROVIDER_REGISTER_DECLARE (opencldeviceprovider)
 

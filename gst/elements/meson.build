@@ -1,26 +1,24 @@
-plugin = shared_module('gstopencl',
-  files(
-    'gstcldeviceprovider.c',
-    'gstcldownload.c',
-    'gstclmedian.c',
-    'gstcltemporalmedian.c',
-    'gstclstatstracer.c',
-    'gstclupload.c',
-    'gstclclz.c',
-    'gstclconvert.c',
-    'gstclconvert-caps.c',
-    'gstclfloor.c',
-    'gstclkernelelement.c',
-    'gstclbitwise.c',
-    'gstclsubtract.c',
-    'gstclconcat.c',
-    'gstclthreshold.c',
-    'gstclactivation.c',
-    'gstcloverlay.c',
-    'gstclresults.c',
-    'gstcltidl.c',
-    'plugin.c',
-  ),
+element_names = ['cldownload', 'clupload']
+element_sources = files(
+  'gstcldeviceprovider.c',
+  'gstcldownload.c',
+  'gstclstatstracer.c',
+  'gstclupload.c',
+  'plugin.c',
+)
+
+subdir('concat')
+subdir('convert')
+subdir('nn')
+subdir('paint')
+subdir('pointwise')
+subdir('user')
+subdir('window')
+
+configure_file(output: 'elementlist.h', configuration: {
+  'FOR_EACH_ELEMENT(DO)': 'DO (' + ') DO ('.join(element_names) + ')'})
+
+plugin = shared_module('gstopencl', element_sources,
   dependencies: [common_dep, ops_dep, tidl_dep, analytics_dep, pango_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -8,21 +8,8 @@ plugin_init (GstPlugin *plugin)
 {
   gboolean ok = TRUE;
 
-  ok &= GST_ELEMENT_REGISTER (cldownload, plugin);
-  ok &= GST_ELEMENT_REGISTER (cloverlay, plugin);
-  ok &= GST_ELEMENT_REGISTER (cltidl, plugin);
-  ok &= GST_ELEMENT_REGISTER (clmedian, plugin);
-  ok &= GST_ELEMENT_REGISTER (cltemporalmedian, plugin);
-  ok &= GST_ELEMENT_REGISTER (clupload, plugin);
-  ok &= GST_ELEMENT_REGISTER (clclz, plugin);
-  ok &= GST_ELEMENT_REGISTER (clconvert, plugin);
-  ok &= GST_ELEMENT_REGISTER (clfloor, plugin);
-  ok &= GST_ELEMENT_REGISTER (clkernel, plugin);
-  ok &= GST_ELEMENT_REGISTER (clbitwise, plugin);
-  ok &= GST_ELEMENT_REGISTER (clsubtract, plugin);
-  ok &= GST_ELEMENT_REGISTER (clconcat, plugin);
-  ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
-  ok &= GST_ELEMENT_REGISTER (clactivation, plugin);
+#define REGISTER(name) ok &= GST_ELEMENT_REGISTER (name, plugin);
+  FOR_EACH_ELEMENT (REGISTER)
   ok &= GST_DEVICE_PROVIDER_REGISTER (opencldeviceprovider, plugin);
   ok &= gst_cl_stats_tracer_register (plugin);
   return ok;

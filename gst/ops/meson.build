@@ -1,34 +1,14 @@
-ops_library = static_library('gstclops',
-  files(
-    'convert/gstclcast.c',
-    'convert/gstclconvertop.c',
-    'convert/gstclmix.c',
-    'convert/gstclpictureop.c',
-    'convert/gstcltaps.c',
-    'gstclactivationop.c',
-    'gstclbinaryop.c',
-    'gstclbitwiseop.c',
-    'gstclconcatop.c',
-    'gstclpaint.c',
-    'gstclsimpleops.c',
-    'gstclsubtractop.c',
-    'gstclthresholdop.c',
-    'median/gstclmediancounts.c',
-    'median/gstclmedianextreme.c',
-    'median/gstclmedianhistograms.c',
-    'median/gstclmedianmethod.c',
-    'median/gstclmediannetwork.c',
-    'median/gstclmedianop.c',
-    'median/gstclmedianplan.c',
-    'median/gstclmediantiles.c',
-    'median/gstclnetwork.c',
-    'median/gstclnetworkgraph.c',
-    'median/gstcltemporalop.c',
-    'user/gstclexpressionop.c',
-    'user/gstclfunctionop.c',
-    'user/gstclusersource.c',
-    'user/gstclvectorizer.c',
-  ),
+ops_sources = []
+ops_kernels = []
+
+subdir('concat')
+subdir('convert')
+subdir('median')
+subdir('paint')
+subdir('pointwise')
+subdir('user')
+
+ops_library = static_library('gstclops', ops_sources,
   embed.process(ops_kernels, preserve_path_from: source_root),
   dependencies: [cl_dep, math_dep],
   gnu_symbol_visibility: 'hidden',

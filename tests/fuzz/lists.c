@@ -4,7 +4,7 @@
 #include "fuzz.h"
 
 #include <gst/ops/convert/gstclconvert-private.h>
-#include <gst/ops/gstclbitwiseop.h>
+#include <gst/ops/pointwise/gstclbitwiseop.h>
 #include <math.h>
 
 #define VIDEO(format) "video/x-raw,width=4,height=4,format=" format

@@ -10,7 +10,7 @@ fuzz_library = static_library('fuzz',
     'program.c',
     'texts.c',
     # The library does not export this.
-    source_root / 'gst/cl/gstclprogramfile.c',
+    source_root / 'gst/cl/device/gstclprogramfile.c',
   ),
   dependencies: [tidl_support_dep, ops_dep])
 

@@ -4,7 +4,7 @@
 #include "fuzz.h"
 
 #include <glib/gstdio.h>
-#include <gst/cl/gstclprogramfile-private.h>
+#include <gst/cl/device/gstclprogramfile-private.h>
 #include <unistd.h>
 
 static gchar *

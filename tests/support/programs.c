@@ -2,7 +2,7 @@
 #include "programs.h"
 
 #include <gst/cl/cl.h>
-#include <gst/cl/gstclcontext-private.h>
+#include <gst/cl/device/gstclcontext-private.h>
 
 guint
 test_count_programs (GstElement *element)

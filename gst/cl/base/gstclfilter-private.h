@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* GstCLFilter is three files: its life and properties in gstclfilter.c, caps
+ * and pools in gstclfilter-negotiation.c, and frames in gstclfilter-stream.c.
+ */
+#pragma once
+
+#include "gstclfilter.h"
+#include <gst/cl/fusion/gstclfuser-private.h>
+#include "gstclpusher-private.h"
+
+/* Meta types that never appear on a buffer. In an allocation query they say
+ * that every consumer downstream reads frames on the device, and that every
+ * one can take a point-wise recipe. A tee keeps only what all branches say. */
+GType gst_cl_device_consumer_api (void);
+GType gst_cl_fusing_consumer_api (void);
+
+struct _GstCLFilterPrivate {
+  /* Under the object's lock, as are writes to the context and the queue. */
+  gchar *device;
+  gboolean settings_changed;
+  GstCLStats final_stats;
+
+  gboolean needs_update;
+  /* What the settings asked of the output when it was last negotiated. */
+  GstCLSample derived_sample;
+  GstCLImporter *importer;
+  GstCLStep step;
+  GstCLFuser *fuser;
+  GstCLPusher *pusher;
+  GstPadChainFunction parent_chain;
+
+  /* What the allocation query said of downstream. */
+  gboolean takes_video_meta;
+  gboolean reads_on_host;
+  gboolean fuses;
+
+  /* The current frame. */
+  GstCLOutput output;
+  GPtrArray *held;
+  GstCLCompletion completion;
+};
+
+extern GstBaseTransformClass *gst_cl_filter_base_class;
+
+void gst_cl_filter_init_negotiation (GstCLFilterClass *klass);
+void gst_cl_filter_init_stream (GstCLFilterClass *klass);
+GstFlowReturn gst_cl_filter_chain (
+    GstPad *pad, GstObject *parent, GstBuffer *buffer);
+
+/* Takes the application's latest settings. Returns whether they changed. */
+gboolean gst_cl_filter_latch_settings (GstCLFilter *self);
+
+/* Calls the class's update method if it is due. */
+gboolean gst_cl_filter_update (GstCLFilter *self, GError **error);
+
+/* Forgets the caps and all that was made for them. */
+void gst_cl_filter_reset (GstCLFilter *self);
+
+/* The output that the class prefers for @in under the current settings. */
+GstCLFrameInfo gst_cl_filter_derive_output (
+    GstCLFilter *self, const GstCLFrameInfo *in);

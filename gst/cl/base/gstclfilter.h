@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+#include <gst/cl/memory/gstclframe.h>
+#include <gst/cl/fusion/gstclstep.h>
+
+G_BEGIN_DECLS
+
+/**
+ * GST_CL_PARAM_PLAYING: (skip)
+ *
+ * Flags for a property that may change while playing.
+ */
+#define GST_CL_PARAM_PLAYING \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+
+/**
+ * GST_CL_PARAM_CONTROLLABLE: (skip)
+ *
+ * Flags for a property that a control source may change too. A string cannot
+ * be one.
+ */
+#define GST_CL_PARAM_CONTROLLABLE \
+  (GST_CL_PARAM_PLAYING | GST_PARAM_CONTROLLABLE)
+
+/**
+ * GST_CL_PARAM_READY: (skip)
+ *
+ * Flags for a property that is read when the element starts.
+ */
+#define GST_CL_PARAM_READY \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
+
+/**
+ * GstCLOutput:
+ * @GST_CL_OUTPUT_NEW: a frame from the element's pool
+ * @GST_CL_OUTPUT_IN_PLACE: the input if it may be overwritten, else a new one
+ * @GST_CL_OUTPUT_ANNOTATE: the input; `process` reads it, and may add metas to
+ *   the buffer of its output frame, which has no planes
+ * @GST_CL_OUTPUT_FORWARD: the input, and `process` is not called
+ * @GST_CL_OUTPUT_IMPORT: the input in OpenCL memory; `process` is not called
+ *
+ * What an element gives for a frame.
+ */
+typedef enum {
+  GST_CL_OUTPUT_NEW,
+  GST_CL_OUTPUT_IN_PLACE,
+  GST_CL_OUTPUT_ANNOTATE,
+  GST_CL_OUTPUT_FORWARD,
+  GST_CL_OUTPUT_IMPORT,
+} GstCLOutput;
+
+/**
+ * GstCLCapsMemory:
+ * @GST_CL_CAPS_MEMORY_AUTO: OpenCL memory if downstream names it, with no stock
+ *   filter in between
+ * @GST_CL_CAPS_MEMORY_OPENCL: OpenCL memory if downstream allows it, and is no
+ *   stock filter
+ * @GST_CL_CAPS_MEMORY_SYSTEM: system memory if downstream allows it
+ *
+ * Which caps feature an element's output has.
+ */
+typedef enum {
+  GST_CL_CAPS_MEMORY_AUTO,
+  GST_CL_CAPS_MEMORY_OPENCL,
+  GST_CL_CAPS_MEMORY_SYSTEM,
+} GstCLCapsMemory;
+
+#define GST_TYPE_CL_FILTER (gst_cl_filter_get_type ())
+#define GST_CL_FILTER(object) \
+  G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CL_FILTER, GstCLFilter)
+#define GST_IS_CL_FILTER(object) \
+  G_TYPE_CHECK_INSTANCE_TYPE (object, GST_TYPE_CL_FILTER)
+#define GST_CL_FILTER_CLASS(klass) \
+  G_TYPE_CHECK_CLASS_CAST (klass, GST_TYPE_CL_FILTER, GstCLFilterClass)
+#define GST_CL_FILTER_GET_CLASS(object) \
+  G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CL_FILTER, GstCLFilterClass)
+
+typedef struct _GstCLFilterPrivate GstCLFilterPrivate;
+
+/**
+ * GstCLFilter:
+ * @parent: the parent
+ * @context: the context, from PAUSED on
+ * @queue: the element's queue, from PAUSED on
+ * @in_info: describes the input, once it is configured
+ * @out_info: describes the output, likewise
+ * @settings: the class's settings as they were when the current frame or caps
+ *   arrived; they do not change under a virtual method
+ * @next_settings: the settings as the application sees them, under the
+ *   object's lock
+ *
+ * The base class of OpenCL elements. It finds the context, negotiates memory
+ * and pools, imports frames and posts errors. All fields but @next_settings
+ * belong to the streaming thread, and subclasses only read them.
+ */
+typedef struct {
+  GstBaseTransform parent;
+
+  /*< protected >*/
+  GstCLContext *context;
+  GstCLQueue *queue;
+  GstCLFrameInfo in_info;
+  GstCLFrameInfo out_info;
+  gpointer settings;
+  gpointer next_settings;
+
+  /*< private >*/
+  GstCLFilterPrivate *priv;
+  gpointer _gst_reserved[GST_PADDING];
+} GstCLFilter;
+
+/**
+ * GstCLFilterClass:
+ * @parent_class: the parent class
+ * @settings_size: the size of the struct that holds the class's settings
+ * @caps_memory: which caps feature the output prefers
+ * @changes_format: whether the output may differ from what @derive_output
+ *   gives; if not, caps that ask for something else are an error
+ * @transform_formats: as #GstBaseTransformClass's `transform_caps`, without
+ *   caps features, on any thread. By default the format stays.
+ * @fixate_format: picks the output among @candidates, which it takes, for the
+ *   input @in. By default a tensor follows @derive_output.
+ * @derive_output: changes @out, a copy of the input's description, into that
+ *   of the preferred output. Optional.
+ * @configure: prepares for new caps: checks them and builds kernels. Optional.
+ * @update: applies the settings, after @configure and before the first frame
+ *   that follows a change. Optional.
+ * @describe_step: all that a point-wise element needs: fills in @step from the
+ *   caps and the settings, after each @update. The base class then runs it, in
+ *   place or fused where it can, instead of calling the next two methods. It
+ *   may leave @step empty when the operation is not point-wise. Optional.
+ * @choose_output: what to give for @input. By default a new frame.
+ * @process: launches the kernels for a frame on the element's queue. The base
+ *   class submits them.
+ * @reset: frees what @configure and @update made; called before each
+ *   @configure and when the element stops. Optional.
+ *
+ * A method that fails sets its error, which becomes the element's.
+ */
+typedef struct {
+  GstBaseTransformClass parent_class;
+
+  gsize settings_size;
+  GstCLCapsMemory caps_memory;
+  gboolean changes_format;
+
+  GstCaps *(*transform_formats) (
+      GstCLFilter *filter, GstPadDirection direction, GstCaps *caps);
+  GstCaps *(*fixate_format) (
+      GstCLFilter *filter, const GstCLFrameInfo *in, GstCaps *candidates);
+  void (*derive_output) (GstCLFilter *filter, GstCLFrameInfo *out);
+  gboolean (*configure) (GstCLFilter *filter, GError **error);
+  gboolean (*update) (GstCLFilter *filter, GError **error);
+  gboolean (*describe_step) (
+      GstCLFilter *filter, GstCLStep *step, GError **error);
+  GstCLOutput (*choose_output) (GstCLFilter *filter, GstBuffer *input);
+  gboolean (*process) (GstCLFilter *filter, const GstCLFrame *in,
+      const GstCLFrame *out, GError **error);
+  void (*reset) (GstCLFilter *filter);
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING_LARGE];
+} GstCLFilterClass;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLFilter, gst_object_unref)
+
+/**
+ * gst_cl_filter_get_type:
+ *
+ * Returns: the type of #GstCLFilter
+ */
+GST_CL_API GType gst_cl_filter_get_type (void);
+
+/**
+ * gst_cl_filter_class_add_pads:
+ * @klass: a subclass
+ * @sink_kinds: the streams that it takes
+ * @src_kinds: the streams that it gives
+ *
+ * Adds the templates `sink` and `src`, for system and OpenCL memory.
+ */
+GST_CL_API void gst_cl_filter_class_add_pads (
+    GstCLFilterClass *klass, GstCLKind sink_kinds, GstCLKind src_kinds);
+
+/**
+ * gst_cl_filter_class_add_setting:
+ * @klass: a subclass
+ * @offset: where the field lies in its struct of settings
+ * @pspec: (transfer floating): a boolean, int, uint, uint64, double, enum,
+ *   flags or string property of the field's type
+ *
+ * Installs a property that is a field of #GstCLFilter.settings. This sets the
+ * class's `get_property` and `set_property`.
+ */
+GST_CL_API void gst_cl_filter_class_add_setting (
+    GstCLFilterClass *klass, gsize offset, GParamSpec *pspec);
+
+/**
+ * gst_cl_filter_propose_allocation:
+ * @filter: an element
+ * @query: an allocation query on any of its sink pads
+ *
+ * Offers a pool of OpenCL memory and #GstVideoMeta.
+ *
+ * Returns: whether the query has caps that a pool can be made for
+ */
+GST_CL_API gboolean gst_cl_filter_propose_allocation (
+    GstCLFilter *filter, GstQuery *query);
+
+/**
+ * gst_cl_filter_answer_context_query:
+ * @filter: an element
+ * @query: any query on any of its pads
+ *
+ * Returns: whether @query asked for the OpenCL context and now holds it
+ */
+GST_CL_API gboolean gst_cl_filter_answer_context_query (
+    GstCLFilter *filter, GstQuery *query);
+
+/**
+ * gst_cl_filter_request_update:
+ * @filter: an element
+ *
+ * Has the class's `update` and `describe_step` called before the next frame, as
+ * a change of settings does. Any thread may call it.
+ */
+GST_CL_API void gst_cl_filter_request_update (GstCLFilter *filter);
+
+/**
+ * gst_cl_filter_hold:
+ * @filter: an element
+ * @buffer: (transfer full): what gst_cl_importer_import() returned
+ *
+ * Keeps @buffer until the current frame's output has been pushed.
+ */
+GST_CL_API void gst_cl_filter_hold (GstCLFilter *filter, GstBuffer *buffer);
+
+/**
+ * GstCLCompleteFunc:
+ * @filter: the element, which may be processing a later frame
+ * @output: the frame's output, which is writable
+ * @data: as given to gst_cl_filter_complete_later()
+ * @error: why the frame cannot be pushed; it becomes the element's
+ *
+ * Returns: whether @output is complete
+ */
+typedef gboolean (*GstCLCompleteFunc) (
+    GstCLFilter *filter, GstBuffer *output, gpointer data, GError **error);
+
+/**
+ * gst_cl_filter_complete_later:
+ * @filter: an element, in its `process`
+ * @func: (scope notified) (closure data) (destroy free_data): finishes the
+ *   current frame's output
+ * @data: for @func
+ * @free_data: (nullable): frees @data, whether or not @func was called
+ *
+ * For work on the host that must wait for the frame's kernels. Another thread
+ * calls @func and then pushes the output, while the next frame is queued.
+ * Frames are completed in order, and before any serialized event is handled,
+ * any error is posted, or the base class's `stop` returns. If @func fails, the
+ * frames that are queued behind its own are dropped with it.
+ */
+GST_CL_API void gst_cl_filter_complete_later (GstCLFilter *filter,
+    GstCLCompleteFunc func, gpointer data, GDestroyNotify free_data);
+
+/**
+ * gst_cl_filter_post_error:
+ * @filter: an element
+ * @error: the cause
+ *
+ * Posts @error, after delivering the frames that came before it. Call it on
+ * the streaming thread.
+ *
+ * Returns: %GST_FLOW_ERROR
+ */
+GST_CL_API GstFlowReturn gst_cl_filter_post_error (
+    GstCLFilter *filter, const GError *error);
+
+G_END_DECLS

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstclcontext-private.h"
+
+#include "gstcldriver-private.h"
+#include <gst/cl/gstclerror.h>
+#include "gstclprogram-private.h"
+
+GST_DEBUG_CATEGORY (gst_cl_debug);
+
+G_DEFINE_TYPE (GstCLContext, gst_cl_context, GST_TYPE_OBJECT)
+
+static void
+gst_cl_context_finalize (GObject *object)
+{
+  GstCLContext *self = GST_CL_CONTEXT (object);
+
+  g_hash_table_unref (self->programs);
+  g_hash_table_unref (self->wraps);
+  g_clear_pointer (&self->pinning_queue, clReleaseCommandQueue);
+  g_clear_pointer (&self->handle, clReleaseContext);
+  G_OBJECT_CLASS (gst_cl_context_parent_class)->finalize (object);
+}
+
+static void
+gst_cl_context_class_init (GstCLContextClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_context_finalize;
+  GST_DEBUG_CATEGORY_INIT (gst_cl_debug, "opencl", 0, "OpenCL library");
+}
+
+static void
+gst_cl_context_init (GstCLContext *self)
+{
+  self->programs = g_hash_table_new_full (
+      g_str_hash, g_str_equal, g_free, (GDestroyNotify) gst_cl_program_free);
+  self->wraps = g_hash_table_new (NULL, NULL);
+}
+
+static GstCLTraits
+choose_traits (const GstCLDeviceInfo *device)
+{
+  static const GDebugKey keys[] = {
+    { "discrete", GST_CL_TRAIT_DISCRETE },
+    { "hand-over", GST_CL_TRAIT_COHERENT },
+    { "gpu-schedule", GST_CL_TRAIT_GPU_SCHEDULE },
+    { "portable", GST_CL_TRAIT_PORTABLE },
+    { "disk-cache", GST_CL_TRAIT_DISK_CACHE },
+  };
+  guint forced = g_parse_debug_string (
+      g_getenv ("GST_CL_FORCE"), keys, G_N_ELEMENTS (keys));
+  gboolean is_cpu = g_str_equal (gst_cl_device_info_get_kind (device), "cpu");
+  guint traits = forced & ~GST_CL_TRAIT_COHERENT;
+
+  /* Oclgrind claims every type, and so can check both schedules. */
+  if (!(device->type & CL_DEVICE_TYPE_CPU))
+    traits |= GST_CL_TRAIT_GPU_SCHEDULE;
+  if (!device->unified_memory)
+    traits |= GST_CL_TRAIT_DISCRETE;
+  /* OpenCL promises coherence nowhere; PoCL's CPU device is known to have it.
+   * "hand-over" takes the trait away. */
+  if (device->is_pocl && is_cpu && !(traits & GST_CL_TRAIT_DISCRETE) &&
+      !(forced & GST_CL_TRAIT_COHERENT))
+    traits |= GST_CL_TRAIT_COHERENT;
+  /* Other drivers for CPUs use Clang too, but pass its output through SPIR-V.
+   * Rusticl ends the process on a built-in that has no translation. */
+  if (is_cpu && !device->is_pocl)
+    traits |= GST_CL_TRAIT_PORTABLE;
+  if (!device->is_pocl && !device->nvidia_capability)
+    traits |= GST_CL_TRAIT_DISK_CACHE;
+  return traits;
+}
+
+/* Retains @handle, or makes a context if it is NULL. */
+static GstCLContext *
+context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
+{
+  g_autoptr (GstCLContext) self =
+      gst_object_ref_sink (g_object_new (GST_TYPE_CL_CONTEXT, NULL));
+  GST_CL_GUARD_SIGNALS ();
+  cl_int status;
+
+  self->device = device;
+  self->traits = choose_traits (device);
+  if (!gst_cl_driver_check (device, error))
+    return NULL;
+
+  if (handle) {
+    status = clRetainContext (handle);
+  } else {
+    const cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
+      (cl_context_properties) device->platform, 0 };
+
+    handle = clCreateContext (properties, 1, &device->id, NULL, NULL, &status);
+  }
+  if (!gst_cl_check (status, "open a context", error))
+    return NULL;
+  self->handle = handle;
+
+  self->pinning_queue = clCreateCommandQueue (handle, device->id, 0, &status);
+  if (!gst_cl_check (status, "create a command queue", error))
+    return NULL;
+
+  GST_INFO_OBJECT (self, "%s (%s %s), traits 0x%x", device->name,
+      device->platform_name, device->driver_version, self->traits);
+  return g_steal_pointer (&self);
+}
+
+const gchar *
+gst_cl_resolve_request (const gchar *request)
+{
+  if (!request || !*request)
+    request = g_getenv ("GST_CL_DEVICE");
+  return request && *request ? request : "auto";
+}
+
+/* A bin remembers one context of a type, whatever its device, so elements on
+ * two devices need this table to find their own kind. */
+GstCLContext *
+gst_cl_context_obtain (const gchar *request, GError **error)
+{
+  static GMutex lock;
+  static GHashTable *shared; /* device -> GWeakRef */
+  const GstCLDeviceInfo *device =
+      gst_cl_device_info_choose (gst_cl_resolve_request (request), error);
+
+  if (!device)
+    return NULL;
+
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  if (!shared)
+    shared = g_hash_table_new (NULL, NULL);
+
+  GWeakRef *slot = g_hash_table_lookup (shared, device);
+  if (!slot) {
+    slot = g_new0 (GWeakRef, 1);
+    g_hash_table_insert (shared, (gpointer) device, slot);
+  }
+
+  GstCLContext *context = g_weak_ref_get (slot);
+  if (!context || context->traits != choose_traits (device)) {
+    gst_clear_object (&context);
+    context = context_new (device, NULL, error);
+    g_weak_ref_set (slot, context);
+  }
+  return context;
+}
+
+GstCLContext *
+gst_cl_context_new_wrapped (
+    cl_context handle, cl_device_id device, GError **error)
+{
+  const GstCLDeviceInfo *info;
+
+  g_return_val_if_fail (handle != NULL, NULL);
+
+  for (guint i = 0; (info = gst_cl_device_info_get (i)); i++) {
+    if (info->id == device)
+      return context_new (info, handle, error);
+  }
+  gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
+      "The application's OpenCL device is not one that a driver lists. Pass a "
+      "root device, not a sub-device.");
+  return NULL;
+}
+
+cl_context
+gst_cl_context_get_handle (GstCLContext *context)
+{
+  return context->handle;
+}
+
+const GstCLDeviceInfo *
+gst_cl_context_get_device (GstCLContext *context)
+{
+  return context->device;
+}
+
+gboolean
+gst_cl_context_has_trait (GstCLContext *context, GstCLTraits trait)
+{
+  return (context->traits & trait) != 0;
+}
+
+gboolean
+gst_cl_context_check_size (
+    GstCLContext *context, guint64 size, const gchar *what, GError **error)
+{
+  if (size <= context->device->max_allocation)
+    return TRUE;
+  return gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+      "%s of %" G_GUINT64_FORMAT " bytes is too large for %s, whose buffers "
+      "hold at most %" G_GUINT64_FORMAT ". Use smaller frames or another "
+      "device.",
+      what, size, context->device->name, context->device->max_allocation);
+}
+
+GstContext *
+gst_cl_context_to_gst_context (GstCLContext *context, gboolean persistent)
+{
+  GstContext *packed = gst_context_new (GST_CL_CONTEXT_TYPE, persistent);
+
+  gst_structure_set (gst_context_writable_structure (packed), "context",
+      GST_TYPE_CL_CONTEXT, context, "device", G_TYPE_STRING,
+      context->device->name, NULL);
+  return packed;
+}
+
+GstCLContext *
+gst_cl_context_from_gst_context (GstContext *packed)
+{
+  GstCLContext *context = NULL;
+
+  if (packed && gst_context_has_context_type (packed, GST_CL_CONTEXT_TYPE)) {
+    gst_structure_get (gst_context_get_structure (packed), "context",
+        GST_TYPE_CL_CONTEXT, &context, NULL);
+  }
+  return context;
+}

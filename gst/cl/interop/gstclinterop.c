@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* An application's own buffers, commands and events. */
+#include "gstclinterop.h"
+
+#include <gst/cl/device/gstclcontext-private.h>
+#include <gst/cl/gstclerror.h>
+#include <gst/cl/memory/gstclmemory-private.h>
+#include <gst/cl/memory/gstclqueue-private.h>
+
+struct _GstCLAccessPrivate {
+  GstMemory *memory;
+  GstCLQueue *queue;
+  GstMapFlags flags;
+  GPtrArray *waits;
+  GPtrArray *inputs;
+  GArray *events;
+};
+
+static gboolean
+check_context (
+    GstCLQueue *queue, cl_context handle, const gchar *what, GError **error)
+{
+  return handle == queue->context->handle ||
+      gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+          "The application's %s belongs to another OpenCL context than the "
+          "queue. Pass its context to gst_cl_context_new_wrapped().",
+          what);
+}
+
+/* Others will wait for @event, and nothing but a flush makes a command start.
+ */
+static gboolean
+adopt_event (GstCLQueue *queue, cl_event event, GError **error)
+{
+  const gchar *action = "use the application's event";
+  cl_context context;
+  cl_command_queue lane;
+
+  return gst_cl_check (clGetEventInfo (event, CL_EVENT_CONTEXT,
+                           sizeof (cl_context), &context, NULL),
+             action, error) &&
+      check_context (queue, context, "event", error) &&
+      gst_cl_check (clGetEventInfo (event, CL_EVENT_COMMAND_QUEUE,
+                        sizeof (cl_command_queue), &lane, NULL),
+          action, error) &&
+      (!lane || gst_cl_check (clFlush (lane), action, error)) &&
+      gst_cl_check (clRetainEvent (event), action, error);
+}
+
+/* Takes @event, which is NULL for work that has ended. */
+static GstCLFence *
+foreign_fence (GstCLQueue *queue, cl_event event, GPtrArray *inputs)
+{
+  GstCLFence *fence = gst_cl_fence_new (queue, NULL, event, FALSE,
+      event && inputs ? g_ptr_array_ref (inputs) : NULL);
+
+  if (!event)
+    fence->status = CL_COMPLETE;
+  return fence;
+}
+
+typedef struct {
+  cl_context context;
+  cl_mem_object_type type;
+  cl_mem_flags flags;
+  gsize size;
+  gpointer host;
+} BufferFacts;
+
+static gboolean
+query_buffer (cl_mem handle, BufferFacts *facts, GError **error)
+{
+  const struct {
+    cl_mem_info name;
+    gsize size;
+    gpointer value;
+  } queries[] = {
+    { CL_MEM_CONTEXT, sizeof (cl_context), &facts->context },
+    { CL_MEM_TYPE, sizeof facts->type, &facts->type },
+    { CL_MEM_FLAGS, sizeof facts->flags, &facts->flags },
+    { CL_MEM_SIZE, sizeof facts->size, &facts->size },
+    { CL_MEM_HOST_PTR, sizeof facts->host, &facts->host },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (queries); i++) {
+    if (!gst_cl_check (clGetMemObjectInfo (handle, queries[i].name,
+                           queries[i].size, queries[i].value, NULL),
+            "describe the application's buffer", error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+check_buffer (GstCLQueue *queue, const BufferFacts *facts, GError **error)
+{
+  if (facts->type != CL_MEM_OBJECT_BUFFER) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The application's cl_mem is not a buffer. Copy an image into one with "
+        "clEnqueueCopyImageToBuffer().");
+  }
+  if (facts->flags & CL_MEM_WRITE_ONLY) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The application's buffer is CL_MEM_WRITE_ONLY, so no kernel may read "
+        "it. Create it with CL_MEM_READ_WRITE.");
+  }
+  return check_context (queue, facts->context, "buffer", error);
+}
+
+GstMemory *
+gst_cl_memory_new_wrapped (GstCLQueue *queue, GstMemoryFlags flags,
+    cl_mem handle, cl_event ready, gpointer user_data, GDestroyNotify notify,
+    GError **error)
+{
+  BufferFacts facts = { 0 };
+
+  g_return_val_if_fail (queue != NULL, NULL);
+
+  if (!query_buffer (handle, &facts, error) ||
+      !check_buffer (queue, &facts, error) ||
+      (ready && !adopt_event (queue, ready, error)))
+    return NULL;
+
+  g_autoptr (GstCLFence) fence = foreign_fence (queue, ready, NULL);
+  if (!gst_cl_check (
+          clRetainMemObject (handle), "keep the application's buffer", error))
+    return NULL;
+
+  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (queue->context);
+  GstAllocationParams params = { flags };
+  if (facts.flags & CL_MEM_READ_ONLY)
+    params.flags |= GST_MEMORY_FLAG_READONLY;
+
+  GstMemory *memory = gst_allocator_alloc (allocator, facts.size, &params);
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  self->traits =
+      (self->traits | GST_CL_TRAIT_DISCRETE) & ~GST_CL_TRAIT_COHERENT;
+  self->device = handle;
+  self->address = (guintptr) facts.host;
+  self->notify = notify;
+  self->user_data = user_data;
+  gst_cl_memory_end_use (memory, GST_MAP_WRITE, fence);
+  return memory;
+}
+
+static void
+access_free (GstCLAccessPrivate *priv)
+{
+  gst_memory_unlock (priv->memory, GST_LOCK_FLAG_EXCLUSIVE);
+  gst_memory_unref (priv->memory);
+  gst_cl_queue_unref (priv->queue);
+  g_ptr_array_unref (priv->waits);
+  g_ptr_array_unref (priv->inputs);
+  g_array_unref (priv->events);
+  g_free (priv);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLAccessPrivate, access_free)
+
+static gboolean
+check_memory (
+    GstMemory *memory, GstCLQueue *queue, GstMapFlags flags, GError **error)
+{
+  GstCLContext *context = gst_cl_memory_get_context (memory);
+
+  if (context != queue->context) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The memory is %s. Give the pipeline the queue's context, and end it "
+        "with clupload.",
+        context ? "of another OpenCL context" : "not OpenCL memory");
+  }
+  if ((flags & GST_MAP_WRITE) &&
+      (!gst_memory_is_writable (memory) || GST_MEMORY_IS_READONLY (memory))) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The memory is read-only or shared. Write to another.");
+  }
+  return TRUE;
+}
+
+static gboolean
+collect_events (GstCLAccessPrivate *priv, GError **error)
+{
+  for (guint i = 0; i < priv->waits->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (priv->waits, i);
+
+    if (!gst_cl_fence_poll (fence))
+      g_array_append_val (priv->events, fence->event);
+  }
+  for (guint i = 0; i < priv->inputs->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (priv->inputs, i);
+
+    if (gst_cl_fence_poll (fence) && !gst_cl_fence_wait (fence, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cl_memory_begin_access (GstMemory *memory, GstCLQueue *queue,
+    GstMapFlags flags, GstCLAccess *access, GError **error)
+{
+  g_return_val_if_fail (memory && queue && access, FALSE);
+  g_return_val_if_fail (flags & GST_MAP_READWRITE, FALSE);
+
+  *access = (GstCLAccess){ 0 };
+  if (!check_memory (memory, queue, flags, error))
+    return FALSE;
+  /* As a second owner would, this keeps a pool from recycling the memory and
+   * an element from overwriting it. */
+  if (!gst_memory_lock (memory, GST_LOCK_FLAG_EXCLUSIVE)) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The memory is mapped for writing. Unmap it first.");
+  }
+
+  g_autoptr (GstCLAccessPrivate) priv = g_new (GstCLAccessPrivate, 1);
+  *priv = (GstCLAccessPrivate){ gst_memory_ref (memory),
+    gst_cl_queue_ref (queue), flags, gst_cl_fence_array_new (),
+    gst_cl_fence_array_new (), g_array_new (FALSE, FALSE, sizeof (cl_event)) };
+
+  cl_mem handle = gst_cl_memory_begin_use (
+      memory, queue, flags, priv->waits, priv->inputs, error);
+  if (!handle || !collect_events (priv, error))
+    return FALSE;
+
+  access->handle = handle;
+  access->offset = memory->offset;
+  access->size = memory->size;
+  access->n_events = priv->events->len;
+  access->events = access->n_events ? (cl_event *) priv->events->data : NULL;
+  access->priv = g_steal_pointer (&priv);
+  return TRUE;
+}
+
+gboolean
+gst_cl_memory_end_access (GstCLAccess *access, cl_event done, GError **error)
+{
+  g_return_val_if_fail (access && access->priv, FALSE);
+
+  g_autoptr (GstCLAccessPrivate) priv = access->priv;
+  gboolean ok = !done || adopt_event (priv->queue, done, error);
+
+  *access = (GstCLAccess){ 0 };
+  /* Of an event that cannot be followed, only the end is of use. */
+  if (!ok) {
+    clWaitForEvents (1, &done);
+    done = NULL;
+  }
+  /* A writer stands for those before it, even one that gave up. */
+  for (guint i = 0;
+       !done && (priv->flags & GST_MAP_WRITE) && i < priv->waits->len; i++)
+    gst_cl_fence_wait (g_ptr_array_index (priv->waits, i), NULL);
+
+  g_autoptr (GstCLFence) fence =
+      foreign_fence (priv->queue, done, priv->inputs);
+  gst_cl_memory_end_use (priv->memory, priv->flags, fence);
+  return ok;
+}

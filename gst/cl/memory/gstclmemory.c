@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps the host's and the device's copy of a memory in step, and orders the
+ * commands that use them. */
+#include "gstclmemory-private.h"
+
+#include <gst/cl/device/gstclcontext-private.h>
+#include <gst/cl/gstclerror.h>
+#include "gstclqueue-private.h"
+
+static gboolean
+has_trait (GstCLMemory *self, GstCLTraits trait)
+{
+  return (self->traits & trait) != 0;
+}
+
+/* Lanes run in order, so the newest fence of a lane stands for the others. */
+static void
+add_user (GstCLMemory *self, GstCLFence *fence)
+{
+  for (guint i = self->users->len; i-- > 0;) {
+    GstCLFence *user = g_ptr_array_index (self->users, i);
+
+    if (user->lane ? user->lane == fence->lane ||
+                g_atomic_int_get (&user->status) <= CL_COMPLETE
+                   : gst_cl_fence_poll (user))
+      g_ptr_array_remove_index_fast (self->users, i);
+  }
+  g_ptr_array_add (self->users, gst_cl_fence_ref (fence));
+}
+
+/* @fence follows all earlier users, and so replaces them. */
+static void
+set_writer (GstCLMemory *self, GstCLFence *fence)
+{
+  g_ptr_array_set_size (self->users, 0);
+  add_user (self, fence);
+  gst_cl_fence_set (&self->written, fence);
+  gst_cl_fence_set (&self->arrival, NULL);
+}
+
+static gboolean
+evaluate_recipe (GstCLMemory *self)
+{
+  g_rec_mutex_lock (&self->recipe_lock);
+  const GstCLRecipeClass *klass = self->recipe_class;
+  gpointer recipe = g_steal_pointer (&self->recipe);
+  if (recipe)
+    self->recipe_failed = !klass->evaluate (recipe, &self->parent);
+  gboolean ok = !self->recipe_failed;
+  g_rec_mutex_unlock (&self->recipe_lock);
+
+  if (recipe)
+    klass->unref (recipe);
+  return ok;
+}
+
+static gboolean
+check_content (GstCLMemory *self, GstMapFlags access, GError **error)
+{
+  if (!(access & GST_MAP_READ))
+    self->is_lost = FALSE;
+  return !self->is_lost ||
+      gst_cl_fail (error, GST_CL_ERROR_DRIVER,
+          "An earlier failure left a buffer half computed. Stop the pipeline "
+          "and start it again.");
+}
+
+static gboolean
+update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
+{
+  if (!gst_cl_memory_ensure_device (self, queue, error))
+    return FALSE;
+  /* A decoder keeps its reference frames mapped for writing. */
+  if (has_trait (self, GST_CL_TRAIT_COHERENT) ||
+      (!self->device_is_stale && self->write_maps == 0))
+    return TRUE;
+
+  /* On unified memory this is the hand-over that OpenCL defines for a buffer
+   * over the same address, and nothing moves. */
+  g_autoptr (GstCLFence) fence = gst_cl_queue_transfer (queue, TRUE, self->host,
+      self->device, self->parent.maxsize, self->users, NULL, error);
+  if (!fence)
+    return FALSE;
+  if (has_trait (self, GST_CL_TRAIT_DISCRETE))
+    queue->counters->bytes_uploaded += self->parent.maxsize;
+  set_writer (self, fence);
+  gst_cl_fence_set (&self->transfer, fence);
+  self->device_is_stale = FALSE;
+  return TRUE;
+}
+
+static gboolean
+update_host (GstCLMemory *self, GError **error)
+{
+  if (!gst_cl_memory_ensure_host (self, error))
+    return FALSE;
+  if (!self->host_is_stale)
+    return TRUE;
+
+  g_autoptr (GstCLFence) fence = NULL;
+  if (has_trait (self, GST_CL_TRAIT_COHERENT)) {
+    fence = gst_cl_fence_ref (self->written);
+  } else {
+    g_autoptr (GPtrArray) waits = g_ptr_array_new ();
+
+    g_ptr_array_add (waits, self->written);
+    fence = gst_cl_queue_transfer (self->written->queue, FALSE, self->host,
+        self->device, self->parent.maxsize, waits, self->written, error);
+    if (!fence)
+      return FALSE;
+    if (has_trait (self, GST_CL_TRAIT_DISCRETE))
+      fence->queue->counters->bytes_downloaded += self->parent.maxsize;
+    add_user (self, fence);
+    gst_cl_fence_set (&self->transfer, fence);
+  }
+  gst_cl_fence_set (&self->arrival, fence);
+  self->host_is_stale = FALSE;
+  return TRUE;
+}
+
+void
+gst_cl_memory_wait_for_host (GstCLMemory *self)
+{
+  g_autoptr (GPtrArray) fences = gst_cl_fence_array_new ();
+
+  g_mutex_lock (&self->lock);
+  if (!has_trait (self, GST_CL_TRAIT_DISCRETE) || self->notify)
+    g_ptr_array_extend (
+        fences, self->users, (GCopyFunc) (GCallback) gst_cl_fence_ref, NULL);
+  else if (self->transfer)
+    g_ptr_array_add (fences, gst_cl_fence_ref (self->transfer));
+  g_mutex_unlock (&self->lock);
+
+  /* Their outcome concerns those who read what they wrote. */
+  for (guint i = 0; i < fences->len; i++)
+    gst_cl_fence_wait (g_ptr_array_index (fences, i), NULL);
+}
+
+gpointer
+gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  g_autoptr (GstCLFence) written = NULL;
+  g_autoptr (GstCLFence) arrival = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (!evaluate_recipe (self))
+    return NULL;
+
+  g_mutex_lock (&self->lock);
+  gboolean ok =
+      check_content (self, info->flags, &error) && update_host (self, &error);
+  gst_cl_fence_set (&written, self->written);
+  gst_cl_fence_set (&arrival, self->arrival);
+  g_mutex_unlock (&self->lock);
+
+  if (!ok || (arrival && !gst_cl_fence_wait (arrival, &error))) {
+    GST_WARNING_OBJECT (self->context, "cannot map: %s", error->message);
+    if (written)
+      gst_cl_queue_report (written->queue, error);
+    return NULL;
+  }
+  if (info->flags & GST_MAP_WRITE)
+    gst_cl_memory_wait_for_host (self);
+
+  g_mutex_lock (&self->lock);
+  self->maps++;
+  self->write_maps += (info->flags & GST_MAP_WRITE) != 0;
+  g_mutex_unlock (&self->lock);
+  return self->host;
+}
+
+void
+gst_cl_memory_unmap (GstMemory *memory, GstMapInfo *info)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+
+  g_mutex_lock (&self->lock);
+  self->maps--;
+  if (info->flags & GST_MAP_WRITE) {
+    self->write_maps--;
+    self->device_is_stale = TRUE;
+  }
+  g_mutex_unlock (&self->lock);
+}
+
+void
+gst_cl_memory_prefetch (GstMemory *memory)
+{
+  if (!gst_cl_memory_get_context (memory))
+    return;
+
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+  /* After a failure the map tries again, and reports. */
+  if (self->host_is_stale)
+    update_host (self, NULL);
+}
+
+cl_mem
+gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
+    GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+
+  if (gst_cl_memory_get_context (memory) != queue->context) {
+    gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "A kernel was given memory that is not of its OpenCL context.");
+    return NULL;
+  }
+  if (!access)
+    return self->device;
+  if (!evaluate_recipe (self)) {
+    gst_cl_fail (error, GST_CL_ERROR_DRIVER,
+        "The element before this one failed to compute its frame.");
+    return NULL;
+  }
+
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+  gboolean is_new = !self->device;
+  if (!check_content (self, access, error) ||
+      !update_device (self, queue, error))
+    return NULL;
+
+  /* A writer depends on the clearing of a new buffer, too. */
+  if (((access & GST_MAP_READ) || is_new) && self->written) {
+    g_ptr_array_add (waits, gst_cl_fence_ref (self->written));
+    g_ptr_array_add (inputs, gst_cl_fence_ref (self->written));
+  }
+  for (guint i = 0; (access & GST_MAP_WRITE) && i < self->users->len; i++) {
+    g_ptr_array_add (
+        waits, gst_cl_fence_ref (g_ptr_array_index (self->users, i)));
+  }
+  return self->device;
+}
+
+void
+gst_cl_memory_end_use (GstMemory *memory, GstMapFlags access, GstCLFence *fence)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  if (access & GST_MAP_WRITE) {
+    set_writer (self, fence);
+    self->host_is_stale = TRUE;
+  } else {
+    add_user (self, fence);
+  }
+}
+
+void
+gst_cl_memory_abandon_write (GstMemory *memory)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  self->is_lost = TRUE;
+}
+
+gboolean
+gst_cl_memory_upload (GstMemory *memory, GstCLQueue *queue, GError **error)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  return update_device (self, queue, error);
+}
+
+gboolean
+gst_cl_memory_is_exclusive (GstMemory *memory)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  return gst_memory_is_writable (memory) && !GST_MEMORY_IS_READONLY (memory) &&
+      !memory->parent && self->maps == 0;
+}
+
+void
+gst_cl_memory_defer (
+    GstMemory *memory, const GstCLRecipeClass *klass, gpointer recipe)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+
+  g_rec_mutex_lock (&self->recipe_lock);
+  const GstCLRecipeClass *old_class = self->recipe_class;
+  gpointer old = self->recipe;
+  self->recipe_class = klass;
+  self->recipe = recipe;
+  self->recipe_failed = FALSE;
+  g_rec_mutex_unlock (&self->recipe_lock);
+
+  if (old)
+    old_class->unref (old);
+}
+
+gpointer
+gst_cl_memory_get_recipe (GstMemory *memory, const GstCLRecipeClass *klass)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker =
+      g_rec_mutex_locker_new (&self->recipe_lock);
+
+  return self->recipe && self->recipe_class == klass && !memory->parent
+      ? klass->ref (self->recipe)
+      : NULL;
+}
+
+void
+gst_cl_memory_discard (GstMemory *memory)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+
+  gst_cl_memory_defer (memory, NULL, NULL);
+
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+  self->host_is_stale = self->device_is_stale = self->is_lost = FALSE;
+  gst_cl_fence_set (&self->written, NULL);
+  gst_cl_fence_set (&self->arrival, NULL);
+}

@@ -1,0 +1,7 @@
+element_names += [
+  'clconcat',
+]
+
+element_sources += files(
+  'gstclconcat.c',
+)

@@ -1,0 +1,8 @@
+element_names += [
+  'cltidl',
+]
+
+element_sources += files(
+  'gstclresults.c',
+  'gstcltidl.c',
+)

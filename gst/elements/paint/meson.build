@@ -1,0 +1,7 @@
+element_names += [
+  'cloverlay',
+]
+
+element_sources += files(
+  'gstcloverlay.c',
+)

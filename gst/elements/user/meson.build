@@ -1,0 +1,7 @@
+element_names += [
+  'clkernel',
+]
+
+element_sources += files(
+  'gstclkernelelement.c',
+)

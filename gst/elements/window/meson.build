@@ -1,0 +1,9 @@
+element_names += [
+  'clmedian',
+  'cltemporalmedian',
+]
+
+element_sources += files(
+  'gstclmedian.c',
+  'gstcltemporalmedian.c',
+)

@@ -1,0 +1,13 @@
+ops_sources += files(
+  'gstclexpressionop.c',
+  'gstclfunctionop.c',
+  'gstclusersource.c',
+  'gstclvectorizer.c',
+)
+
+ops_kernels += files(
+  kernel_dir / 'user/expression-end.cl',
+  kernel_dir / 'user/expression.cl',
+  kernel_dir / 'user/frame.cl',
+  kernel_dir / 'user/function.cl',
+)

@@ -1,0 +1,5 @@
+programs = {
+  'pairing': files('pairing.c'),
+  'streaming': files('streaming.c'),
+  'subclass': files('subclass.c'),
+}

@@ -1,0 +1,10 @@
+programs = {
+  'cltidl': files('cltidl.c'),
+  'cltidl-overlap': files('cltidl-overlap.c'),
+  'tidlfiles': files('tidlfiles.c'),
+  'tidlkernels': files('tidlkernels.c'),
+  'tidllayers': files('tidllayers.c'),
+  'tidlmedia': files('tidlmedia.c'),
+  'tidlmodels': files('tidlmodels.c'),
+  'tidlvideo': files('tidlvideo.c'),
+}

@@ -1,0 +1,3 @@
+programs = {
+  'cloverlay': files('cloverlay.c'),
+}

@@ -1,0 +1,8 @@
+programs = {
+  'cases': files('cases.c'),
+  'faults': files('faults.c'),
+  'guest': files('guest.c'),
+  'limits': files('limits.c'),
+  'soak': files('soak.c'),
+  'storm': files('storm.c', 'storm-stages.c'),
+}
