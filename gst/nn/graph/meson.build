@@ -1,0 +1,5 @@
+nn_sources += files(
+  'gstnnerror.c',
+  'gstnngraph.c',
+  'gstnntensor.c',
+)

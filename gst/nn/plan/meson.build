@@ -1,0 +1,4 @@
+nn_sources += files(
+  'gstnnheap.c',
+  'gstnnplan.c',
+)

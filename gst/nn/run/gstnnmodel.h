@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A planned network whose weights and programs are on a device. A model never
+ * changes, so any number of runs on any threads may share it. */
+#pragma once
+
+#include <gst/cl/cl.h>
+#include <gst/nn/plan/gstnnplan.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  GstCLContext *context;
+  GstNnPlan *plan;
+  GstMemory *weights;
+  /* Whether the device can run each launch that needs whole groups. If it
+   * cannot, plan again for a more modest schedule. */
+  gboolean fits_device;
+
+  /*< private >*/
+  gint n_references;
+  gchar *key;
+} GstNnModel;
+
+/* Returns the schedule that suits the context's device. */
+GstNnSchedule gst_nn_schedule_choose (GstCLContext *context);
+
+/* Takes @plan, builds its programs and moves its weights to the device. */
+GstNnModel *gst_nn_model_new (
+    GstCLContext *context, GstNnPlan *plan, GError **error);
+GstNnModel *gst_nn_model_ref (GstNnModel *model);
+void gst_nn_model_unref (GstNnModel *model);
+
+typedef GstNnModel *(*GstNnModelFunc) (
+    GstCLContext *context, gpointer user_data, GError **error);
+
+/* Returns the model that is in use on @context under @key, or else a new one
+ * from @make. The key must cover all that the model depends on, including the
+ * contents of its files. Callers with the same key wait for the first. */
+GstNnModel *gst_nn_model_obtain (GstCLContext *context, const gchar *key,
+    GstNnModelFunc make, gpointer user_data, GError **error);
+
+/* Returns a new GstCLKernel for each of the plan's kernels. */
+GPtrArray *gst_nn_model_create_kernels (
+    const GstNnModel *model, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstNnModel, gst_nn_model_unref)
+
+G_END_DECLS

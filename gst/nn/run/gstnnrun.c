@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <gst/nn/run/gstnnrun.h>
+
+#include <string.h>
+
+void
+gst_nn_run_free (GstNnRun *run)
+{
+  g_clear_pointer (&run->kernels, g_ptr_array_unref);
+  g_clear_pointer (&run->heap, gst_memory_unref);
+  gst_nn_model_unref (run->model);
+  g_free (run);
+}
+
+static GstMemory *
+create_heap (const GstNnModel *model, GError **error)
+{
+  const GstNnPlan *plan = model->plan;
+  gsize size = gst_nn_plan_get_heap_size (plan);
+  g_autofree guint8 *image = NULL;
+
+  if (plan->state->len > 0) {
+    image = g_try_malloc0 (size);
+    if (!image) {
+      gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+          "The host lacks the %" G_GSIZE_FORMAT " bytes that the network needs",
+          size);
+      return NULL;
+    }
+    memcpy (image + plan->state_offset, plan->state->data, plan->state->len);
+  }
+  return gst_cl_memory_new (model->context, size, image, error);
+}
+
+GstNnRun *
+gst_nn_run_new (GstNnModel *model, GError **error)
+{
+  g_autoptr (GstNnRun) run = g_new0 (GstNnRun, 1);
+
+  run->model = gst_nn_model_ref (model);
+  if (!(run->heap = create_heap (model, error)) ||
+      !(run->kernels = gst_nn_model_create_kernels (model, error)))
+    return NULL;
+  return g_steal_pointer (&run);
+}
+
+gboolean
+gst_nn_run_call (GstNnRun *run, GstCLQueue *queue, guint kernel, gsize n_groups,
+    gsize group_size, const GstCLArg *args, guint n_args, GError **error)
+{
+  GstCLKernel *built = g_ptr_array_index (run->kernels, kernel);
+  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (built));
+  GstCLRange range = { .items = { n_groups * group }, .group = { group } };
+
+  return gst_cl_queue_launch (queue, built, &range, args, n_args, error);
+}
+
+gboolean
+gst_nn_run_launch (
+    GstNnRun *run, GstCLQueue *queue, const GstNnLaunch *launch, GError **error)
+{
+  GstCLArg args[] = { GST_CL_ARG_INOUT (run->heap),
+    GST_CL_ARG_IN (run->model->weights),
+    GST_CL_ARG_BYTES (g_bytes_get_data (launch->arguments, NULL),
+        g_bytes_get_size (launch->arguments)) };
+
+  return gst_nn_run_call (run, queue, launch->kernel, launch->n_groups,
+      launch->group_size, args, G_N_ELEMENTS (args), error);
+}
+
+gboolean
+gst_nn_run_process (GstNnRun *run, GstCLQueue *queue, GError **error)
+{
+  const GArray *launches = run->model->plan->launches;
+
+  for (guint i = 0; i < launches->len; i++) {
+    if (!gst_nn_run_launch (
+            run, queue, &g_array_index (launches, GstNnLaunch, i), error))
+      return FALSE;
+  }
+  return TRUE;
+}

@@ -1,0 +1,4 @@
+nn_sources += files(
+  'gstnnmodel.c',
+  'gstnnrun.c',
+)
