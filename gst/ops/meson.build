@@ -7,6 +7,7 @@ subdir('median')
 subdir('paint')
 subdir('pointwise')
 subdir('user')
+subdir('window')
 
 ops_library = static_library('gstclops', ops_sources,
   embed.process(ops_kernels, preserve_path_from: source_root),

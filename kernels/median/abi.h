@@ -1,37 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arguments of the median's kernels. The host compiles this file too. */
+/* The arguments of the median's kernels. The host compiles this file too. It
+ * follows kernels/window/abi.h. */
 #ifndef KERNELS_MEDIAN_ABI_H
 #define KERNELS_MEDIAN_ABI_H
 
 #ifdef __OPENCL_VERSION__
-typedef ulong MedianSlope;
+typedef ulong MedianWord;
 #else
-typedef cl_ulong MedianSlope;
+typedef cl_ulong MedianWord;
 #endif
 
 /* One plane's work, for every method. */
 typedef struct {
   /* With IGNORE_ZERO, the wanted one of j + 1 samples is j * rank_slope >> 40;
    * without, it is @rank. Both count from 0. */
-  MedianSlope rank_slope;
+  MedianWord rank_slope;
   int radius;
   int rank;
-  /* Across, a sample's neighbours are @step samples away. */
-  int row_samples;
-  int step;
-  /* Down, they are @row_step rows away: 2 for Bayer and for fields. The plane
-   * has @layers pictures of @height rows. */
-  int height;
-  int row_step;
-  int layers;
-  /* A sample is filtered if its bit in @filtered is set. The bit is its layer
-   * modulo @layer_period if that is above 1, else its column modulo @period.
-   * The others are copied, or with @keeps_output stay as an earlier pass left
-   * them. */
-  int period;
-  int layer_period;
-  int filtered;
-  int keeps_output;
+  Grid grid;
   /* A sample stays if it is within this of the result; negative for never. */
   float threshold;
 } Pass;
@@ -47,14 +33,14 @@ typedef struct {
   int count;
 } Tiling;
 
-/* The labels of that many rows fill a 64-bit word. */
+/* A block has as many rows as a 64-bit word has labels. */
 #define BLOCK_ROWS 8
 /* A work-item's counters, and the labels that they tell apart; see counts.cl.
  */
 #define COUNTERS 16
-#define LANE_LABELS (COUNTERS - 1)
+#define SLICE_LABELS (COUNTERS - 1)
 
-/* The tiles that a GPU takes at once; see batch.cl. */
+/* The tiles that a GPU takes at once; see wave.cl. */
 typedef struct {
   int first_tile;
   int n_tiles;
@@ -65,8 +51,8 @@ typedef struct {
    * and by find_ranks. */
   int runs;
   int rank_runs;
-  /* Work-items that share the labels between them. */
-  int lanes;
+  /* Slices into which the range of labels is cut, each for one work-item. */
+  int slices;
   /* Sorted samples that have the same label. */
   int bucket_size;
   /* The size of a tile's scratch, which starts with its labels, and the offsets
@@ -78,6 +64,19 @@ typedef struct {
   int checkpoints;
   int ranks;
   int picks;
-} Batch;
+} Wave;
+
+/* The state of cltemporalmedian's ring of frames; see temporal.cl. */
+typedef struct {
+  /* Bit n is what one more ignored zero adds to the rank, after n of them. */
+  MedianWord rank_rises;
+  /* The rank if no zero is ignored. */
+  int rank;
+  /* The slots before @filled hold frames; this frame goes into @slot. */
+  int filled;
+  int slot;
+  int row_samples;
+  int rows;
+} Ring;
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Follows batch.cl, tile-keys.cl and sort.cl, for keys of more than 8 bits. A
+/* Follows wave.cl, tile-keys.cl and sort.cl, for keys of more than 8 bits. A
  * tile's input, SIDE samples wide, is sorted and cut into buckets of equal
  * size, and a sample's label is its bucket. A window's result is then found by
  * a scan of the coordinates of one bucket's members. */
@@ -35,8 +35,8 @@ list_items (Tile tile, Pass pass, int count, __global Item *items,
 {
   int me = get_local_id (0), own_zeros = 0;
 
-  if (me < DIGITS * RADIX)
-    places[me] = 0;
+  for (int i = me; i < DIGITS * RADIX; i += GROUP)
+    places[i] = 0;
   if (me == 0)
     *zeros = 0;
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -46,13 +46,13 @@ list_items (Tile tile, Pass pass, int count, __global Item *items,
 
     UNROLL
     for (int i = 0; i < OWN_ITEMS; i++) {
-      uint place = first + i * SORT_GROUP;
+      uint place = first + i * GROUP;
 
       keys[i] = load_key (tile, pass, place % SIDE, place / SIDE);
     }
     UNROLL
     for (int i = 0; i < OWN_ITEMS; i++) {
-      uint place = first + i * SORT_GROUP;
+      uint place = first + i * GROUP;
 
       items[place] = (Item) keys[i] << KEY_SHIFT | place;
       own_zeros += keys[i] == 0;
@@ -79,7 +79,7 @@ list_items (Tile tile, Pass pass, int count, __global Item *items,
 
 /* @member counts from the first sample that is not an ignored zero. */
 INLINE void
-label_sample (__global uchar *own, Batch batch, uint place, int member)
+label_sample (__global uchar *own, Wave wave, uint place, int member)
 {
   __global uchar *label = own + LABEL_PLACE (place % SIDE, place / SIDE, SIDE);
 
@@ -89,24 +89,24 @@ label_sample (__global uchar *own, Batch batch, uint place, int member)
   }
 
   __global Chunk *chunk =
-      (__global Chunk *) (own + batch.members) + member / CHUNK;
+      (__global Chunk *) (own + wave.members) + member / CHUNK;
   int word = member % 4, field = member % CHUNK / 4;
 
-  *label = IGNORE_ZERO + (uint) member / batch.bucket_size;
+  *label = IGNORE_ZERO + (uint) member / wave.bucket_size;
   chunk->fields[0][word][field] = place % SIDE;
   chunk->fields[1][word][field] = place / SIDE;
 }
 
 /* A work-group takes a tile. */
-__kernel __attribute__ ((reqd_work_group_size (SORT_GROUP, 1, 1))) void
-label_tiles (BATCH_ARGUMENTS)
+__kernel __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
+label_tiles (WAVE_ARGUMENTS)
 {
   __local Sorter sorter;
   __local uint places[DIGITS * RADIX];
   __local int zeros;
-  Tile tile = FIND_TILE (batch.first_tile + get_group_id (1));
+  Tile tile = FIND_TILE (wave.first_tile + get_group_id (1));
   __global uchar *own = TILE_SCRATCH (get_group_id (1));
-  __global Item *items = (__global Item *) (own + batch.items);
+  __global Item *items = (__global Item *) (own + wave.items);
   int rows = (tile.height + 2 * pass.radius + BLOCK_ROWS - 1) & -BLOCK_ROWS;
   int area = tile.is_filtered ? rows * SIDE : 0;
   int blocks = (area + SORT_BLOCK - 1) / SORT_BLOCK;
@@ -115,11 +115,11 @@ label_tiles (BATCH_ARGUMENTS)
 
   /* The items go to and fro between two lists. */
   NO_UNROLL
-  for (int step = 0; step < DIGITS * blocks; step++) {
-    int digit = step / blocks;
+  for (int n = 0; n < DIGITS * blocks; n++) {
+    int digit = n / blocks;
 
     distribute_block (&sorter, places + digit * RADIX,
-        items + digit % 2 * SIDE * SIDE + step % blocks * SORT_BLOCK,
+        items + digit % 2 * SIDE * SIDE + n % blocks * SORT_BLOCK,
         items + (1 - digit % 2) * SIDE * SIDE, KEY_SHIFT + digit * DIGIT_BITS);
   }
 
@@ -130,10 +130,10 @@ label_tiles (BATCH_ARGUMENTS)
 
     UNROLL
     for (int i = 0; i < OWN_ITEMS; i++)
-      own_places[i] = (uint) items[first + i * SORT_GROUP] % (SIDE * SIDE);
+      own_places[i] = (uint) items[first + i * GROUP] % (SIDE * SIDE);
     UNROLL
     for (int i = 0; i < OWN_ITEMS; i++)
-      label_sample (own, batch, own_places[i], first + i * SORT_GROUP - zeros);
+      label_sample (own, wave, own_places[i], first + i * GROUP - zeros);
   }
 }
 
@@ -158,7 +158,7 @@ test_chunk (__global const Chunk *chunk, int x, int y, int side)
 /* The scan ends within the bucket, which the counts have shown to hold the
  * result. */
 INLINE Key
-find_key (__global const uchar *own, Batch batch, Tile tile, Pass pass, int x,
+find_key (__global const uchar *own, Wave wave, Tile tile, Pass pass, int x,
     int y, uint pick)
 {
   int bucket = (int) (pick % (1 << LABEL_BITS)) - IGNORE_ZERO;
@@ -167,8 +167,8 @@ find_key (__global const uchar *own, Batch batch, Tile tile, Pass pass, int x,
   if (bucket < 0)
     return 0;
 
-  __global const Chunk *chunk = (__global const Chunk *) (own + batch.members) +
-      bucket * (batch.bucket_size / CHUNK);
+  __global const Chunk *chunk = (__global const Chunk *) (own + wave.members) +
+      bucket * (wave.bucket_size / CHUNK);
   for (;; chunk++) {
     inside = test_chunk (chunk, x, y, 2 * pass.radius + 1);
     if (rank < popcount (inside))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Follows counts.cl. A work-item slides along a block with the counts of its
- * top window, and of the rows that enter and leave in each step down from it.
+ * top window, and of the rows that enter and leave in each move down from it.
  * The host sets SHORT_ROWS if those rows have fewer than 128 samples, and
  * SORTED if a label stands for a bucket of samples. */
 
@@ -14,17 +14,17 @@ typedef struct {
 
 #define BIAS (SHORT_ROWS ? 0x80808080u : 0)
 
-/* One lane's part of a checkpoint. */
+/* One slice's part of a checkpoint. */
 typedef struct {
   LineCounts counts;
   uint4 labels;
 } Column;
 
 INLINE Column
-read_column (__global const uint4 *checkpoints, Batch batch, int lane, int x)
+read_column (__global const uint4 *checkpoints, Wave wave, int slice, int x)
 {
-  __global const uint4 *checkpoint = checkpoints + x * (batch.lanes + 1);
-  Column column = { checkpoint[lane], checkpoint[batch.lanes] };
+  __global const uint4 *checkpoint = checkpoints + x * (wave.slices + 1);
+  Column column = { checkpoint[slice], checkpoint[wave.slices] };
 
   return column;
 }
@@ -45,10 +45,11 @@ add_column (Windows *windows, __local const LineCounts *singles, Column column,
   }
 }
 
-/* Writes the pick if it lies in this lane. The last lane also takes what lies
- * beyond it. */
+/* Writes the pick if it lies in this slice. The last slice also takes a rank
+ * that lies beyond it. */
 INLINE void
-pick (WindowCounts counts, uint rank, bool is_last, int lane, __global uint *to)
+pick (
+    WindowCounts counts, uint rank, bool is_last, int slice, __global uint *to)
 {
   if (rank < (counts.s0 & LOW_HALF) || (rank >= counts.s7 >> 16 && !is_last))
     return;
@@ -63,7 +64,7 @@ pick (WindowCounts counts, uint rank, bool is_last, int lane, __global uint *to)
   uint within = SORTED ? rank - (past_1 ? two >> 16 : two & LOW_HALF) : 0;
 
   *to = within << LABEL_BITS |
-      (lane * LANE_LABELS + 8 * past_8 + 4 * past_4 + 2 * past_2 + past_1);
+      (slice * SLICE_LABELS + 8 * past_8 + 4 * past_4 + 2 * past_2 + past_1);
 }
 
 typedef union {
@@ -71,32 +72,32 @@ typedef union {
   ushort rows[BLOCK_ROWS];
 } Ranks;
 
-/* A block is cut into @runs. With @finds_ranks only the first lane runs, since
+/* A block is cut into @runs. With @finds_ranks only the first slice runs, since
  * its second counter is the number of zeros. */
 INLINE void
-slide (BATCH_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
+slide (WAVE_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
 {
-  int lanes = finds_ranks ? 1 : batch.lanes, side = 2 * pass.radius + 1;
-  int lane = get_global_id (0) % lanes;
-  int block = get_global_id (0) / lanes % batch.blocks;
-  int run = get_global_id (0) / lanes / batch.blocks, index = run / runs;
-  __local const LineCounts *singles = fill_singles (table, lane);
+  int slices = finds_ranks ? 1 : wave.slices, side = 2 * pass.radius + 1;
+  int slice = get_global_id (0) % slices;
+  int block = get_global_id (0) / slices % wave.blocks;
+  int run = get_global_id (0) / slices / wave.blocks, index = run / runs;
+  __local const LineCounts *singles = fill_singles (table, slice);
 
-  if (index >= batch.n_tiles)
+  if (index >= wave.n_tiles)
     return;
 
-  Tile tile = FIND_TILE (batch.first_tile + index);
+  Tile tile = FIND_TILE (wave.first_tile + index);
   int first = run % runs * tile.width / runs;
   int end = (run % runs + 1) * tile.width / runs;
   if (!tile.is_filtered || block * BLOCK_ROWS >= tile.height || first == end)
     return;
 
   __global uchar *own = TILE_SCRATCH (index);
-  __global const uint4 *checkpoints = find_checkpoint (own, batch, block, 0);
+  __global const uint4 *checkpoints = find_checkpoint (own, wave, block, 0);
   __global uint *picks =
-      (__global uint *) (own + batch.picks) + block * BLOCK_ROWS * tiling.width;
+      (__global uint *) (own + wave.picks) + block * BLOCK_ROWS * tiling.width;
   __global uint4 *block_ranks =
-      (__global uint4 *) (own + batch.ranks) + block * tiling.width;
+      (__global uint4 *) (own + wave.ranks) + block * tiling.width;
   Windows windows;
 
   windows.top = 0;
@@ -104,22 +105,22 @@ slide (BATCH_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
   for (int row = 0; row < BLOCK_ROWS - 1; row++)
     windows.gained[row] = windows.lost[row] = BIAS;
 
-  /* The first column is counted twice, so that every step has one to drop. */
+  /* The first column is counted twice, so that every move has one to drop. */
   for (int x = first - 1; x < first + side - 1; x++) {
     add_column (&windows, singles,
-        read_column (checkpoints, batch, lane, max (x, first)), 1);
+        read_column (checkpoints, wave, slice, max (x, first)), 1);
   }
 
-  /* Reading a step ahead hides the wait for memory. */
-  Column left = read_column (checkpoints, batch, lane, first);
-  Column right = read_column (checkpoints, batch, lane, first + side - 1);
+  /* Reading a column ahead hides the wait for memory. */
+  Column left = read_column (checkpoints, wave, slice, first);
+  Column right = read_column (checkpoints, wave, slice, first + side - 1);
   for (int x = first; x < end; x++) {
     Column leaving = left, entering = right;
     Ranks ranks;
 
-    left = read_column (checkpoints, batch, lane, x);
+    left = read_column (checkpoints, wave, slice, x);
     right =
-        read_column (checkpoints, batch, lane, min (x + 1, end - 1) + side - 1);
+        read_column (checkpoints, wave, slice, min (x + 1, end - 1) + side - 1);
     if (IGNORE_ZERO && !finds_ranks)
       ranks.words = block_ranks[x];
     add_column (&windows, singles, leaving, -1);
@@ -135,7 +136,7 @@ slide (BATCH_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
         ranks.rows[row] = rank_among (pass, side * side, counts.s0 >> 16);
       else
         pick (counts, IGNORE_ZERO ? ranks.rows[row] : pass.rank,
-            lane == lanes - 1, lane, &picks[row * tiling.width + x]);
+            slice == slices - 1, slice, &picks[row * tiling.width + x]);
     }
     if (finds_ranks)
       block_ranks[x] = ranks.words;
@@ -145,18 +146,18 @@ slide (BATCH_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
 #define SLIDE(runs, finds_ranks) \
   __local LineCounts table[2 * LABELS]; \
   slide (in, in_offset, in_stride, out, out_offset, out_stride, pass, tiling, \
-      scratch, batch, table, runs, finds_ranks)
+      scratch, wave, table, runs, finds_ranks)
 
 #if IGNORE_ZERO
 __kernel void
-find_ranks (BATCH_ARGUMENTS)
+find_ranks (WAVE_ARGUMENTS)
 {
-  SLIDE (batch.rank_runs, true);
+  SLIDE (wave.rank_runs, true);
 }
 #endif
 
 __kernel void
-count_rows (BATCH_ARGUMENTS)
+count_rows (WAVE_ARGUMENTS)
 {
-  SLIDE (batch.runs, false);
+  SLIDE (wave.runs, false);
 }

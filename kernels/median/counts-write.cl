@@ -3,11 +3,11 @@
 
 /* A work-item takes a column of one block of rows. */
 __kernel void
-write_tiles (BATCH_ARGUMENTS)
+write_tiles (WAVE_ARGUMENTS)
 {
-  Tile tile = FIND_TILE (batch.first_tile + get_global_id (1));
+  Tile tile = FIND_TILE (wave.first_tile + get_global_id (1));
   __global const uchar *own = TILE_SCRATCH (get_global_id (1));
-  __global const uint *picks = (__global const uint *) (own + batch.picks);
+  __global const uint *picks = (__global const uint *) (own + wave.picks);
   int x = get_global_id (0) % tiling.width;
   int top = get_global_id (0) / tiling.width * BLOCK_ROWS;
 
@@ -15,7 +15,7 @@ write_tiles (BATCH_ARGUMENTS)
     return;
   for (int y = top; y < min (top + BLOCK_ROWS, tile.height); y++) {
     Key key = tile.is_filtered
-        ? find_key (own, batch, tile, pass, x, y, picks[y * tiling.width + x])
+        ? find_key (own, wave, tile, pass, x, y, picks[y * tiling.width + x])
         : 0;
 
     store_key (tile, pass, x, y, key);

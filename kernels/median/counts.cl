@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Follows batch.cl. Finds a rank in every window of a tile of labels, at a cost
+/* Follows wave.cl. Finds a rank in every window of a tile of labels, at a cost
  * that depends neither on the picture nor on the window's area.
  *
- * A work-item owns a lane: 16 cumulative counters for consecutive labels,
- * packed into words. Neighbouring lanes overlap by a counter, so each can tell
- * alone whether the rank falls within it, and work-items never exchange
- * anything.
+ * A work-item owns a slice of the range of labels: 16 cumulative counters for
+ * consecutive labels, packed into words. Neighbouring slices overlap by a
+ * counter, so each can tell alone whether the rank falls within it, and
+ * work-items never exchange anything.
  *
  * count_columns slides down a column and leaves a checkpoint at the top of each
  * block of rows, from which counts-rows.cl goes on. A checkpoint for every row
@@ -37,10 +37,10 @@ ones_from (int first, int word)
       (high + 1 >= first) << 24;
 }
 
-/* Counter i of a lane says how many labels are below the lane's first plus i.
- * Returns the counts of a single sample for @lane, by label. */
+/* Counter i of a slice says how many labels are below the slice's first plus i.
+ * Returns the counts of a single sample for @slice, by label. */
 INLINE __local const LineCounts *
-fill_singles (__local LineCounts table[2 * LABELS], int lane)
+fill_singles (__local LineCounts table[2 * LABELS], int slice)
 {
   for (int i = get_local_id (0); i < 2 * LABELS; i += get_local_size (0)) {
     int first = i - LABELS + 1;
@@ -49,7 +49,7 @@ fill_singles (__local LineCounts table[2 * LABELS], int lane)
         ones_from (first, 2), ones_from (first, 3));
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-  return table + LABELS - lane * LANE_LABELS;
+  return table + LABELS - slice * SLICE_LABELS;
 }
 
 /* The label of @row among those of a block's column. */
@@ -59,23 +59,23 @@ label_of (uint2 labels, int row)
   return (row < 4 ? labels.x : labels.y) >> row % 4 * 8 & 0xffu;
 }
 
-/* A checkpoint has each lane's counts, and then the labels that enter (lo) and
- * leave (hi) in the steps down from it. */
+/* A checkpoint has each slice's counts, and then the labels that enter (lo) and
+ * leave (hi) in the moves down from it. */
 INLINE __global uint4 *
-find_checkpoint (__global uchar *own, Batch batch, int block, int x)
+find_checkpoint (__global uchar *own, Wave wave, int block, int x)
 {
-  return (__global uint4 *) (own + batch.checkpoints) +
-      (block * batch.columns + x) * (batch.lanes + 1);
+  return (__global uint4 *) (own + wave.checkpoints) +
+      (block * wave.columns + x) * (wave.slices + 1);
 }
 
 __kernel void
-count_columns (BATCH_ARGUMENTS)
+count_columns (WAVE_ARGUMENTS)
 {
   __local LineCounts table[2 * LABELS];
-  int lane = get_global_id (0) % batch.lanes;
-  int x = get_global_id (0) / batch.lanes, side = 2 * pass.radius + 1;
-  __local const LineCounts *singles = fill_singles (table, lane);
-  Tile tile = FIND_TILE (batch.first_tile + get_global_id (1));
+  int slice = get_global_id (0) % wave.slices;
+  int x = get_global_id (0) / wave.slices, side = 2 * pass.radius + 1;
+  __local const LineCounts *singles = fill_singles (table, slice);
+  Tile tile = FIND_TILE (wave.first_tile + get_global_id (1));
 
   if (!tile.is_filtered || x >= tile.width + side - 1)
     return;
@@ -87,27 +87,27 @@ count_columns (BATCH_ARGUMENTS)
   LineCounts counts = 0;
 
   for (int block = 0; block < lead; block++) {
-    uint2 column = as_uint2 (labels[block * batch.columns]);
+    uint2 column = as_uint2 (labels[block * wave.columns]);
 
     UNROLL
     for (int row = 0; row < BLOCK_ROWS; row++)
       counts += singles[label_of (column, row)];
   }
 
-  ulong upper = labels[lead * batch.columns];
+  ulong upper = labels[lead * wave.columns];
   for (int bit = 0; bit < shift; bit += 8)
     counts += singles[upper >> bit & 0xff];
 
   /* What enters from below the tile counts only towards rows with no output. */
   for (int block = 0; block * BLOCK_ROWS < tile.height; block++) {
-    __global uint4 *checkpoint = find_checkpoint (own, batch, block, x);
-    ulong lower = labels[min (block + lead + 1, last_block) * batch.columns];
+    __global uint4 *checkpoint = find_checkpoint (own, wave, block, x);
+    ulong lower = labels[min (block + lead + 1, last_block) * wave.columns];
     uint2 entering = as_uint2 (upper >> shift | lower << (64 - shift));
-    uint2 leaving = as_uint2 (labels[block * batch.columns]);
+    uint2 leaving = as_uint2 (labels[block * wave.columns]);
 
-    checkpoint[lane] = counts;
-    if (lane == 0)
-      checkpoint[batch.lanes] = (uint4) (entering, leaving);
+    checkpoint[slice] = counts;
+    if (slice == 0)
+      checkpoint[wave.slices] = (uint4) (entering, leaving);
     UNROLL
     for (int row = 0; row < BLOCK_ROWS; row++)
       counts +=

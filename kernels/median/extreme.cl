@@ -4,22 +4,21 @@
  * what lies outside the picture counts as 0.
  *
  * extreme_across quadruples the run that each value covers until it is as wide
- * as the window: four steps at most. extreme_down takes three comparisons a
+ * as the window: four rounds at most. extreme_down takes three comparisons a
  * sample at any radius (van Herk, 1992; Gil and Werman, 1993).
  *
- * It follows keys.cl under the prefixes "across" and "down". The scratch has
+ * It follows keys.cl under the prefixes "across" and "sample", the second for
+ * extreme_down, and kernels/window/vectors.cl. The scratch has
  * two planes of turned keys, with @pitch keys in a row. */
 
 typedef UNSIGNED_OF (across_SIZE) Key;
-
-#define MAX_MARGIN (2 * MAX_RADIUS * MAX_STEP)
 
 /* Where a picture's rows lie in the first plane of the scratch. */
 INLINE __global Key *
 scratch_row (__global Key *scratch, Pass pass, int pitch, uint picture, int y)
 {
-  int row = (picture >> (pass.row_step - 1)) * pass.height +
-      (picture & (pass.row_step - 1)) + y * pass.row_step;
+  int row = (picture >> (pass.grid.row_spacing - 1)) * pass.grid.height +
+      (picture & (pass.grid.row_spacing - 1)) + y * pass.grid.row_spacing;
 
   return scratch + (size_t) row * pitch;
 }
@@ -38,14 +37,14 @@ typedef struct __attribute__ ((packed, aligned (across_SIZE))) {
 INLINE across_bits
 load_turned (__global const uchar *row, int x, Pass pass)
 {
-  if (x >= 0 && x + across_LANES <= pass.row_samples)
+  if (x >= 0 && x + across_LANES <= pass.grid.row_samples)
     return TURN (
         across_bits, across_to_key (across_load (row + x * across_SIZE)));
-  if (x + across_LANES <= 0 || x >= pass.row_samples)
+  if (x + across_LANES <= 0 || x >= pass.grid.row_samples)
     return 0;
 
   /* The caller's vectors never straddle the start of the row. */
-  int count = pass.row_samples - x;
+  int count = pass.grid.row_samples - x;
   union {
     across_bits all;
     Key lanes[across_LANES];
@@ -57,8 +56,8 @@ load_turned (__global const uchar *row, int x, Pass pass)
   return keys.all;
 }
 
-/* The next step's last vector may reach past the last one of @length keys. Only
- * a group of one work-item has vectors. */
+/* The next round's last vector may reach past the last one of @length keys.
+ * Only a group of one work-item has vectors. */
 INLINE void
 clear_overhang (__local Key *keys, int length)
 {
@@ -70,12 +69,12 @@ clear_overhang (__local Key *keys, int length)
 __kernel __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
 extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
 {
-  __local Key buffers[2][SEGMENT + MAX_MARGIN + 3 * across_LANES];
-  int segments = (pass.row_samples + SEGMENT - 1) / SEGMENT;
+  __local Key buffers[2][SEGMENT + MARGINS];
+  int segments = (pass.grid.row_samples + SEGMENT - 1) / SEGMENT;
   int y = get_group_id (0) / segments,
       left = get_group_id (0) % segments * SEGMENT;
-  int width = min (SEGMENT, pass.row_samples - left);
-  int side = 2 * pass.radius + 1, reach = pass.radius * pass.step;
+  int width = min (SEGMENT, pass.grid.row_samples - left);
+  int side = 2 * pass.radius + 1, reach = pass.radius * pass.grid.spacing;
   int skipped = -reach & (across_LANES - 1), length = width + 2 * reach;
   int first = get_local_id (0) * across_LANES, stride = GROUP * across_LANES;
   int current = 0;
@@ -89,9 +88,9 @@ extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
   for (int run = 1; run < side; run *= 4) {
     __local Key *from = buffers[current] + (run == 1 ? skipped : 0);
     __local Key *to = buffers[1 - current];
-    int second = min (run, side - run) * pass.step;
-    int third = min (2 * run, side - run) * pass.step;
-    int fourth = min (3 * run, side - run) * pass.step;
+    int second = min (run, side - run) * pass.grid.spacing;
+    int third = min (2 * run, side - run) * pass.grid.spacing;
+    int fourth = min (3 * run, side - run) * pass.grid.spacing;
 
     length -= fourth;
     for (int i = first; i < length; i += stride) {
@@ -114,51 +113,37 @@ extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
   }
 }
 
-/* All ones in the lanes that are filtered, for a vector at column @x. */
-INLINE down_mask
-filtered_lanes (Picture picture, Pass pass, int x)
-{
-  union {
-    down_mask all;
-    SIGNED_OF (down_SIZE) lanes[down_LANES];
-  } mask;
-
-  for (int i = 0, slot = x % pass.period; i < down_LANES; i++) {
-    mask.lanes[i] = -(picture.filtered >> slot & 1);
-    slot = slot + 1 == pass.period ? 0 : slot + 1;
-  }
-  return mask.all;
-}
-
-INLINE down_vector
+INLINE sample_vector
 load_up_to (__global const uchar *from, int count)
 {
-  return count >= down_LANES ? down_load (from) : down_load_some (from, count);
+  return count >= sample_LANES ? sample_load (from)
+                               : sample_load_some (from, count);
 }
 
 INLINE void
-store_result (Picture picture, Pass pass, int x, int y, down_bits turned,
-    down_mask filtered)
+store_result (Picture picture, Pass pass, int x, int y, sample_bits turned,
+    sample_mask filtered)
 {
   __global const uchar *centre =
-      picture.in + y * picture.in_stride + x * down_SIZE;
-  __global uchar *to = picture.out + y * picture.out_stride + x * down_SIZE;
-  down_vector result = down_from_key (TURN (down_bits, turned));
-  int count = pass.row_samples - x;
+      picture.in + y * picture.in_stride + x * sample_SIZE;
+  __global uchar *to = picture.out + y * picture.out_stride + x * sample_SIZE;
+  sample_vector result = sample_from_key (TURN (sample_bits, turned));
+  int count = pass.grid.row_samples - x;
 
   if (pass.threshold >= 0)
-    result = down_apply_threshold (
+    result = sample_apply_threshold (
         result, load_up_to (centre, count), pass.threshold);
   if (picture.filtered != ALL_FILTERED)
-    result =
-        filtered ? result : load_up_to (pass.keeps_output ? to : centre, count);
+    result = filtered
+        ? result
+        : load_up_to (pass.grid.keeps_output ? to : centre, count);
 
-  if (count < down_LANES)
-    down_store_some (to, result, count);
+  if (count < sample_LANES)
+    sample_store_some (to, result, count);
   else if (GPU_SCHEDULE && IS_ALIGNED (to, sizeof (result)))
-    down_store_aligned (to, result);
+    sample_store_aligned (to, result);
   else
-    down_store (to, result);
+    sample_store (to, result);
 }
 
 /* A work-item takes SPAN vectors of a band as high as the window. All the
@@ -172,34 +157,35 @@ extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
 {
   int side = 2 * pass.radius + 1, band = get_group_id (0) / groups;
   int left = (get_group_id (0) % groups * GROUP + get_local_id (0)) * SPAN *
-      down_LANES;
-  Picture picture = FIND_PICTURE (band / bands);
+      sample_LANES;
+  Picture picture = FIND_PICTURE (pass.grid, band / bands);
   int top = band % bands * side, end = min (top + side, picture.height);
-  int vectors =
-      min (SPAN, (pass.row_samples - left + down_LANES - 1) / down_LANES);
+  int vectors = min (
+      SPAN, (pass.grid.row_samples - left + sample_LANES - 1) / sample_LANES);
 
-  if (left >= pass.row_samples || top >= end)
+  if (left >= pass.grid.row_samples || top >= end)
     return;
 
   __global Key *corner =
       scratch_row (scratch, pass, pitch, band / bands, 0) + left;
-  __global const down_bits *restrict rows = (__global const down_bits *) corner;
-  __global down_bits *restrict above = (__global down_bits *) (corner +
-      (size_t) pass.layers * pass.height * pitch);
-  size_t stride = pitch / down_LANES * pass.row_step;
+  __global const sample_bits *restrict rows =
+      (__global const sample_bits *) corner;
+  __global sample_bits *restrict above = (__global sample_bits *) (corner +
+      (size_t) pass.grid.layers * pass.grid.height * pitch);
+  size_t stride = pitch / sample_LANES * pass.grid.row_spacing;
   int last = picture.height - 1;
-  down_bits running[SPAN];
-  down_mask filtered[SPAN];
+  sample_bits running[SPAN];
+  sample_mask filtered[SPAN];
 
   for (int i = 0; i < SPAN; i++) {
     running[i] = 0;
     filtered[i] = picture.filtered == ALL_FILTERED
-        ? (down_mask) -1
-        : filtered_lanes (picture, pass, left + i * down_LANES);
+        ? (sample_mask) -1
+        : filtered_lanes (pass.grid, picture, left + i * sample_LANES);
   }
   for (int y = min (top + side - 1, last + pass.radius); y >= top; y -= DEPTH) {
     for (int i = 0; i < SPAN && i < vectors; i++) {
-      down_bits keys[DEPTH];
+      sample_bits keys[DEPTH];
 
       UNROLL
       for (int j = 0; j < DEPTH; j++)
@@ -217,7 +203,7 @@ extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
     running[i] = 0;
   for (int y = top; y < end; y += DEPTH) {
     for (int i = 0; i < SPAN && i < vectors; i++) {
-      down_bits keys[DEPTH], upper[DEPTH];
+      sample_bits keys[DEPTH], upper[DEPTH];
 
       UNROLL
       for (int j = 0; j < DEPTH; j++) {
@@ -228,7 +214,7 @@ extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
       for (int j = 0; j < DEPTH; j++) {
         running[i] = LARGER (running[i], keys[j]);
         if (y + j < end)
-          store_result (picture, pass, left + i * down_LANES, y + j,
+          store_result (picture, pass, left + i * sample_LANES, y + j,
               LARGER (running[i], upper[j]), filtered[i]);
       }
     }

@@ -3,7 +3,7 @@
  * that does not depend on the radius (Perreault and Hebert, 2007).
  *
  * Each column has a coarse histogram of the labels' high halves, and for each
- * coarse bin a fine one of the low halves. A step down changes two labels in a
+ * coarse bin a fine one of the low halves. A move down changes two labels in a
  * column, and a window's histogram is a sum of columns'. All are cumulative:
  * counter i says how many are below i. So one comparison finds a rank's bin.
  *

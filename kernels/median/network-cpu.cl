@@ -1,22 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A merge network on a CPU. A work-item walks down a strip of one band, and the
- * lanes of a vector run along its rows. A row is copied once into a line, as
- * keys and with its borders, so the network needs no clamps. */
+/* A merge network on a CPU. It follows kernels/window/lines.cl. */
 
-#define LANES sample_LANES
-#define LINE (STRIP + (2 * HALO + LANES - 1) / LANES * LANES)
+typedef Lanes Key;
 
-typedef sample_bits Key;
-typedef UNSIGNED_OF (sample_SIZE) Lane;
-typedef struct __attribute__ ((packed)) {
-  Key key;
-} UnalignedKey;
-
-#define KEY_AT(lanes) (((UnalignedKey *) (lanes))->key)
-
-/* An x86 has one kind of memory, so the network can take the frame for a line:
- * for its results, and for its input if samples are their own keys. A large
- * network reads too many rows at once for that to pay. */
+/* On x86 a private pointer can address the frame. The network then writes its
+ * results straight there, and reads from there if samples are their own keys.
+ * A large network reads too many rows at once to gain by the latter. */
 #define WRITES_FRAME X86_AVX2
 #define READS_FRAME \
   (X86_AVX2 && RADIUS <= 2 && !sample_FLOAT && !sample_SIGNED && \
@@ -25,7 +14,7 @@ typedef struct __attribute__ ((packed)) {
 /* Samples at each end of a row whose windows may reach over the border. */
 #define EDGE ((HALO + LANES - 1) / LANES * LANES)
 
-/* A sweep along the strip takes REPEATS steps down at each place, and between
+/* A sweep along the strip takes REPEATS moves down at each place, and between
  * those what is carried stays in registers. */
 #define SWEEP (REPEATS * OUTPUTS)
 #define SWEEP_ROWS (SIDE + SWEEP - 1)
@@ -47,7 +36,7 @@ enum {
 #define PREFETCH_ROWS (WIDE_STRIPS ? SWEEP : 2 * SWEEP)
 
 #define FETCH(row)
-#define LOAD(row, column) KEY_AT (rows[step + row] + x + (column) *STEP)
+#define LOAD(row, column) LANES_AT (rows[move + row] + x + (column) *SPACING)
 #define MIN(a, b) (a < b ? a : b)
 #define MAX(a, b) (a < b ? b : a)
 #define OTHER MAX
@@ -60,7 +49,7 @@ enum {
 #define CHOOSE(bit, a, b) \
   (REINTERPRET (SIGNED_OF (sample_SIZE), LANES, bit) ? a : b)
 #define CARRIED(i) (REPEATS > 1 ? held : carried)[i]
-#define RESULT(i) found[step + i]
+#define RESULT(i) found[move + i]
 
 #if IGNORE_ZERO
 #define RANK(count) rank_of_count (count, short_slope (pass))
@@ -95,79 +84,6 @@ rank_of_count (Key count, uint slope)
   Key last = MAX (count, ONE) - ONE;
 
   return (Key) (WINDOW - 1) - last + scale_down (last + last, slope);
-}
-
-/* Fills @line with the keys of columns @first - HALO to @end + HALO. */
-INLINE void
-stage_row (
-    Lane *line, __global const uchar *row, int first, int end, int row_samples)
-{
-  int from = max (first - HALO, 0), to = min (end + HALO, row_samples);
-  Lane *column = line + HALO - first;
-
-  if (to - from >= LANES) {
-    UNROLL_4
-    for (long x = from; x < to - LANES; x += LANES)
-      KEY_AT (column + x) = sample_to_key (sample_load (row + x * sample_SIZE));
-    KEY_AT (column + to - LANES) =
-        sample_to_key (sample_load (row + (to - LANES) * sample_SIZE));
-  } else {
-    KEY_AT (column + from) =
-        sample_to_key (sample_load_some (row + from * sample_SIZE, to - from));
-  }
-
-  NO_UNROLL
-  for (int x = from - 1; x >= first - HALO; x--)
-    column[x] = column[x + STEP];
-  NO_UNROLL
-  for (int x = to; x < end + HALO; x++)
-    column[x] = column[x - STEP];
-}
-
-INLINE sample_vector
-load_result (const Lane *results)
-{
-  return sample_decode (sample_from_bits (KEY_AT (results)));
-}
-
-/* @filtered has a mask for each column modulo the period. */
-INLINE sample_vector
-apply_options_at (__global const uchar *in, __global const uchar *out, long x,
-    Pass pass, const sample_mask *filtered, sample_vector result)
-{
-  __global const uchar *other = pass.keeps_output ? out : in;
-
-  return apply_options (pass, filtered[STEP == 3 ? (uint) x % 3 : x & 3],
-      result, sample_load (in + x * sample_SIZE),
-      sample_load (other + x * sample_SIZE));
-}
-
-INLINE void
-write_row (const Lane *results, __global const uchar *in, __global uchar *out,
-    int width, Pass pass, bool options, const sample_mask *filtered)
-{
-  __global const uchar *other = pass.keeps_output ? out : in;
-  long last = width - LANES;
-
-  if (width < LANES) {
-    sample_store_some (out,
-        apply_options (pass, filtered[0], load_result (results),
-            sample_load_some (in, width), sample_load_some (other, width)),
-        width);
-  } else if (!options) {
-    UNROLL_4
-    for (long x = 0; x < last; x += LANES)
-      sample_store (out + x * sample_SIZE, load_result (results + x));
-    sample_store (out + last * sample_SIZE, load_result (results + last));
-  } else {
-    for (long next = 0; next < width; next += LANES) {
-      long x = next < last ? next : last;
-
-      sample_store (out + x * sample_SIZE,
-          apply_options_at (
-              in, out, x, pass, filtered, load_result (results + x)));
-    }
-  }
 }
 
 /* The next place to fetch in the rows of a later sweep. */
@@ -212,7 +128,7 @@ run_network (const Lane *rows[SWEEP_ROWS], long x, Key *carried, Pass pass,
   for (int i = 0; REPEATS > 1 && i < N_CARRIED; i++)
     held[i] = carried[i];
   UNROLL
-  for (int step = 0; step < SWEEP; step += OUTPUTS) {
+  for (int move = 0; move < SWEEP; move += OUTPUTS) {
     NETWORK
   }
   UNROLL
@@ -237,15 +153,13 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
   int cuts[4] = { 0, width, width, width };
 
   if (READS_FRAME) {
-    int inside = (pass.row_samples - HALO - first) & -LANES;
+    int inside = (pass.grid.row_samples - HALO - first) & -LANES;
 
     cuts[1] = clamp (EDGE - first, 0, width);
     cuts[2] = clamp (inside, cuts[1], width);
   }
 
-  NO_UNROLL
-  for (int i = 0; i < 4; i++)
-    filtered[i] = filtered_lanes (pass, picture, first + i);
+  find_filtered (filtered, pass.grid, picture, first);
 
   NO_UNROLL
   for (int y = top - WARM_UP_ROWS; y < bottom; y += SWEEP) {
@@ -257,10 +171,10 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
 
       if (cuts[1] > 0)
         stage_row (
-            lines[oldest], row, first, first + cuts[1], pass.row_samples);
+            lines[oldest], row, first, first + cuts[1], pass.grid.row_samples);
       if (cuts[2] < width)
         stage_row (lines[oldest] + cuts[2], row, first + cuts[2], end,
-            pass.row_samples);
+            pass.grid.row_samples);
       oldest = oldest + 1 == SWEEP_ROWS ? 0 : oldest + 1;
     }
 
@@ -295,7 +209,8 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
             : lines[oldest + i < SWEEP_ROWS ? oldest + i
                                             : oldest + i - SWEEP_ROWS];
       }
-      /* Unrolling makes the copies, and all but one have nothing to do. */
+      /* Unrolling this loop makes the copies. Only the one numbered @copy runs.
+       */
       UNROLL
       for (int own = 0; own < N_COPIES; own++) {
         NO_UNROLL
@@ -316,7 +231,8 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
             else if (own == ANY_OPTIONS && options && writes_frame)
               result = apply_options_at (
                   row, to + i * picture.out_stride, x, pass, filtered, result);
-            KEY_AT (targets[i] + x) = sample_to_bits (sample_encode (result));
+            RESULTS_AT (targets[i] + x) =
+                sample_to_bits (sample_encode (result));
           }
         }
       }
@@ -334,15 +250,10 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
 __kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
-  Picture picture = FIND_PICTURE (get_global_id (2));
-  /* The strips are of nearly equal width, in whole vectors. */
-  int vectors = (pass.row_samples + LANES - 1) / LANES;
-  int first = get_global_id (0) * vectors / get_global_size (0) * LANES;
-  int end = min (
-      (int) ((get_global_id (0) + 1) * vectors / get_global_size (0) * LANES),
-      pass.row_samples);
-  int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
+  Picture picture = FIND_PICTURE (pass.grid, get_global_id (2));
+  Strip strip = find_strip (pass.grid, picture, band);
 
-  if (top < bottom)
-    filter_strip (&picture, &pass, first, end, top, bottom);
+  if (strip.top < strip.bottom)
+    filter_strip (
+        &picture, &pass, strip.first, strip.end, strip.top, strip.bottom);
 }

@@ -10,10 +10,10 @@
 #define NETWORKS (sample_LANES / KEY_LANES)
 #define HALO_WORDS ((HALO + WORD_SAMPLES - 1) / WORD_SAMPLES)
 #define ROW_WORDS (2 * HALO_WORDS + 1)
-/* Rows that a step looks at. */
-#define STEP_ROWS (SIDE + OUTPUTS - 1)
-/* Steps before the first one with results. */
-#define WARM_UP_STEPS ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
+/* Rows that a move looks at. */
+#define MOVE_ROWS (SIDE + OUTPUTS - 1)
+/* Moves before the first one with results. */
+#define WARM_UP_MOVES ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
 
 #if sample_LANES == WORD_SAMPLES
 #define OWN_BITS uint
@@ -47,8 +47,8 @@ TWO_LANES (MAX, "max.u16x2")
 
 /* The maximum is a + b - MIN (a, b), in both lanes at once. NVIDIA's
  * multipliers are otherwise idle, and get the work if the compiler cannot tell
- * that @one is
- * 1. It costs registers, which the networks that carry nothing lack. */
+ * that @one is 1. It costs registers, which the networks that carry nothing
+ * lack. */
 #if NVIDIA_CAPABILITY && N_CARRIED
 INLINE uint
 multiply_add (uint a, uint b, uint c)
@@ -123,7 +123,7 @@ rank_of_count (Key count, uint slope)
 
 #define LOAD(row, column) \
   key_at (keys[row], \
-      HALO_WORDS *WORD_SAMPLES + (column - RADIUS) * STEP + 2 * network, \
+      HALO_WORDS *WORD_SAMPLES + (column - RADIUS) * SPACING + 2 * network, \
       in_word)
 #define ADD(a, b) (a + b)
 #define LOWEST 0u
@@ -157,7 +157,7 @@ find_origin (int x, int row_samples)
   UNROLL
   for (int i = 0; i < WORD_SAMPLES; i++) {
     uint byte = origin.bytes[i] =
-        clamped_column (x + i, row_samples, STEP) * sample_SIZE;
+        clamped_column (x + i, row_samples, SPACING) * sample_SIZE;
 
     origin.order |= (sample_SIZE == 1 ? byte % 4 : byte % 4 * 0x11 + 0x10)
         << 4 * sample_SIZE * i;
@@ -185,7 +185,7 @@ read_word (__global const uchar *row, Origin origin)
 INLINE uint
 word_as_keys (uint word, Origin origin, bool is_inside)
 {
-  if (WHOLE_WORDS && STEP * sample_SIZE % 4 != 0 && !is_inside)
+  if (WHOLE_WORDS && SPACING * sample_SIZE % 4 != 0 && !is_inside)
     word = permute_bytes (word, 0, origin.order);
   return as_uint (
       word_to_key (word_decode (REINTERPRET (word_TYPE, word_LANES, word))));
@@ -252,7 +252,7 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
 {
   __global uchar *to =
       picture.out + (uint) (y * picture.out_stride + x * sample_SIZE);
-  int count = pass.row_samples - x;
+  int count = pass.grid.row_samples - x;
 #if sample_SIZE > 1
   sample_bits key =
       REINTERPRET (UNSIGNED_OF (sample_SIZE), sample_LANES, keys[0]);
@@ -281,38 +281,38 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
 #define FETCH(row)
 
 /* The compiler drops the rows that are carried instead of loaded. The options
- * need the centres all the same, and a step that @follows another has some. */
+ * need the centres all the same, and a move that @follows another has some. */
 INLINE void
-read_step (uint words[STEP_ROWS][ROW_WORDS], Picture picture, int y,
+read_move (uint words[MOVE_ROWS][ROW_WORDS], Picture picture, int y,
     const Origin *origins, bool follows)
 {
   UNROLL
-  for (int row = 0; row < STEP_ROWS; row++) {
+  for (int row = 0; row < MOVE_ROWS; row++) {
     UNROLL
     for (int i = 0; i < ROW_WORDS; i++) {
       words[row][i] =
-          OPTIONS && follows && i == HALO_WORDS && row + OUTPUTS < STEP_ROWS
+          OPTIONS && follows && i == HALO_WORDS && row + OUTPUTS < MOVE_ROWS
           ? words[row + OUTPUTS][i]
           : read_word (clamped_row (picture, y - RADIUS + row), origins[i]);
     }
   }
 }
 
-/* Reading a step ahead hides the wait for memory. */
+/* Reading a move ahead hides the wait for memory. */
 INLINE void
-run_step (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
-    uint words[STEP_ROWS][ROW_WORDS], Key *carried,
+run_move (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
+    uint words[MOVE_ROWS][ROW_WORDS], Key *carried,
     Key results[OUTPUTS][NETWORKS])
 {
-  uint keys[STEP_ROWS][ROW_WORDS];
+  uint keys[MOVE_ROWS][ROW_WORDS];
 
   UNROLL
-  for (int row = 0; row < STEP_ROWS; row++) {
+  for (int row = 0; row < MOVE_ROWS; row++) {
     UNROLL
     for (int i = 0; i < ROW_WORDS; i++)
       keys[row][i] = word_as_keys (words[row][i], origins[i], i == HALO_WORDS);
   }
-  read_step (words, picture, y + OUTPUTS, origins, true);
+  read_move (words, picture, y + OUTPUTS, origins, true);
   {
     const int network = 0;
     NETWORK
@@ -328,28 +328,28 @@ run_step (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
 __kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
-  Picture picture = FIND_PICTURE (get_global_id (2));
+  Picture picture = FIND_PICTURE (pass.grid, get_global_id (2));
   int x = get_global_id (0) * sample_LANES,
       in_word = x & (WORD_SAMPLES - sample_LANES);
   int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
-  sample_mask filtered = filtered_lanes (pass, picture, x);
+  sample_mask filtered = filtered_lanes (pass.grid, picture, x);
   Origin origins[ROW_WORDS];
-  uint words[STEP_ROWS][ROW_WORDS];
+  uint words[MOVE_ROWS][ROW_WORDS];
   Key carried[NETWORKS * N_CARRIED] = { 0 };
   Key results[OUTPUTS][NETWORKS];
 
-  if (x >= pass.row_samples || top >= bottom)
+  if (x >= pass.grid.row_samples || top >= bottom)
     return;
   UNROLL
   for (int i = 0; i < ROW_WORDS; i++)
     origins[i] = find_origin (
-        x - in_word + (i - HALO_WORDS) * WORD_SAMPLES, pass.row_samples);
-  read_step (words, picture, top - WARM_UP_STEPS * OUTPUTS, origins, false);
+        x - in_word + (i - HALO_WORDS) * WORD_SAMPLES, pass.grid.row_samples);
+  read_move (words, picture, top - WARM_UP_MOVES * OUTPUTS, origins, false);
 
-  /* Unrolled, these steps shrink to the part that is carried. */
+  /* Unrolled, these moves shrink to the part that is carried. */
   UNROLL
-  for (int i = WARM_UP_STEPS; i > 0; i--)
-    run_step (picture, pass, top - i * OUTPUTS, in_word, origins, words,
+  for (int i = WARM_UP_MOVES; i > 0; i--)
+    run_move (picture, pass, top - i * OUTPUTS, in_word, origins, words,
         carried, results);
 
   NO_UNROLL
@@ -359,7 +359,7 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
     UNROLL
     for (int i = 0; i < OUTPUTS; i++)
       centres[i] = words[RADIUS + i][HALO_WORDS];
-    run_step (picture, pass, y, in_word, origins, words, carried, results);
+    run_move (picture, pass, y, in_word, origins, words, carried, results);
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
       if (i == 0 || y + i < bottom)
@@ -383,42 +383,42 @@ read_tile (uint *keys, __local const uint *words)
 }
 
 /* A large network has no registers to spare for carried rows or for addresses.
- * A work-item takes one step, and its group shares a tile of keys. */
+ * A work-item takes one move, and its group shares a tile of keys. */
 __kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
-  __local uint tile[STEP_ROWS][TILE_WORDS];
-  Picture picture = FIND_PICTURE (get_global_id (2));
+  __local uint tile[MOVE_ROWS][TILE_WORDS];
+  Picture picture = FIND_PICTURE (pass.grid, get_global_id (2));
   int x = get_global_id (0) * sample_LANES, y = get_global_id (1) * OUTPUTS;
   int first_word =
       get_group_id (0) * get_local_size (0) * sample_LANES / WORD_SAMPLES;
   int n_words =
       (get_local_size (0) * sample_LANES + WORD_SAMPLES - 1) / WORD_SAMPLES +
       2 * HALO_WORDS;
-  uint keys[STEP_ROWS][ROW_WORDS];
+  uint keys[MOVE_ROWS][ROW_WORDS];
   Key results[OUTPUTS][NETWORKS];
 
   for (int i = get_local_id (0); y < picture.height && i < n_words;
        i += get_local_size (0)) {
     Origin origin = find_origin (
-        (first_word + i - HALO_WORDS) * WORD_SAMPLES, pass.row_samples);
+        (first_word + i - HALO_WORDS) * WORD_SAMPLES, pass.grid.row_samples);
 
     UNROLL
-    for (int row = 0; row < STEP_ROWS; row++)
+    for (int row = 0; row < MOVE_ROWS; row++)
       tile[row][i] = word_as_keys (
           read_word (clamped_row (picture, y - RADIUS + row), origin), origin,
           false);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-  if (x >= pass.row_samples || y >= picture.height)
+  if (x >= pass.grid.row_samples || y >= picture.height)
     return;
 
   __local const uint *own = &tile[0][x / WORD_SAMPLES - first_word];
   const int network = 0, in_word = x & (WORD_SAMPLES - sample_LANES);
   NETWORK
 
-  sample_mask filtered = filtered_lanes (pass, picture, x);
-  Origin origin = find_origin (x - in_word, pass.row_samples);
+  sample_mask filtered = filtered_lanes (pass.grid, picture, x);
+  Origin origin = find_origin (x - in_word, pass.grid.row_samples);
   uint centres[OUTPUTS];
 
   UNROLL

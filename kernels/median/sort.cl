@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One step of a stable radix sort, for a work-group of SORT_GROUP work-items.
+/* Sorts a block of items by one digit, for a stable radix sort. This is for a
+ * work-group of GROUP work-items.
  */
 
 #if ITEM_SIZE == 4
@@ -8,14 +9,18 @@ typedef uint Item;
 typedef ulong Item;
 #endif
 
+#if GROUP < 16
+#error "The median of large windows needs work-groups of 16. Lower the radius."
+#endif
+
 #define DIGIT_BITS 4
 #define RADIX (1 << DIGIT_BITS)
 /* Items that a work-item, and the group, take at once. */
 #define OWN_ITEMS 8
-#define SORT_BLOCK (SORT_GROUP * OWN_ITEMS)
+#define SORT_BLOCK (GROUP * OWN_ITEMS)
 /* The counters are summed in runs of RADIX; this many runs belong to a digit.
  */
-#define DIGIT_RUNS (SORT_GROUP / RADIX)
+#define DIGIT_RUNS (GROUP / RADIX)
 
 typedef struct {
   /* How many of each digit each work-item has; then, where its first one goes.
@@ -23,11 +28,11 @@ typedef struct {
    * barrier to save keeping its value, and find the sums in place of the
    * counts. */
   volatile union {
-    ushort of[RADIX][SORT_GROUP];
-    uint4 runs[SORT_GROUP][2];
+    ushort of[RADIX][GROUP];
+    uint4 runs[GROUP][2];
   } counters;
   Item sorted[SORT_BLOCK];
-  uint run_totals[SORT_GROUP];
+  uint run_totals[GROUP];
   uint digit_totals[RADIX];
   /* From a place in the sorted block to a place in the output. */
   int moves[RADIX];
@@ -129,7 +134,7 @@ distribute_block (__local Sorter *sorter, __local uint *places,
 
   UNROLL
   for (int i = 0; i < OWN_ITEMS; i++) {
-    int place = i * SORT_GROUP + me;
+    int place = i * GROUP + me;
     Item item = sorter->sorted[place];
 
     to[place + sorter->moves[digit_of (item, shift)]] = item;

@@ -4,18 +4,6 @@
  * SORT_NETWORK, a list of ORDER (i, j). The history holds values and not keys,
  * since those change with IGNORE_ZERO. */
 
-typedef struct {
-  /* Bit n is what one more ignored zero adds to the rank, after n of them. */
-  ulong rank_steps;
-  /* The rank if no zero is ignored. */
-  int rank;
-  /* The slots before @filled hold frames; this one goes into @slot. */
-  int filled;
-  int slot;
-  int row_samples;
-  int rows;
-} Step;
-
 #define ORDER(i, j) \
   { \
     run_bits a = keys[i], b = keys[j]; \
@@ -28,16 +16,16 @@ typedef struct {
 
 INLINE run_vector
 pick (run_vector newest, __global const run_bits *history, size_t slot_size,
-    Step step)
+    Ring ring)
 {
-  run_bits keys[FRAMES], rank = KEY (step.rank), result;
+  run_bits keys[FRAMES], rank = KEY (ring.rank), result;
 
   /* An empty slot sorts last, where no rank reaches it. */
   UNROLL
   for (int i = 0; i < FRAMES; i++) {
-    if (i == step.slot)
+    if (i == ring.slot)
       keys[i] = run_to_key (newest);
-    else if (i < step.filled)
+    else if (i < ring.filled)
       keys[i] = run_to_key (run_from_bits (history[i * slot_size]));
     else
       keys[i] = KEY (-1);
@@ -47,7 +35,7 @@ pick (run_vector newest, __global const run_bits *history, size_t slot_size,
 #if IGNORE_ZERO
   UNROLL
   for (int i = 0; i < FRAMES; i++)
-    rank += keys[i] == KEY (0) ? KEY (step.rank_steps >> i & 1) : KEY (0);
+    rank += keys[i] == KEY (0) ? KEY (ring.rank_rises >> i & 1) : KEY (0);
 #endif
   result = keys[0];
   UNROLL
@@ -59,14 +47,14 @@ pick (run_vector newest, __global const run_bits *history, size_t slot_size,
 /* A row has @workers work-items, and each takes SPAN vectors. */
 __kernel void
 temporal_median (IN_PLANE (in), OUT_PLANE (out), __global run_bits *history,
-    Step step, int workers)
+    Ring ring, int workers)
 {
-  int vectors = (step.row_samples + run_LANES - 1) / run_LANES;
-  size_t slot_size = (size_t) vectors * step.rows;
+  int vectors = (ring.row_samples + run_LANES - 1) / run_LANES;
+  size_t slot_size = (size_t) vectors * ring.rows;
   int y = (uint) get_global_id (0) / workers;
   int first = (uint) get_global_id (0) % workers * SPAN;
 
-  if (y >= step.rows)
+  if (y >= ring.rows)
     return;
 
   NO_UNROLL
@@ -74,15 +62,15 @@ temporal_median (IN_PLANE (in), OUT_PLANE (out), __global run_bits *history,
     __global const uchar *from = ROW (in, y) + i * sizeof (run_vector);
     __global uchar *to = ROW (out, y) + i * sizeof (run_vector);
     __global run_bits *own = history + y * vectors + i;
-    int count = step.row_samples - i * run_LANES;
+    int count = ring.row_samples - i * run_LANES;
     bool is_aligned = GPU_SCHEDULE &&
         IS_ALIGNED ((size_t) from | (size_t) to, sizeof (run_vector));
     run_vector newest = count < run_LANES ? run_load_some (from, count)
         : is_aligned                      ? run_load_aligned (from)
                                           : run_load (from);
-    run_vector result = pick (newest, own, slot_size, step);
+    run_vector result = pick (newest, own, slot_size, ring);
 
-    own[step.slot * slot_size] = run_to_bits (newest);
+    own[ring.slot * slot_size] = run_to_bits (newest);
     if (count < run_LANES)
       run_store_some (to, result, count);
     else if (is_aligned)

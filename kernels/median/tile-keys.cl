@@ -10,7 +10,7 @@ column_offset (Tile tile, Pass pass, int x)
 {
   int column = min (max (tile.left + x, 0), tile.row_length - 1);
 
-  return (tile.first + column * pass.step) * one_SIZE;
+  return (tile.first + column * pass.grid.spacing) * one_SIZE;
 }
 
 INLINE Key
@@ -25,14 +25,14 @@ load_key (Tile tile, Pass pass, int x, int y)
 INLINE void
 store_key (Tile tile, Pass pass, int x, int y, Key key)
 {
-  int offset = (tile.first + (tile.left + x) * pass.step) * one_SIZE;
+  int offset = (tile.first + (tile.left + x) * pass.grid.spacing) * one_SIZE;
   int row = tile.top + y;
   __global const uchar *centre =
       tile.picture.in + row * tile.picture.in_stride + offset;
   one_vector result = one_from_key (key);
 
   if (!tile.is_filtered) {
-    if (pass.keeps_output)
+    if (pass.grid.keeps_output)
       return;
     result = one_load (centre);
   } else if (pass.threshold >= 0) {

@@ -18,13 +18,13 @@ load_row (Tile tile, Pass pass, int y, __global Key *keys)
       column_offset (tile, pass, -pass.radius);
   int x = before;
 
-  for (; pass.step == 1 && x + wide_LANES <= end; x += wide_LANES) {
+  for (; pass.grid.spacing == 1 && x + wide_LANES <= end; x += wide_LANES) {
     ((__global UnalignedKeys *) (keys + x))->keys =
         wide_to_key (wide_load (from));
     from += sizeof (wide_vector);
   }
   UNROLL_4
-  for (long i = x; i < end; i++, from += (long) pass.step * one_SIZE)
+  for (long i = x; i < end; i++, from += (long) pass.grid.spacing * one_SIZE)
     keys[i] = one_to_key (one_load (from));
 
   Key first = keys[before], last = keys[end - 1];
@@ -44,7 +44,8 @@ store_row (Tile tile, Pass pass, int y, __global const Key *keys)
   __global uchar *to =
       tile.picture.out + (tile.top + y) * tile.picture.out_stride + offset;
 
-  for (; pass.step == 1 && x + wide_LANES <= tile.width; x += wide_LANES) {
+  for (; pass.grid.spacing == 1 && x + wide_LANES <= tile.width;
+       x += wide_LANES) {
     wide_vector result =
         wide_from_key (((__global const UnalignedKeys *) (keys + x))->keys);
 
@@ -61,13 +62,13 @@ store_row (Tile tile, Pass pass, int y, __global const Key *keys)
   }
   UNROLL_4
   for (long i = x; i < tile.width; i++)
-    one_store (to + i * pass.step * one_SIZE, one_from_key (keys[i]));
+    one_store (to + i * pass.grid.spacing * one_SIZE, one_from_key (keys[i]));
 }
 
 INLINE void
 copy_tile (Tile tile, Pass pass)
 {
-  for (int y = 0; y < tile.height && !pass.keeps_output; y++) {
+  for (int y = 0; y < tile.height && !pass.grid.keeps_output; y++) {
     for (int x = 0; x < tile.width; x++)
       store_key (tile, pass, x, y, 0);
   }

@@ -28,14 +28,16 @@ find_tile (
   uint component = number / (tiling.across * tiling.down);
   Tile tile;
 
-  tile.picture = FIND_PICTURE (component / pass.step);
-  tile.first = component % pass.step;
-  tile.row_length = (pass.row_samples - tile.first + pass.step - 1) / pass.step;
+  tile.picture = FIND_PICTURE (pass.grid, component / pass.grid.spacing);
+  tile.first = component % pass.grid.spacing;
+  tile.row_length =
+      (pass.grid.row_samples - tile.first + pass.grid.spacing - 1) /
+      pass.grid.spacing;
   tile.left = number % tiling.across * tiling.width;
   tile.top = number / tiling.across % tiling.down * tiling.height;
   tile.width = min (tiling.width, tile.row_length - tile.left);
   tile.height = min (tiling.height, tile.picture.height - tile.top);
-  tile.is_filtered = tile.picture.filtered >> tile.first % pass.period & 1;
+  tile.is_filtered = tile.picture.filtered >> tile.first % pass.grid.period & 1;
   if (tile.width <= 0 || tile.height <= 0) {
     tile.width = tile.height = 0;
     tile.is_filtered = false;

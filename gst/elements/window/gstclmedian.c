@@ -10,19 +10,12 @@
  *     clmedian radius=2 ! fakesink
  * ```
  */
-#include <gst/elements/gstclelements.h>
+#include "gstclcomponents.h"
 
+#include <gst/elements/gstclelements.h>
 #include <gst/ops/median/gstclmedianop.h>
 
 typedef GstCLMedianParams Settings;
-
-static const GFlagsValue components[] = {
-  { 1 << 0, "R, Y or channel 0", "c0" },
-  { 1 << 1, "G, U or channel 1", "c1" },
-  { 1 << 2, "B, V or channel 2", "c2" },
-  { 1 << 3, "Alpha or channel 3", "c3" },
-  { 0 },
-};
 
 G_DECLARE_FINAL_TYPE (GstCLMedian, gst_cl_median, GST, CL_MEDIAN, GstCLFilter)
 
@@ -44,11 +37,10 @@ changes_nothing (GstCLFilter *filter)
 static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
-  if (!gst_cl_median_op_validate (&filter->in_info, error))
-    return FALSE;
-  GST_CL_MEDIAN (filter)->op =
-      gst_cl_median_op_new (filter->context, &filter->in_info);
-  return TRUE;
+  GstCLMedian *self = GST_CL_MEDIAN (filter);
+
+  self->op = gst_cl_median_op_new (filter->context, &filter->in_info, error);
+  return self->op != NULL;
 }
 
 static gboolean
@@ -83,8 +75,6 @@ static void
 gst_cl_median_class_init (GstCLMedianClass *klass)
 {
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
-  GType components_type =
-      g_flags_register_static ("GstCLMedianComponents", components);
 
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "OpenCL median filter", "Filter/Effect/Video",
@@ -118,12 +108,8 @@ gst_cl_median_class_init (GstCLMedianClass *klass)
           "If above 0, replace only the samples that differ from the result by "
           "more than this",
           0, G_MAXDOUBLE, 0, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_filter_class_add_setting (filter_class,
-      G_STRUCT_OFFSET (Settings, components),
-      g_param_spec_flags ("components", "Components",
-          "The components to filter; the others are copied", components_type,
-          GST_CL_MEDIAN_ALL_COMPONENTS, GST_CL_PARAM_CONTROLLABLE));
-  gst_type_mark_as_plugin_api (components_type, 0);
+  gst_cl_add_components_setting (
+      filter_class, G_STRUCT_OFFSET (Settings, components));
 }
 
 static void

@@ -4,6 +4,7 @@ element_names += [
 ]
 
 element_sources += files(
+  'gstclcomponents.c',
   'gstclmedian.c',
   'gstcltemporalmedian.c',
 )

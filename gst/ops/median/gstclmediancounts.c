@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Large windows on a GPU; kernels/median/batch.cl and counts.cl explain the
+/* Large windows on a GPU; kernels/median/wave.cl and counts.cl explain the
  * method. */
 #include "gstclmediantiles.h"
 
-#include "kernels/median/batch.cl.h"
 #include "kernels/median/counts-bytes.cl.h"
 #include "kernels/median/counts-ranks.cl.h"
 #include "kernels/median/counts-rows.cl.h"
 #include "kernels/median/counts-write.cl.h"
 #include "kernels/median/counts.cl.h"
 #include "kernels/median/sort.cl.h"
+#include "kernels/median/wave.cl.h"
 
 #define GROUP 128
 #define SORT_GROUP 256
+/* An upper bound on the local memory that the sort takes for a work-item. */
+#define SORT_BYTES(item_size) (44 + 8 * (item_size))
 #define BYTE_TILE_OUTPUTS 512
 #define MAX_SHORT_ROW 127
 /* A work-item counts a window's width before its first result, so a run is a
- * few radii long. find_ranks has one lane, and needs more runs to fill a GPU.
+ * few radii long. find_ranks has one slice, and needs more runs to fill a GPU.
  */
 #define RUN_RADII 4
 #define MIN_RUN 128
@@ -26,14 +28,14 @@
 #define MAX_CHUNK 16
 #define ALIGNMENT 128
 /* Some drivers take no more groups along a launch's second dimension. */
-#define MAX_BATCH_TILES 65535
+#define MAX_WAVE_TILES 65535
 
 /* A larger sorted tile spends less on its margins, but leaves fewer work-groups
- * and longer buckets to scan. More lanes shorten those. */
+ * and longer buckets to scan. More slices shorten those. */
 static const struct {
   gint max_radius;
   gint sorted_inputs;
-  gint sorted_lanes;
+  gint sorted_slices;
 } shapes[] = {
   { 36, 128, 4 },
   { 80, 256, 8 },
@@ -53,11 +55,11 @@ typedef struct {
   GstCLKernel *kernels[N_KERNELS];
   GstMemory **scratch;
   gboolean sorts;
-  gint sort_group;
+  gint label_group;
   gint tile_outputs;
   /* Tiles that the scratch has room for. */
   gint capacity;
-  Batch batch;
+  Wave wave;
 } State;
 
 static void
@@ -82,7 +84,7 @@ take_bytes (gint *used, gint bytes)
 static void
 shape_tiles (State *state, const GstCLMedianJob *job)
 {
-  Batch *batch = &state->batch;
+  Wave *wave = &state->wave;
   gint margin = 2 * job->pass.radius, zero_labels = job->ignore_zero ? 1 : 0;
   guint i = 0;
 
@@ -92,23 +94,23 @@ shape_tiles (State *state, const GstCLMedianJob *job)
     gint side = shapes[i].sorted_inputs;
 
     state->tile_outputs = side - margin;
-    batch->columns = side;
-    batch->lanes = shapes[i].sorted_lanes;
-    batch->bucket_size =
+    wave->columns = side;
+    wave->slices = shapes[i].sorted_slices;
+    wave->bucket_size =
         GST_ROUND_UP_N (GST_CL_DIVIDE_UP (side * side,
-                            batch->lanes * LANE_LABELS + 1 - zero_labels),
+                            wave->slices * SLICE_LABELS + 1 - zero_labels),
             MAX_CHUNK);
   } else {
     state->tile_outputs = BYTE_TILE_OUTPUTS;
-    batch->columns =
+    wave->columns =
         gst_cl_median_tiling (&job->pass, state->tile_outputs).width + margin;
-    batch->lanes = GST_CL_DIVIDE_UP (G_MAXUINT8, LANE_LABELS);
+    wave->slices = GST_CL_DIVIDE_UP (G_MAXUINT8, SLICE_LABELS);
   }
 
   /* A field's tiles may be higher than the frame's. */
   GstCLMedianPass fields = job->pass;
-  fields.row_step = 2;
-  batch->blocks = GST_CL_DIVIDE_UP (
+  fields.grid.row_spacing = 2;
+  wave->blocks = GST_CL_DIVIDE_UP (
       MAX (gst_cl_median_tiling (&job->pass, state->tile_outputs).height,
           gst_cl_median_tiling (&fields, state->tile_outputs).height),
       BLOCK_ROWS);
@@ -117,29 +119,29 @@ shape_tiles (State *state, const GstCLMedianJob *job)
 static void
 lay_out_scratch (State *state, const GstCLMedianJob *job)
 {
-  Batch *batch = &state->batch;
-  gint side = batch->columns, margin = 2 * job->pass.radius;
-  gint rows = batch->blocks * BLOCK_ROWS, used = 0, sorting = 0;
+  Wave *wave = &state->wave;
+  gint side = wave->columns, margin = 2 * job->pass.radius;
+  gint rows = wave->blocks * BLOCK_ROWS, used = 0, sorting = 0;
 
   take_bytes (&used,
       side * (MAX (rows + margin, state->sorts ? side : 0) + BLOCK_ROWS));
   if (state->sorts) {
     gint coordinate_size = side <= 128 ? 1 : 2;
 
-    batch->members = take_bytes (&used, 2 * side * side * coordinate_size);
-    batch->items = used;
+    wave->members = take_bytes (&used, 2 * side * side * coordinate_size);
+    wave->items = used;
     sorting =
         used + 2 * side * side * gst_cl_median_item_size (&job->sample, side);
   }
-  batch->checkpoints =
-      take_bytes (&used, batch->blocks * side * (batch->lanes + 1) * COUNTERS);
-  batch->ranks = take_bytes (&used,
+  wave->checkpoints =
+      take_bytes (&used, wave->blocks * side * (wave->slices + 1) * COUNTERS);
+  wave->ranks = take_bytes (&used,
       job->ignore_zero ? rows * (side - margin) * (gint) sizeof (cl_ushort)
                        : 0);
-  batch->picks =
+  wave->picks =
       take_bytes (&used, rows * (side - margin) * (gint) sizeof (cl_uint));
-  batch->tile_bytes = MAX (used, sorting);
-  g_assert (batch->tile_bytes > 0);
+  wave->tile_bytes = MAX (used, sorting);
+  g_assert (wave->tile_bytes > 0);
 }
 
 static gboolean
@@ -148,21 +150,31 @@ reserve_scratch (State *state, const GstCLMedianJob *job, GError **error)
   const GstCLDeviceInfo *device = gst_cl_context_get_device (job->context);
   guint64 limit = MIN (GST_CL_MEDIAN_MAX_TILE_SCRATCH,
       MIN (device->max_allocation, device->global_memory / 8));
-  gint most =
-      (gint) CLAMP (limit / state->batch.tile_bytes, 1, MAX_BATCH_TILES);
+  gint most = (gint) CLAMP (limit / state->wave.tile_bytes, 1, MAX_WAVE_TILES);
   gint tiles = gst_cl_median_tiling (&job->pass, state->tile_outputs).count;
 
-  /* Batches of equal size: a small last one would leave the device idle. */
+  /* Waves of equal size: a small last one would leave the device idle. */
   state->capacity = GST_CL_DIVIDE_UP (tiles, GST_CL_DIVIDE_UP (tiles, most));
-  return gst_cl_median_reserve_scratch (
-      job, (guint64) state->capacity * state->batch.tile_bytes, error);
+  return gst_cl_window_reserve (job->context, job->scratch,
+      (guint64) state->capacity * state->wave.tile_bytes, error);
 }
 
 static GString *
 source_new (const GstCLMedianJob *job, gboolean with_keys)
 {
   return g_string_append (
-      gst_cl_median_tile_source_new (job, with_keys), batch_cl);
+      gst_cl_median_tile_source_new (job, with_keys), wave_cl);
+}
+
+static gint
+choose_sort_group (const GstCLMedianJob *job, gint item_size)
+{
+  guint64 room = gst_cl_context_get_device (job->context)->local_memory;
+  gint group = SORT_GROUP;
+
+  while ((guint64) group * SORT_BYTES (item_size) > room)
+    group /= 2;
+  return group;
 }
 
 static gboolean
@@ -170,37 +182,40 @@ build_kernels (State *state, const GstCLMedianJob *job, GError **error)
 {
   static const gchar *const names[N_KERNELS] = { "label_tiles", "count_columns",
     "find_ranks", "count_rows", "write_tiles" };
-  const GstCLDeviceInfo *device = gst_cl_context_get_device (job->context);
   g_autoptr (GString) counting = source_new (job, FALSE);
   g_autoptr (GString) typed = source_new (job, TRUE);
-  gint side = state->batch.columns;
+  gint side = state->wave.columns;
 
+  state->label_group = GROUP;
   gst_cl_source_define (counting, "SORTED", state->sorts);
   gst_cl_source_define (
       counting, "SHORT_ROWS", 2 * job->pass.radius + 1 <= MAX_SHORT_ROW);
   g_string_append (counting, counts_cl);
   g_string_append (counting, counts_rows_cl);
   if (state->sorts) {
-    /* A sort needs a work-item for each value of each digit: 128 for floats. */
-    state->sort_group =
-        device->max_group_size < SORT_GROUP ? SORT_GROUP / 2 : SORT_GROUP;
+    gint item_size = gst_cl_median_item_size (&job->sample, side);
+
+    state->label_group = choose_sort_group (job, item_size);
     gst_cl_source_define (typed, "SIDE", side);
-    gst_cl_source_define (typed, "SORT_GROUP", state->sort_group);
-    gst_cl_source_define (
-        typed, "ITEM_SIZE", gst_cl_median_item_size (&job->sample, side));
+    gst_cl_source_define (typed, "ITEM_SIZE", item_size);
     g_string_append (typed, sort_cl);
   }
   g_string_append (typed, state->sorts ? counts_ranks_cl : counts_bytes_cl);
   g_string_append (typed, counts_write_cl);
 
-  for (guint i = 0; i < N_KERNELS; i++) {
-    const GString *source =
-        i == LABEL_TILES || i == WRITE_TILES ? typed : counting;
+  state->kernels[LABEL_TILES] = gst_cl_window_build_for_group (
+      job->context, typed->str, names[LABEL_TILES], &state->label_group, error);
+  if (!state->kernels[LABEL_TILES])
+    return FALSE;
 
+  /* write_tiles comes from the same program. */
+  g_autofree gchar *writing =
+      gst_cl_window_source_for_group (typed->str, state->label_group);
+  for (guint i = COUNT_COLUMNS; i < N_KERNELS; i++) {
     if (i == FIND_RANKS && !job->ignore_zero)
       continue;
-    state->kernels[i] =
-        gst_cl_kernel_new (job->context, source->str, names[i], error);
+    state->kernels[i] = gst_cl_kernel_new (job->context,
+        i == WRITE_TILES ? writing : counting->str, names[i], error);
     if (!state->kernels[i])
       return FALSE;
   }
@@ -230,31 +245,31 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
   GstCLMedianTiling tiling = gst_cl_median_tiling (pass, state->tile_outputs);
   gint input_blocks =
       GST_CL_DIVIDE_UP (tiling.height + 2 * pass->radius, BLOCK_ROWS);
-  Batch batch = state->batch;
+  Wave wave = state->wave;
 
-  batch.blocks = GST_CL_DIVIDE_UP (tiling.height, BLOCK_ROWS);
-  batch.runs = GST_CL_DIVIDE_UP (
+  wave.blocks = GST_CL_DIVIDE_UP (tiling.height, BLOCK_ROWS);
+  wave.runs = GST_CL_DIVIDE_UP (
       tiling.width, CLAMP (RUN_RADII * pass->radius, MIN_RUN, MAX_RUN));
-  batch.rank_runs = RANK_RUNS_PER_RUN * batch.runs;
-  for (; batch.first_tile < tiling.count; batch.first_tile += batch.n_tiles) {
-    gsize tiles = batch.n_tiles =
-        MIN (state->capacity, tiling.count - batch.first_tile);
+  wave.rank_runs = RANK_RUNS_PER_RUN * wave.runs;
+  for (; wave.first_tile < tiling.count; wave.first_tile += wave.n_tiles) {
+    gsize tiles = wave.n_tiles =
+        MIN (state->capacity, tiling.count - wave.first_tile);
     GstCLRange ranges[N_KERNELS] = {
-      [LABEL_TILES] = { { batch.columns * input_blocks, tiles }, { GROUP } },
-      [COUNT_COLUMNS] = { { batch.columns * batch.lanes, tiles }, { GROUP } },
-      [FIND_RANKS] = { { tiles * batch.rank_runs * batch.blocks }, { GROUP } },
-      [COUNT_ROWS] = { { tiles * batch.runs * batch.blocks * batch.lanes },
+      [LABEL_TILES] = { { wave.columns * input_blocks, tiles }, { GROUP } },
+      [COUNT_COLUMNS] = { { wave.columns * wave.slices, tiles }, { GROUP } },
+      [FIND_RANKS] = { { tiles * wave.rank_runs * wave.blocks }, { GROUP } },
+      [COUNT_ROWS] = { { tiles * wave.runs * wave.blocks * wave.slices },
           { GROUP } },
-      [WRITE_TILES] = { { tiling.width * batch.blocks, tiles }, { GROUP } },
+      [WRITE_TILES] = { { tiling.width * wave.blocks, tiles }, { GROUP } },
     };
     const GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in),
       GST_CL_ARGS_OUT_PLANE (out), GST_CL_ARG_VALUE (*pass),
       GST_CL_ARG_VALUE (tiling), GST_CL_ARG_INOUT (*state->scratch),
-      GST_CL_ARG_VALUE (batch) };
+      GST_CL_ARG_VALUE (wave) };
 
     if (state->sorts)
       ranges[LABEL_TILES] =
-          (GstCLRange){ { state->sort_group, tiles }, { state->sort_group } };
+          (GstCLRange){ { state->label_group, tiles }, { state->label_group } };
     for (guint i = 0; i < N_KERNELS; i++) {
       if (!state->kernels[i])
         continue;
@@ -268,5 +283,5 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
   return TRUE;
 }
 
-const GstCLMedianMethod gst_cl_median_counts_method = { configure, run,
-  free_state };
+const GstCLMedianMethod gst_cl_median_counts_method = { "counters", configure,
+  run, free_state };

@@ -11,8 +11,12 @@
 #define GPU_DEPTH 8
 #define GPU_TALL_DEPTH 32
 /* Samples of a row that are in local memory at once, besides the margins. */
-#define SEGMENT 2048
+#define MAX_SEGMENT 2048
+#define MIN_SEGMENT 256
 #define CPU_LANES 16
+/* The widest window's reach to both sides, and room for whole vectors. */
+#define MARGINS \
+  (2 * GST_CL_MEDIAN_MAX_RADIUS * GST_CL_MAX_COMPONENTS + 3 * CPU_LANES)
 /* Vectors side by side that a CPU takes down the picture: whole cache lines. */
 #define CPU_SPAN 32
 
@@ -20,9 +24,11 @@ typedef struct {
   GstCLKernel *across;
   GstCLKernel *down;
   GstMemory **scratch;
-  gint group;
-  /* Samples across that a work-group takes down the picture. */
-  gint strip;
+  gint across_group;
+  gint down_group;
+  gint segment;
+  /* Samples across that a work-item takes down the picture. */
+  gint width;
   gint pitch;
 } State;
 
@@ -34,6 +40,19 @@ free_state (gpointer data)
   g_clear_pointer (&state->across, gst_cl_kernel_free);
   g_clear_pointer (&state->down, gst_cl_kernel_free);
   g_free (state);
+}
+
+/* extreme_across keeps two copies of a segment and its margins. */
+static gint
+choose_segment (const GstCLMedianJob *job)
+{
+  guint64 keys = gst_cl_context_get_device (job->context)->local_memory / 2 /
+      job->sample.size;
+  guint segment = MAX_SEGMENT;
+
+  while (segment > MIN_SEGMENT && segment + MARGINS > keys)
+    segment /= 2;
+  return (gint) segment;
 }
 
 static gpointer
@@ -51,32 +70,34 @@ configure (const GstCLMedianJob *job, GError **error)
   State *state = g_new0 (State, 1);
 
   state->scratch = job->scratch;
-  state->group = gpu ? GPU_GROUP : 1;
-  state->strip = state->group * span * down_lanes;
-  state->pitch = GST_ROUND_UP_N (pass->row_samples, CPU_LANES);
+  state->across_group = gpu ? GPU_GROUP : 1;
+  state->segment = choose_segment (job);
+  state->width = span * down_lanes;
+  state->pitch = GST_ROUND_UP_N (pass->grid.row_samples, CPU_LANES);
 
   gst_cl_median_source_add_keys (
       source, "across", &job->sample, gpu ? 1 : CPU_LANES);
-  gst_cl_median_source_add_keys (source, "down", &job->sample, down_lanes);
-  gst_cl_source_define (source, "GROUP", state->group);
-  gst_cl_source_define (source, "SEGMENT", SEGMENT);
+  gst_cl_median_source_add_keys (source, "sample", &job->sample, down_lanes);
+  gst_cl_window_source_add_vectors (source);
+  gst_cl_source_define (source, "SEGMENT", state->segment);
   gst_cl_source_define (source, "SPAN", span);
   gst_cl_source_define (source, "DEPTH",
       !gpu       ? 1
           : tall ? GPU_TALL_DEPTH
                  : GPU_DEPTH);
-  gst_cl_source_define (source, "MAX_RADIUS", GST_CL_MEDIAN_MAX_RADIUS);
-  gst_cl_source_define (source, "MAX_STEP", GST_CL_MAX_COMPONENTS);
+  gst_cl_source_define (source, "MARGINS", MARGINS);
   g_string_append (source, extreme_cl);
 
-  guint64 plane_bytes =
-      (guint64) state->pitch * pass->height * pass->layers * job->sample.size;
-  if (gst_cl_median_reserve_scratch (job, 2 * plane_bytes, error))
-    state->across =
-        gst_cl_kernel_new (job->context, source->str, "extreme_across", error);
+  guint64 plane_bytes = (guint64) state->pitch * pass->grid.height *
+      pass->grid.layers * job->sample.size;
+  if (gst_cl_window_reserve (
+          job->context, job->scratch, 2 * plane_bytes, error))
+    state->across = gst_cl_window_build_for_group (job->context, source->str,
+        "extreme_across", &state->across_group, error);
+  state->down_group = state->across_group;
   if (state->across)
-    state->down =
-        gst_cl_kernel_new (job->context, source->str, "extreme_down", error);
+    state->down = gst_cl_window_build_for_group (
+        job->context, source->str, "extreme_down", &state->down_group, error);
   if (!state->down)
     g_clear_pointer (&state, free_state);
   return state;
@@ -87,16 +108,18 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
     const GstCLPlane *in, const GstCLPlane *out, GError **error)
 {
   const State *state = data;
-  gsize group = state->group;
-  gint segments = GST_CL_DIVIDE_UP (pass->row_samples, SEGMENT);
-  gint strips = GST_CL_DIVIDE_UP (pass->row_samples, state->strip);
-  gint bands =
-      GST_CL_DIVIDE_UP (pass->height, pass->row_step * (2 * pass->radius + 1));
-  GstCLRange rows = { { group * segments * pass->height * pass->layers },
-    { group } };
-  GstCLRange columns = {
-    { group * strips * bands * pass->row_step * pass->layers }, { group }
-  };
+  gsize across_group = state->across_group, down_group = state->down_group;
+  gint segments = GST_CL_DIVIDE_UP (pass->grid.row_samples, state->segment);
+  gint strips = GST_CL_DIVIDE_UP (
+      pass->grid.row_samples, state->down_group * state->width);
+  gint bands = GST_CL_DIVIDE_UP (
+      pass->grid.height, pass->grid.row_spacing * (2 * pass->radius + 1));
+  GstCLRange rows = { { across_group * segments * pass->grid.height *
+                          pass->grid.layers },
+    { across_group } };
+  GstCLRange columns = { { down_group * strips * bands *
+                             pass->grid.row_spacing * pass->grid.layers },
+    { down_group } };
   const GstCLArg across[] = { GST_CL_ARGS_IN_PLANE (in),
     GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INOUT (*state->scratch),
     GST_CL_ARG_INT (state->pitch) };
@@ -111,5 +134,5 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
           queue, state->down, &columns, down, G_N_ELEMENTS (down), error);
 }
 
-const GstCLMedianMethod gst_cl_median_extreme_method = { configure, run,
-  free_state };
+const GstCLMedianMethod gst_cl_median_extreme_method = { "extremes", configure,
+  run, free_state };

@@ -69,8 +69,8 @@ configure (const GstCLMedianJob *job, GError **error)
       gst_cl_median_tiling (&job->pass, state.tile_outputs).count);
   state.workers =
       CLAMP (state.workers, 1, GST_CL_MEDIAN_MAX_TILE_SCRATCH / worker_bytes);
-  if (!gst_cl_median_reserve_scratch (
-          job, (guint64) state.workers * worker_bytes, error))
+  if (!gst_cl_window_reserve (job->context, job->scratch,
+          (guint64) state.workers * worker_bytes, error))
     return NULL;
 
   g_autoptr (GString) source = gst_cl_median_tile_source_new (job, TRUE);
@@ -103,5 +103,5 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
       queue, state->kernel, &range, args, G_N_ELEMENTS (args), error);
 }
 
-const GstCLMedianMethod gst_cl_median_histograms_method = { configure, run,
-  free_state };
+const GstCLMedianMethod gst_cl_median_histograms_method = { "histograms",
+  configure, run, free_state };

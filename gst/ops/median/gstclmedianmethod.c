@@ -17,7 +17,7 @@ gst_cl_rank_of (gdouble percentile, guint count)
 }
 
 /* The smallest slope that reaches every rank. Two fractions whose denominators
- * are below 2^16 differ by more than 2^-32, so it passes none of them. */
+ * are below 2^16 differ by more than 2^-32, so the slope overshoots no rank. */
 guint64
 gst_cl_rank_slope (gdouble percentile, guint count)
 {
@@ -51,6 +51,7 @@ gst_cl_median_source_new (gboolean ignore_zero)
   GString *source = g_string_new (NULL);
 
   gst_cl_source_define (source, "IGNORE_ZERO", ignore_zero);
+  gst_cl_window_source_add_grid (source);
   return g_string_append (source, pass_cl);
 }
 
@@ -64,34 +65,4 @@ gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
   gst_cl_source_add_sample (source, prefix, &plain, lanes, FALSE);
   g_string_append_printf (
       source, "#define S(name) %s_##name\n%s#undef S\n", prefix, keys_cl);
-}
-
-gboolean
-gst_cl_median_reserve_scratch (
-    const GstCLMedianJob *job, guint64 size, GError **error)
-{
-  if (*job->scratch && (*job->scratch)->size >= size)
-    return TRUE;
-  if (!gst_cl_context_check_size (
-          job->context, size, "The median's scratch space", error))
-    return FALSE;
-
-  GstMemory *larger = gst_cl_memory_new (job->context, size, NULL, error);
-  if (!larger)
-    return FALSE;
-  g_clear_pointer (job->scratch, gst_memory_unref);
-  *job->scratch = larger;
-  return TRUE;
-}
-
-gboolean
-gst_cl_median_check_type (const GstCLFrameInfo *info, GError **error)
-{
-  if (info->sample.size > 2 && !info->sample.is_float) {
-    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "There is no median of %s. Use clconvert to make the tensor uint8, "
-        "int8, uint16, int16, float16 or float32.",
-        info->format);
-  }
-  return TRUE;
 }

@@ -2,10 +2,9 @@
 /* What the ways of finding a rank have in common. Every one is exact. */
 #pragma once
 
-#include <gst/cl/cl.h>
-#include <gst/common/gstclarithmetic.h>
+#include <gst/ops/window/gstclwindow.h>
 
-/* This one needs the types of OpenCL. */
+/* This header needs the types of the one above. */
 #include "kernels/median/abi.h"
 
 typedef Pass GstCLMedianPass;
@@ -21,9 +20,11 @@ typedef struct {
 } GstCLMedianJob;
 
 typedef struct {
+  const gchar *name;
   /* Builds kernels and allocates scratch. From one run to the next, only the
-   * rank, rank_slope, row_step, filtered and threshold of the pass change, and
-   * the rank stays the middle one, the first, the last, or none of those. */
+   * rank, rank_slope and threshold of the pass change, and its grid's
+   * row_spacing and filtered, and the rank stays the middle one, the first, the
+   * last, or none of those. */
   gpointer (*configure) (const GstCLMedianJob *job, GError **error);
   gboolean (*run) (gpointer state, GstCLQueue *queue,
       const GstCLMedianPass *pass, const GstCLPlane *in, const GstCLPlane *out,
@@ -56,16 +57,9 @@ guint gst_cl_rank_of (gdouble percentile, guint count);
  */
 guint64 gst_cl_rank_slope (gdouble percentile, guint count);
 
-/* Starts a source with IGNORE_ZERO and kernels/median/pass.cl. */
+/* Starts a source with IGNORE_ZERO, the grid and kernels/median/pass.cl. */
 GString *gst_cl_median_source_new (gboolean ignore_zero);
 
 /* Appends kernels/sample.cl and kernels/median/keys.cl under @prefix. */
 void gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
     const GstCLSample *sample, guint lanes);
-
-/* Makes the scratch of @job at least @size bytes. */
-gboolean gst_cl_median_reserve_scratch (
-    const GstCLMedianJob *job, guint64 size, GError **error);
-
-/* Whether the samples of @info have keys. */
-gboolean gst_cl_median_check_type (const GstCLFrameInfo *info, GError **error);

@@ -3,7 +3,6 @@
  */
 #include "gstclmedianmethod.h"
 
-#include "gstclmedianop.h"
 #include "gstclnetwork.h"
 
 #include "kernels/median/network-cpu.cl.h"
@@ -13,11 +12,10 @@
 #define CPU_VECTOR_BYTES 32
 /* What a strip carries from row to row should stay in the first-level cache. */
 #define CPU_STRIP_MEMORY (24 * 1024)
-/* Radius 1 waits for memory instead, which delivers whole rows soonest. */
+/* Radius 1 is limited by memory instead, which is quickest with whole rows. */
 #define CPU_RADIUS_1_STRIP_MEMORY (128 * 1024)
-/* Only its median leaves registers for the carried rows of a second step. */
+/* The median of radius 1 alone leaves registers for a second move at once. */
 #define CPU_RADIUS_1_REPEATS 2
-#define GPU_GROUP 64
 #define GPU_WORD_BYTES 4
 #define MAX_TWO_NETWORK_RADIUS 3
 
@@ -50,11 +48,7 @@ typedef struct {
   gchar *source;
   GstCLKernel *kernels[N_VARIANTS];
   gboolean gpu;
-  guint compute_units;
-  guint outputs;
-  /* Samples across for a work-item; on a CPU, at most. */
-  guint width;
-  guint gpu_band;
+  GstCLWindowSchedule schedule;
 } Network;
 
 static void
@@ -77,16 +71,16 @@ write_for_cpu (
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? CPU_RADIUS_1_REPEATS
       : 1;
-  guint rows = 2 * job->pass.radius + 2 * repeats * network->outputs;
+  guint rows = 2 * job->pass.radius + 2 * repeats * network->schedule.outputs;
   guint memory =
       job->pass.radius == 1 ? CPU_RADIUS_1_STRIP_MEMORY : CPU_STRIP_MEMORY;
   guint vectors = memory / CPU_VECTOR_BYTES / (carried + rows);
 
   lanes = MIN (lanes, gst_cl_context_get_byte_lanes (job->context));
-  network->width = MAX (vectors, 8) * lanes;
-  network->outputs *= repeats;
+  network->schedule.width = MAX (vectors, 8) * lanes;
+  network->schedule.outputs *= repeats;
   gst_cl_source_define (source, "REPEATS", repeats);
-  gst_cl_source_define (source, "STRIP", network->width);
+  gst_cl_source_define (source, "STRIP", network->schedule.width);
   gst_cl_median_source_add_keys (source, "sample", &job->sample, lanes);
 }
 
@@ -97,15 +91,15 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
 
   /* A network takes two 16-bit lanes. Two networks fit the registers only
    * while they are small. */
-  network->width = job->pass.radius <= MAX_TWO_NETWORK_RADIUS &&
+  network->schedule.width = job->pass.radius <= MAX_TWO_NETWORK_RADIUS &&
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
-  gst_cl_source_define (source, "MAX_GROUP", GPU_GROUP);
-  gst_cl_source_define (source, "KEEPS_OUTPUT", job->pass.keeps_output);
+  gst_cl_source_define (source, "MAX_GROUP", GST_CL_WINDOW_GROUP);
+  gst_cl_source_define (source, "KEEPS_OUTPUT", job->pass.grid.keeps_output);
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
   gst_cl_median_source_add_keys (
-      source, "sample", &job->sample, network->width);
+      source, "sample", &job->sample, network->schedule.width);
 }
 
 /* @placement is from gst_cl_plane_get_alignment(), for both planes. */
@@ -113,15 +107,15 @@ static GstCLKernel *
 obtain_kernel (Network *network, const GstCLMedianPass *pass, guint placement,
     GError **error)
 {
-  guint step_bytes = pass->step * network->sample_size, variant = 0;
+  guint spacing_bytes = pass->grid.spacing * network->sample_size, variant = 0;
 
   if (network->gpu) {
-    if ((placement | pass->row_samples * network->sample_size) %
+    if ((placement | pass->grid.row_samples * network->sample_size) %
                 GPU_WORD_BYTES ==
             0 &&
-        (step_bytes < GPU_WORD_BYTES || step_bytes % GPU_WORD_BYTES == 0))
+        (spacing_bytes < GPU_WORD_BYTES || spacing_bytes % GPU_WORD_BYTES == 0))
       variant |= WHOLE_WORDS;
-    if (pass->threshold >= 0 || pass->filtered != GST_CL_MEDIAN_ALL_COMPONENTS)
+    if (pass->threshold >= 0 || pass->grid.filtered != ALL_FILTERED)
       variant |= OPTIONS;
   }
 
@@ -148,25 +142,28 @@ network_configure (const GstCLMedianJob *job, GError **error)
 
   network->gpu =
       gst_cl_context_has_trait (job->context, GST_CL_TRAIT_GPU_SCHEDULE);
-  network->compute_units =
-      gst_cl_context_get_device (job->context)->compute_units;
-  network->gpu_band = job->sample.size == 4 ? schedules[radius].gpu_float_band
-                                            : schedules[radius].gpu_band;
-  shape.carry = !network->gpu || network->gpu_band > 0;
+  network->schedule.side = shape.side;
+  network->schedule.gpu_band = job->sample.size == 4
+      ? schedules[radius].gpu_float_band
+      : schedules[radius].gpu_band;
+  shape.carry = !network->gpu || network->schedule.gpu_band > 0;
   if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE) {
     shape.kind = job->ignore_zero ? GST_CL_NETWORK_COUNTED_RANK
                                   : GST_CL_NETWORK_ANY_RANK;
     shape.outputs = 2;
   }
-  network->outputs = shape.outputs;
+  network->schedule.outputs = shape.outputs;
 
   guint carried = gst_cl_network_write (source, &shape);
-  gst_cl_source_define (source, "STEP", job->pass.step);
+  gst_cl_source_define (source, "SPACING", job->pass.grid.spacing);
   if (network->gpu)
     write_for_gpu (network, job, source);
   else
     write_for_cpu (network, job, carried, source);
+  gst_cl_window_source_add_vectors (source);
   g_string_append (source, network_cl);
+  if (!network->gpu)
+    gst_cl_window_source_add_lines (source);
   g_string_append (source, network->gpu ? network_gpu_cl : network_cpu_cl);
 
   network->context = job->context;
@@ -177,47 +174,26 @@ network_configure (const GstCLMedianJob *job, GError **error)
   return network;
 }
 
-/* Each band works through a window's height before its first result, so bands
- * are tall; but every core must get a few. */
-static guint
-choose_cpu_band (
-    const Network *network, guint side, guint height, guint columns)
-{
-  guint bands = GST_CL_DIVIDE_UP (4 * network->compute_units, columns);
-
-  return MAX (GST_CL_DIVIDE_UP (height, bands), 4 * side);
-}
-
 static gboolean
 network_run (gpointer state, GstCLQueue *queue, const GstCLMedianPass *pass,
     const GstCLPlane *in, const GstCLPlane *out, GError **error)
 {
   Network *network = state;
-  guint height = GST_CL_DIVIDE_UP (pass->height, pass->row_step);
-  guint pictures = pass->layers * pass->row_step;
-  guint strips = GST_CL_DIVIDE_UP (pass->row_samples, network->width);
-  guint band = network->gpu ? network->gpu_band
-                            : choose_cpu_band (network, 2 * pass->radius + 1,
-                                  height, strips * pictures);
-
   GstCLKernel *kernel = obtain_kernel (network, pass,
       gst_cl_plane_get_alignment (in) | gst_cl_plane_get_alignment (out),
       error);
 
   if (!kernel)
     return FALSE;
-  band = GST_CL_DIVIDE_UP (MAX (band, 1), network->outputs) * network->outputs;
 
-  guint bands = GST_CL_DIVIDE_UP (height, band);
-  GstCLRange range = { { strips, bands, pictures } };
-  if (network->gpu)
-    range.group[0] = MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (kernel));
-
+  guint band;
+  GstCLRange range = gst_cl_window_get_range (
+      network->context, kernel, &pass->grid, &network->schedule, &band);
   GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (in), GST_CL_ARGS_OUT_PLANE (out),
     GST_CL_ARG_VALUE (*pass), GST_CL_ARG_INT (band) };
   return gst_cl_queue_launch (
       queue, kernel, &range, args, G_N_ELEMENTS (args), error);
 }
 
-const GstCLMedianMethod gst_cl_median_network_method = { network_configure,
-  network_run, network_free };
+const GstCLMedianMethod gst_cl_median_network_method = { "network",
+  network_configure, network_run, network_free };

@@ -6,75 +6,33 @@
 #include <float.h>
 #include <math.h>
 
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_OPS)
+
+/* The work for one of the window's passes. */
 typedef struct {
-  guint plane;
   GstCLMedianJob job;
   const GstCLMedianMethod *method;
   gpointer state;
 } Task;
 
 struct _GstCLMedianOp {
-  const GstCLFrameInfo *info;
+  GstCLWindow window;
   GstMemory *scratch;
-  guint n_tasks;
   Task tasks[GST_CL_MAX_PLANES];
 };
 
-gboolean
-gst_cl_median_op_validate (const GstCLFrameInfo *info, GError **error)
-{
-  if (!gst_cl_median_check_type (info, error))
-    return FALSE;
-  if (info->planes[0].period > GST_CL_MAX_COMPONENTS) {
-    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "The median takes up to %d interleaved channels, and this tensor has "
-        "%u. Add layout=nchw to its caps if the first dimension is the width, "
-        "or use clconvert to change the layout.",
-        GST_CL_MAX_COMPONENTS, info->planes[0].period);
-  }
-  return TRUE;
-}
-
-static GstCLMedianPass *
-add_task (GstCLMedianOp *op, GstCLContext *context, guint index)
-{
-  const GstCLFrameInfo *info = op->info;
-  const GstCLPlaneInfo *plane = &info->planes[index];
-  Task *task = &op->tasks[op->n_tasks++];
-
-  task->plane = index;
-  task->job =
-      (GstCLMedianJob){ context, info->sample, .scratch = &op->scratch };
-  task->job.pass = (GstCLMedianPass){
-    .row_samples = (cl_int) plane->row_samples,
-    .step = info->kind == GST_CL_BAYER ? 2 : (cl_int) plane->period,
-    .height = (cl_int) plane->height,
-    .row_step = info->kind == GST_CL_BAYER ? 2 : 1,
-    .layers = (cl_int) plane->layers,
-    .period = (cl_int) plane->period,
-    .layer_period = (cl_int) (plane->layers / info->batch),
-  };
-  return &task->job.pass;
-}
-
 GstCLMedianOp *
-gst_cl_median_op_new (GstCLContext *context, const GstCLFrameInfo *info)
+gst_cl_median_op_new (
+    GstCLContext *context, const GstCLFrameInfo *info, GError **error)
 {
+  if (!gst_cl_window_check (info, "median", error))
+    return NULL;
+
   GstCLMedianOp *op = g_new0 (GstCLMedianOp, 1);
-  const GstCLComponentInfo *luma = &info->components[0];
-
-  op->info = info;
-  for (guint p = 0; p < info->n_planes; p++)
-    add_task (op, context, p);
-
-  /* In YUY2 and its kin, luma's neighbours are nearer than chroma's. */
-  if (info->kind == GST_CL_VIDEO &&
-      luma->step < info->planes[luma->plane].period) {
-    GstCLMedianPass *pass = add_task (op, context, luma->plane);
-
-    pass->step = (cl_int) luma->step;
-    pass->row_samples = (cl_int) (luma->width * luma->step);
-    pass->keeps_output = TRUE;
+  gst_cl_window_init (&op->window, info, FALSE);
+  for (guint i = 0; i < op->window.n_passes; i++) {
+    op->tasks[i].job =
+        (GstCLMedianJob){ context, info->sample, .scratch = &op->scratch };
   }
   return op;
 }
@@ -89,33 +47,10 @@ forget_method (Task *task)
 void
 gst_cl_median_op_free (GstCLMedianOp *op)
 {
-  for (guint i = 0; i < op->n_tasks; i++)
+  for (guint i = 0; i < op->window.n_passes; i++)
     forget_method (&op->tasks[i]);
   g_clear_pointer (&op->scratch, gst_memory_unref);
   g_free (op);
-}
-
-static cl_int
-filtered_slots (const GstCLFrameInfo *info, const Task *task, guint components)
-{
-  const GstCLMedianPass *pass = &task->job.pass;
-  cl_int filtered = 0;
-
-  if (info->kind == GST_CL_TENSOR) {
-    guint unused = GST_CL_MEDIAN_ALL_COMPONENTS << MIN (info->n_components, 4);
-
-    return (cl_int) ((components | unused) & GST_CL_MEDIAN_ALL_COMPONENTS);
-  }
-  for (guint slot = 0; slot < GST_CL_MAX_COMPONENTS; slot++) {
-    gint c = info->planes[task->plane].slots[slot % pass->period];
-
-    if (c == GST_CL_NO_COMPONENT ||
-        ((components >> c & 1) &&
-            (info->kind == GST_CL_BAYER ||
-                info->components[c].step == (guint) pass->step)))
-      filtered |= 1 << slot;
-  }
-  return filtered;
 }
 
 /* The largest difference that is left alone, or -1 for none. */
@@ -137,7 +72,8 @@ gst_cl_median_op_configure (
   guint count = (2 * params->radius + 1) * (2 * params->radius + 1);
   guint64 slope = gst_cl_rank_slope (params->percentile, count);
 
-  for (guint i = 0; i < op->n_tasks; i++) {
+  gst_cl_window_select (&op->window, params->components);
+  for (guint i = 0; i < op->window.n_passes; i++) {
     Task *task = &op->tasks[i];
     GstCLMedianJob *job = &task->job, old = *job;
 
@@ -145,7 +81,7 @@ gst_cl_median_op_configure (
     job->pass.radius = (cl_int) params->radius;
     job->pass.rank_slope = slope;
     job->pass.rank = (cl_int) gst_cl_rank_of (params->percentile, count);
-    job->pass.filtered = filtered_slots (op->info, task, params->components);
+    job->pass.grid = op->window.passes[i].grid;
     job->pass.threshold = tolerance (&job->sample, params->threshold);
 
     if (job->pass.radius != old.pass.radius ||
@@ -154,6 +90,10 @@ gst_cl_median_op_configure (
       forget_method (task);
     if (!task->state) {
       task->method = gst_cl_median_plan (job);
+      GST_INFO (
+          "The median of radius %u on plane %u of %s uses the method \"%s\"",
+          params->radius, op->window.passes[i].plane, op->window.info->format,
+          task->method->name);
       if (!(task->state = task->method->configure (job, error)))
         return FALSE;
     }
@@ -165,14 +105,14 @@ gboolean
 gst_cl_median_op_run (GstCLMedianOp *op, GstCLQueue *queue,
     const GstCLFrame *in, const GstCLFrame *out, GError **error)
 {
-  for (guint i = 0; i < op->n_tasks; i++) {
+  for (guint i = 0; i < op->window.n_passes; i++) {
     const Task *task = &op->tasks[i];
     GstCLMedianPass pass = task->job.pass;
+    guint plane = op->window.passes[i].plane;
 
-    if (in->interlaced)
-      pass.row_step = 2;
-    if (!task->method->run (task->state, queue, &pass, &in->planes[task->plane],
-            &out->planes[task->plane], error))
+    pass.grid = gst_cl_window_grid_for (&pass.grid, in);
+    if (!task->method->run (task->state, queue, &pass, &in->planes[plane],
+            &out->planes[plane], error))
       return FALSE;
   }
   return TRUE;

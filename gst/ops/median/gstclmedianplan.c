@@ -7,16 +7,33 @@
 #define MAX_CPU_FLOAT32_MIDDLE_RADIUS 5
 #define MAX_ANY_RANK_RADIUS 5
 #define MAX_GPU_TWO_LANE_ANY_RANK_RADIUS 6
+/* The compilers of PoCL and NVIDIA build the large networks quickly.
+ * Others need up to half a minute, and spill most of the registers. */
+#define MAX_PORTABLE_MIDDLE_RADIUS 3
+#define MAX_PORTABLE_ANY_RANK_RADIUS 2
 
 /* Beyond these, a run-time rank no longer fits the arithmetic of a CPU's 8-bit
  * lanes, or short_slope() in kernels/median/network.cl. */
 G_STATIC_ASSERT (MAX_ANY_RANK_RADIUS <= 5);
 G_STATIC_ASSERT (MAX_GPU_TWO_LANE_ANY_RANK_RADIUS <= 6);
 
+static gboolean
+compiles_large_networks (GstCLContext *context)
+{
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
+
+  return (device->is_pocl || device->nvidia_capability > 0) &&
+      !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE);
+}
+
 static gint
 max_network_radius (const GstCLMedianJob *job, gboolean gpu)
 {
-  if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE)
+  gboolean middle = gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE;
+
+  if (!compiles_large_networks (job->context))
+    return middle ? MAX_PORTABLE_MIDDLE_RADIUS : MAX_PORTABLE_ANY_RANK_RADIUS;
+  if (!middle)
     return gpu && job->sample.size < 4 ? MAX_GPU_TWO_LANE_ANY_RANK_RADIUS
                                        : MAX_ANY_RANK_RADIUS;
   return !gpu && job->sample.size == 4 ? MAX_CPU_FLOAT32_MIDDLE_RADIUS

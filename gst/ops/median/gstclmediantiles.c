@@ -7,8 +7,8 @@
 GstCLMedianTiling
 gst_cl_median_tiling (const GstCLMedianPass *pass, gint side)
 {
-  gint width = GST_CL_DIVIDE_UP (pass->row_samples, pass->step);
-  gint height = GST_CL_DIVIDE_UP (pass->height, pass->row_step);
+  gint width = GST_CL_DIVIDE_UP (pass->grid.row_samples, pass->grid.spacing);
+  gint height = GST_CL_DIVIDE_UP (pass->grid.height, pass->grid.row_spacing);
   gint across = GST_CL_DIVIDE_UP (width, side);
   gint down = GST_CL_DIVIDE_UP (height, side);
 
@@ -17,7 +17,8 @@ gst_cl_median_tiling (const GstCLMedianPass *pass, gint side)
     .height = GST_CL_DIVIDE_UP (height, down),
     .across = across,
     .down = down,
-    .count = across * down * pass->step * pass->row_step * pass->layers,
+    .count = across * down * pass->grid.spacing * pass->grid.row_spacing *
+        pass->grid.layers,
   };
 }
 

@@ -48,13 +48,13 @@ append (Run *run, gint item)
   run->nodes[run->length++] = item;
 }
 
-/* Items @first, @first + @step and so on, before @end. */
+/* Items @first, @first + @stride and so on, before @end. */
 static Run
-slice (const Run *run, gint first, gint end, gint step)
+slice (const Run *run, gint first, gint end, gint stride)
 {
   Run part = { 0 };
 
-  for (gint i = first; i < MIN (end, run->length); i += step)
+  for (gint i = first; i < MIN (end, run->length); i += stride)
     append (&part, run->nodes[i]);
   return part;
 }

@@ -22,12 +22,12 @@ typedef struct {
   guint side;
   /* A power of two below @side; 2 unless the rank is the middle one. */
   guint outputs;
-  /* Whether a step hands its sorted rows to the step below it. That saves work
+  /* Whether a move hands its sorted rows to the move below it. That saves work
    * and costs registers. */
   gboolean carry;
 } GstCLNetworkShape;
 
-/* Appends SIDE, OUTPUTS, N_CARRIED and NETWORK. The last is one step, written
+/* Appends SIDE, OUTPUTS, N_CARRIED and NETWORK. The last is one move, written
  * with the type Key and these macros:
  *
  *   FETCH (row)         precedes the first use of a row of the stacked windows
@@ -36,9 +36,9 @@ typedef struct {
  *   OTHER (a, b)        MAX (a, b), where MIN (a, b) is needed too
  *   BIT (a, n)          all ones if bit n of a is set
  *   CHOOSE (bit, a, b)  a if bit is all ones, else b
- *   CARRIED (i)         a variable that lasts until the next step
+ *   CARRIED (i)         a variable that lasts until the next move
  *   RESULT (i)          the variable for an output
  *
- * Results are right once SIDE - 1 rows have gone through earlier steps. Returns
+ * Results are right once SIDE - 1 rows have gone through earlier moves. Returns
  * N_CARRIED. */
 guint gst_cl_network_write (GString *source, const GstCLNetworkShape *shape);

@@ -12,12 +12,12 @@ typedef struct {
   gint number;
 
   /* For gst_cl_graph_write(). */
-  gint below; /* the same expression one step further down, or NONE */
+  gint below; /* the same expression one move further down, or NONE */
   gboolean reachable;
   gboolean needed;
   gboolean written;
-  gint slot; /* where it is carried from the step above, or NONE */
-  gint above; /* the carried node that it becomes in the next step, or NONE */
+  gint slot; /* where it is carried from the move above, or NONE */
+  gint above; /* the carried node that it becomes in the next move, or NONE */
 } Node;
 
 /* A node comes after its operands. */
@@ -116,7 +116,7 @@ gst_cl_graph_add (GstCLGraph *graph, GstCLNodeKind kind, gint a, gint b, gint c)
 }
 
 static void
-link_to_step_below (GstCLGraph *graph, gint rows)
+link_to_move_below (GstCLGraph *graph, gint rows)
 {
   for (guint i = 0; i < graph->nodes->len; i++) {
     Node *node = node_at (graph, i), key = *node;
@@ -227,7 +227,7 @@ gst_cl_graph_write (GstCLGraph *graph, const gint *results, guint n_results,
   guint64 fetched_rows = 0;
 
   if (carry)
-    link_to_step_below (graph, (gint) n_results);
+    link_to_move_below (graph, (gint) n_results);
   for (guint i = 0; i < n_results; i++)
     mark_reachable (graph, node_at (graph, results[i]));
   for (guint i = 0; i < n_results; i++)

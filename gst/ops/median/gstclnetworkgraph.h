@@ -36,7 +36,7 @@ typedef struct {
 } GstCLGraphCost;
 
 /* Appends the statements that compute @results, and nothing that they do not
- * need. With @carry, what the step @n_results rows above has computed already
+ * need. With @carry, what the move @n_results rows above has computed already
  * is taken from it. */
 GstCLGraphCost gst_cl_graph_write (GstCLGraph *graph, const gint *results,
     guint n_results, gboolean carry, GString *text);

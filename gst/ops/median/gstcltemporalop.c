@@ -9,16 +9,6 @@
 #define CPU_LANES 16
 #define CPU_SPAN 256
 
-/* As Step in the kernel. */
-typedef struct {
-  cl_ulong rank_steps;
-  cl_int rank;
-  cl_int filled;
-  cl_int slot;
-  cl_int row_samples;
-  cl_int rows;
-} Step;
-
 struct _GstCLTemporalOp {
   GstCLContext *context;
   const GstCLFrameInfo *info;
@@ -78,7 +68,7 @@ gst_cl_temporal_op_new (GstCLContext *context, const GstCLFrameInfo *info,
   op->span = gpu ? 1 : CPU_SPAN;
   op->group = gpu ? GPU_GROUP : 1;
 
-  if (!gst_cl_median_check_type (info, error))
+  if (!gst_cl_window_check_type (info, "median", error))
     return NULL;
   for (guint p = 0; p < info->n_planes; p++) {
     if (!allocate_history (op, p, error))
@@ -154,12 +144,12 @@ gst_cl_temporal_op_run (GstCLTemporalOp *op, GstCLQueue *queue,
 {
   op->filled = MIN (op->filled + 1, op->frames);
 
-  Step step = {
+  Ring ring = {
     .rank = rank_after (op, 0), .filled = op->filled, .slot = op->next_slot
   };
   for (gint zeros = 0; zeros + 1 < op->filled; zeros++) {
     if (rank_after (op, zeros + 1) > rank_after (op, zeros))
-      step.rank_steps |= (guint64) 1 << zeros;
+      ring.rank_rises |= (guint64) 1 << zeros;
   }
   op->next_slot = (op->next_slot + 1) % op->frames;
 
@@ -167,13 +157,13 @@ gst_cl_temporal_op_run (GstCLTemporalOp *op, GstCLQueue *queue,
     const GstCLPlaneInfo *plane = &op->info->planes[p];
     gsize workers = GST_CL_DIVIDE_UP (plane->row_samples, op->lanes * op->span);
 
-    step.row_samples = (cl_int) plane->row_samples;
-    step.rows = (cl_int) (plane->height * plane->layers);
+    ring.row_samples = (cl_int) plane->row_samples;
+    ring.rows = (cl_int) (plane->height * plane->layers);
 
-    GstCLRange range = { { workers * step.rows }, { op->group } };
+    GstCLRange range = { { workers * ring.rows }, { op->group } };
     const GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (&in->planes[p]),
       GST_CL_ARGS_OUT_PLANE (&out->planes[p]),
-      GST_CL_ARG_INOUT (op->history[p]), GST_CL_ARG_VALUE (step),
+      GST_CL_ARG_INOUT (op->history[p]), GST_CL_ARG_VALUE (ring),
       GST_CL_ARG_INT (workers) };
     if (!gst_cl_queue_launch (
             queue, op->kernel, &range, args, G_N_ELEMENTS (args), error))

@@ -13,7 +13,6 @@ ops_sources += files(
 )
 
 ops_kernels += files(
-  kernel_dir / 'median/batch.cl',
   kernel_dir / 'median/counts-bytes.cl',
   kernel_dir / 'median/counts-ranks.cl',
   kernel_dir / 'median/counts-rows.cl',
@@ -34,4 +33,5 @@ ops_kernels += files(
   kernel_dir / 'median/tile-keys.cl',
   kernel_dir / 'median/tile-rows.cl',
   kernel_dir / 'median/tile.cl',
+  kernel_dir / 'median/wave.cl',
 )

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The methods of clmedian for large windows and for the extreme ranks. */
+#include <gst/cl/cl.h>
 #include <reference/median.h>
 #include <support/rig.h>
 
@@ -26,22 +27,21 @@ typedef struct {
 
 #define FIELDS " interlace-mode=interleaved"
 
-/* Each table reuses a few types, since each one costs a kernel build. */
+/* Each type, size of tile and value of ignore-zero costs a build. The rows of a
+ * table before this mark share one, and only the long form goes on. */
+#define LONG_FORM NULL
+
 static const Case bytes[] = {
   { "GRAY8 45x23", { 8, 50 } },
   { "GRAY8 45x23", { 7, 30 } },
   { "GRAY8 1x1", { 9, 50 } },
   { "uint8 1:1:140000:1", { 8, 50 } },
-  { "GRAY8 5x3", { 127, 50 } },
   { "GRAY8 400x270", { 8, 50 }, RAMP },
   { "GRAY8 300x140", { 8, 99.9 } },
   { "GRAY8 300x140", { 8, 0.4 } },
   { "GRAY8 300x140", { 36, 50 }, RAMP },
   { "GRAY8 300x270", { 37, 75 } },
   { "GRAY8 260x140", { 63, 50 }, STRIPES },
-  { "GRAY8 260x140", { 64, 50 }, STRIPES },
-  { "GRAY8 530x521", { 127, 50 }, RAMP },
-  { "GRAY8 20x20", { 127, 50 }, FLAT },
   { "GRAY8 70x257" FIELDS, { 9, 50, .threshold = 40 } },
   { "GRAY8 9x1" FIELDS, { 9, 50 } },
   { "bayer:grbg 271x37", { 8, 50, .threshold = 90 } },
@@ -53,6 +53,11 @@ static const Case bytes[] = {
   { "xBGR 33x20", { 8, 50, .skipped = 0x1 } },
   { "RGB 200x11", { 8, 50, .threshold = 60 } },
   { "uint8 21:9:5:2 layout=nchw", { 8, 50, .skipped = 0x5 } },
+  { LONG_FORM },
+  { "GRAY8 5x3", { 127, 50 } },
+  { "GRAY8 260x140", { 64, 50 }, STRIPES },
+  { "GRAY8 530x521", { 127, 50 }, RAMP },
+  { "GRAY8 20x20", { 127, 50 }, FLAT },
   { "int8 3:37:5:2", { 8, 50, .threshold = 50 } },
   { "GRAY8 210x140", { 7, 50, TRUE }, ISLANDS },
   { "GRAY8 70x40", { 8, 99.9, TRUE } },
@@ -62,6 +67,11 @@ static const Case bytes[] = {
 
 /* The radii lie on both sides of each change in the size of a sorted tile. */
 static const Case words[] = {
+  { "GRAY16_LE 224x112", { 8, 50, TRUE }, ISLANDS },
+  { "GRAY16_LE 224x112", { 8, 99.9, TRUE } },
+  { "GRAY16_LE 50x131" FIELDS, { 9, 50, TRUE, .threshold = 9000 } },
+  { "RGBA64_LE 120x9", { 8, 50, TRUE, .skipped = 0x8 } },
+  { LONG_FORM },
   { "GRAY16_LE 45x23", { 8, 50 } },
   { "GRAY16_LE 1x1", { 8, 50 } },
   { "GRAY16_LE 224x112", { 8, 99.9 } },
@@ -79,33 +89,33 @@ static const Case words[] = {
   { "RGBA64_LE 120x9", { 8, 50, .skipped = 0x8 } },
   { "uint16 21:9:3:2 layout=nchw", { 8, 50, .skipped = 0x2 } },
   { "P010_10BE 130x22", { 8, 50, .threshold = 100 } },
-  { "GRAY16_LE 224x112", { 8, 50, TRUE }, ISLANDS },
-  { "GRAY16_LE 224x112", { 8, 99.9, TRUE } },
 };
 
 static const Case floats[] = {
+  { "float32 1:270:4:1", { 127, 40, TRUE } },
+  { LONG_FORM },
   { "float32 1:45:23:1", { 6, 50 } },
   { "float32 1:45:23:1", { 6, 20 } },
   { "float32 3:130:20:2", { 8, 50, .threshold = 0.75 } },
   { "float32 1:60:60:1", { 8, 97 } },
-  { "float32 1:270:4:1", { 127, 40, TRUE } },
   { "float16 2:120:9:1", { 9, 50, TRUE }, ISLANDS },
 };
 
 static const Case extremes[] = {
-  { "GRAY8 45x23", { 1, 0 } },
-  { "GRAY8 45x23", { 1, 12 } },
   { "GRAY8 45x23", { 2, 100 } },
   { "GRAY8 1x1", { 3, 0 } },
-  { "GRAY8 5x3", { 127, 100 } },
   { "GRAY8 4200x17", { 8, 0 } },
   { "GRAY8 70x67" FIELDS, { 4, 100, .threshold = 70 } },
   { "GRAY8 9x1" FIELDS, { 2, 0 } },
   { "bayer:grbg 71x37", { 2, 0 } },
   { "YUY2 71x9", { 3, 100 } },
-  { "UYVY 34x9", { 1, 0, .skipped = 0x2 } },
   { "RGB 700x9", { 2, 0, .skipped = 0x4 } },
   { "uint8 21:9:5:2 layout=nchw", { 2, 100, .skipped = 0x5 } },
+  { LONG_FORM },
+  { "GRAY8 45x23", { 1, 0 } },
+  { "GRAY8 45x23", { 1, 12 } },
+  { "GRAY8 5x3", { 127, 100 } },
+  { "UYVY 34x9", { 1, 0, .skipped = 0x2 } },
   { "GRAY16_BE 300x270", { 32, 0, TRUE }, ISLANDS },
   { "GRAY16_BE 90x70", { 3, 0, TRUE }, ISLANDS },
   { "GRAY16_BE 90x70", { 3, 100, TRUE }, ISLANDS },
@@ -199,8 +209,10 @@ check_cases (const Case *cases, guint count, TestMode mode)
 
   test_set_mode (mode);
   g_autoptr (GstHarness) harness = test_harness_new ("clmedian");
-  for (guint i = 0; i < count; i++)
-    check_case (harness, &cases[i], rand, (i + mode) % TEST_N_PLACEMENTS);
+  for (guint i = 0; i < count && (cases[i].caps || test_is_long ()); i++) {
+    if (cases[i].caps)
+      check_case (harness, &cases[i], rand, (i + mode) % TEST_N_PLACEMENTS);
+  }
 }
 
 GST_START_TEST (test_bytes)
@@ -228,11 +240,55 @@ GST_START_TEST (test_extremes)
 GST_END_TEST;
 
 /* Two fields are twice the tiles that the scratch was sized for. */
-GST_START_TEST (test_several_batches)
+GST_START_TEST (test_several_waves)
 {
   const Case row = { "RGB 300x40" FIELDS, { 8, 50 } };
 
   check_cases (&row, 1, TEST_MODE_LIKE_A_GPU);
+}
+GST_END_TEST;
+
+static void
+keep_message (GstDebugCategory *category, GstDebugLevel level,
+    const gchar *file, const gchar *function, gint line, GObject *object,
+    GstDebugMessage *message, gpointer log)
+{
+  if (g_str_equal (gst_debug_category_get_name (category), "openclops"))
+    g_string_append (log, gst_debug_message_get (message));
+}
+
+GST_START_TEST (test_method_is_logged_once)
+{
+  static const struct {
+    Case row;
+    TestMode mode;
+    const gchar *words;
+  } methods[] = {
+    { { "GRAY8 9x9", { 8, 50 } }, TEST_MODE_NATIVE, "radius 8|histograms" },
+    { { "GRAY8 9x9", { 8, 50 } }, TEST_MODE_LIKE_A_GPU, "counters" },
+    { { "GRAY8 9x9", { 3, 0 } }, TEST_MODE_NATIVE, "extremes" },
+    { { "GRAY8 9x9", { 1, 50 } }, TEST_MODE_NATIVE, "network" },
+    /* An unknown compiler gets no large network. */
+    { { "GRAY8 9x9", { 7, 50 } }, TEST_MODE_PORTABLE, "histograms" },
+  };
+  const Case twice[] = { methods[__i__].row, methods[__i__].row };
+  g_autoptr (GstCLContext) context = NULL;
+  g_autoptr (GString) log = g_string_new (NULL);
+
+  gst_debug_set_threshold_from_string ("openclops:5", FALSE);
+  gst_debug_add_log_function (keep_message, log, NULL);
+  check_cases (twice, G_N_ELEMENTS (twice), methods[__i__].mode);
+  gst_debug_remove_log_function (keep_message);
+  gst_debug_unset_threshold_for_name ("openclops");
+
+  /* A GPU has no CPU's schedule. */
+  context = gst_cl_context_obtain (NULL, NULL);
+  if (strstr (methods[__i__].words, "histograms") &&
+      gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
+    test_assert_contains (log->str, "counters");
+  else
+    test_assert_contains (log->str, methods[__i__].words);
+  fail_unless (strstr (log->str, "method") == g_strrstr (log->str, "method"));
 }
 GST_END_TEST;
 
@@ -243,10 +299,11 @@ median_large_suite (void)
   TCase *tcase = test_case_new_shared (suite, "general");
 
   test_add_in_all_modes (tcase, test_bytes);
-  test_add_in_all_modes (tcase, test_words);
-  test_add_in_two_modes (tcase, test_floats, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_words, TEST_MODE_LIKE_A_GPU);
+  test_add_some (tcase, test_floats, TEST_N_MODES, TEST_N_MODES);
   test_add_in_two_modes (tcase, test_extremes, TEST_MODE_LIKE_A_GPU);
-  tcase_add_test (tcase, test_several_batches);
+  tcase_add_test (tcase, test_several_waves);
+  tcase_add_loop_test (tcase, test_method_is_logged_once, 0, 5);
   return suite;
 }
 

@@ -29,6 +29,39 @@ GST_START_TEST (test_sweep)
 }
 GST_END_TEST;
 
+/* The short form of the sweep. A build depends on the type and on the spacing
+ * of the samples, so these share a few. */
+static const struct {
+  TestMode mode;
+  guint row;
+  const gchar *formats;
+} samples[] = {
+  { TEST_MODE_NATIVE, 0, "I420" },
+  { TEST_MODE_NATIVE, 1, "GRAY8 RGB xBGR I420 NV21 UYVY bayer:grbg GRAY16_BE" },
+  { TEST_MODE_NATIVE, 5, "RGB BGRA A420 YUY2" },
+  { TEST_MODE_LIKE_A_GPU, 1, "I420" },
+  { TEST_MODE_LIKE_A_GPU, 5, "RGB" },
+  { TEST_MODE_PORTABLE, 5, "A420" },
+};
+
+GST_START_TEST (test_sampled_formats)
+{
+  static const gchar *const sizes[] = { "1x1", "2x3", "5x2", "33x7", "64x16",
+    "271x37", "70x21 interlace-mode=interleaved" };
+  const SweepRow *row = &rows[samples[__i__].row];
+  g_auto (GStrv) formats = g_strsplit (samples[__i__].formats, " ", -1);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
+
+  test_set_mode (samples[__i__].mode);
+  g_autoptr (GstHarness) harness = test_harness_new ("%s", row->launch);
+  for (guint f = 0; formats[f]; f++) {
+    for (guint i = 0; i < G_N_ELEMENTS (sizes); i++)
+      sweep_check (harness, row, test_caps ("%s %s", formats[f], sizes[i]),
+          rand, (f + i) % TEST_N_PLACEMENTS);
+  }
+}
+GST_END_TEST;
+
 /* Each network is a build of its own, so these take one format each. */
 static const struct {
   const gchar *caps;
@@ -197,15 +230,18 @@ median_suite (void)
   Suite *suite = suite_create ("median");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  sweep_add (tcase, test_sweep, G_N_ELEMENTS (rows));
-  test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 3);
+  if (test_is_long ())
+    tcase_add_loop_test (
+        tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
+  tcase_add_loop_test (tcase, test_sampled_formats, 0, G_N_ELEMENTS (samples));
+  test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 23);
   test_add_some (tcase, test_every_rank, 2 * TEST_N_MODES, 3);
   tcase_add_test (tcase, test_many_bands_and_pictures);
   tcase_add_test (tcase, test_decimal_percentiles);
   test_add_in_all_modes (tcase, test_border_is_replicated);
   test_add_in_all_modes (tcase, test_nothing_outside_is_read);
   tcase_add_test (tcase, test_sixteen_bits_in_a_large_window);
-  test_add_in_all_modes (tcase, test_nan_sorts_last);
+  test_add_some (tcase, test_nan_sorts_last, TEST_N_MODES, TEST_N_MODES);
   return suite;
 }
 

@@ -94,7 +94,9 @@ static const struct {
 GST_START_TEST (test_types_and_lengths)
 {
   test_set_mode (__i__);
-  for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
+  /* Each row is a build, so in the short form the modes take turns. */
+  for (guint i = test_is_long () ? 0 : __i__; i < G_N_ELEMENTS (rows);
+       i += test_is_long () ? 1 : 2) {
     g_auto (Rig) rig;
 
     rig_init (&rig, rows[i].frames);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Follows tile.cl. A GPU takes a batch of tiles through these kernels:
+/* Follows tile.cl. A GPU takes as many tiles at once as its scratch holds. Such
+ * a wave of tiles goes through these kernels:
  *
  *   label_tiles    gives each input sample an 8-bit label, in the keys' order
  *   count_columns  counts the labels down each column
@@ -7,10 +8,10 @@
  *   count_rows     sums the columns, and picks each window's label
  *   write_tiles    turns the picks into samples
  *
- * Each tile of the batch has its own part of the scratch. */
+ * Each tile of the wave has its own part of the scratch. */
 
-#define BATCH_ARGUMENTS TILE_ARGUMENTS, Batch batch
-#define TILE_SCRATCH(index) (scratch + (size_t) (index) *batch.tile_bytes)
+#define WAVE_ARGUMENTS TILE_ARGUMENTS, Wave wave
+#define TILE_SCRATCH(index) (scratch + (size_t) (index) *wave.tile_bytes)
 
 /* A pick is a label, and above it the rank that is wanted among the window's
  * samples with that label. With IGNORE_ZERO, the label 0 marks the zeros. */
