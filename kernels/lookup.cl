@@ -3,7 +3,6 @@
  * table of its component. Input and output may be the same. */
 
 #define ENTRIES (1 << 8 * entry_SIZE)
-#define N_TABLES (UNUSED_COMPONENT + 1)
 
 /* Where the tables of four samples in a row start. */
 INLINE int4

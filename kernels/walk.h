@@ -9,6 +9,8 @@
 
 /* The byte of xRGB that is no component. */
 #define UNUSED_COMPONENT 4
+/* The lookup kernel has a table for each component, and one for that byte. */
+#define N_TABLES (UNUSED_COMPONENT + 1)
 
 typedef struct {
   int row_samples;

@@ -19,6 +19,11 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
+# Each test runs under this script, which tells Meson of its single checks.
+tap = files('support/tap.py')
+as_test = {'protocol': 'tap', 'env': test_env, 'depends': [plugin, disguise_library],
+  'timeout': 1200}
+
 subdir('check')
 subdir('fuzz')
 subdir('sanitize')

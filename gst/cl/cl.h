@@ -6,6 +6,8 @@
 #include <gst/cl/device/gstclcontext.h>
 #include <gst/cl/device/gstcldeviceinfo.h>
 #include <gst/cl/device/gstclkernel.h>
+#include <gst/cl/device/gstclopencl.h>
+#include <gst/cl/device/gstclsource.h>
 #include <gst/cl/format/gstclcaps.h>
 #include <gst/cl/format/gstclframeinfo.h>
 #include <gst/cl/format/gstclsample.h>

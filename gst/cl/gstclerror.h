@@ -20,6 +20,9 @@ G_BEGIN_DECLS
  * @GST_CL_ERROR_NO_MEMORY: the device or the host cannot hold the data
  * @GST_CL_ERROR_FORMAT: caps or a buffer are malformed or do not fit
  * @GST_CL_ERROR_SETTINGS: a property has a value that cannot be used
+ * @GST_CL_ERROR_LIMIT: a kernel needs more than the device offers
+ * @GST_CL_ERROR_STOPPED: the element gave up waiting for a build because it is
+ *   stopping. Pass this error on with its code; it is never posted.
  */
 typedef enum {
   GST_CL_ERROR_NO_DEVICE,
@@ -28,6 +31,8 @@ typedef enum {
   GST_CL_ERROR_NO_MEMORY,
   GST_CL_ERROR_FORMAT,
   GST_CL_ERROR_SETTINGS,
+  GST_CL_ERROR_LIMIT,
+  GST_CL_ERROR_STOPPED,
 } GstCLError;
 
 /**
@@ -48,17 +53,6 @@ GST_CL_API GQuark gst_cl_error_quark (void);
  */
 GST_CL_API gboolean gst_cl_fail (GError **error, GstCLError code,
     const gchar *format, ...) G_GNUC_PRINTF (3, 4);
-
-/**
- * gst_cl_check:
- * @status: what an OpenCL function returned
- * @action: what was tried, to follow "OpenCL failed to"
- * @error: set unless @status is `CL_SUCCESS`
- *
- * Returns: whether @status is `CL_SUCCESS`
- */
-GST_CL_API gboolean gst_cl_check (
-    gint status, const gchar *action, GError **error);
 
 /**
  * gst_cl_element_post_error:

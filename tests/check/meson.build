@@ -12,16 +12,14 @@ foreach suite : [
 ]
   subdir(suite)
   foreach name, sources : programs
-    test(name,
-      executable('test-' + name, sources,
+    test(name, python,
+      args: [tap, executable('test-' + name, sources,
         dependencies: [tidl_support_dep, ops_dep,
           suite == 'reliability' ? layer_dep : []],
-        c_args: '-DSOURCE_ROOT="@0@"'.format(source_root)),
+        c_args: '-DSOURCE_ROOT="@0@"'.format(source_root))],
       suite: suite,
       # These build the most kernels.
       priority: suite in ['convert', 'window', 'pointwise'] ? 1 : 0,
-      env: test_env,
-      depends: plugin,
-      timeout: 1200)
+      kwargs: as_test)
   endforeach
 endforeach

@@ -2,6 +2,6 @@
 system_python = find_program('/usr/bin/python3', 'python3')
 
 foreach name : ['onnx_cases', 'opencv_video']
-  test(name, system_python, args: files(name + '.py'),
-    suite: 'compare', env: test_env, depends: plugin, timeout: 600)
+  test(name, python, args: [tap, system_python.full_path(), files(name + '.py')],
+    suite: 'compare', kwargs: as_test)
 endforeach

@@ -1,13 +1,14 @@
 reference_tool = executable('docs-reference', 'reference.c', dependencies: cl_dep)
 elements_page = source_root / 'docs' / 'elements.md'
 
-test('docs-reference', reference_tool, args: ['check', elements_page],
-  suite: 'docs', env: test_env, depends: plugin, timeout: 300)
+test('docs-reference', python, args: [tap, reference_tool, 'check', elements_page],
+  suite: 'docs', kwargs: as_test)
 run_target('update-docs', command: [reference_tool, 'update', elements_page],
   env: test_env, depends: plugin)
 
 # These run last, when the other tests have built most of their kernels.
 foreach name, args : {'links': [], 'pipelines': [], 'scripts': [denoise]}
-  test('docs-' + name, python, args: ['-B', files(name + '.py'), args],
-    suite: 'docs', priority: -1, env: test_env, depends: plugin, timeout: 1200)
+  test('docs-' + name, python,
+    args: [tap, python.full_path(), '-B', files(name + '.py'), args],
+    suite: 'docs', priority: -1, kwargs: as_test)
 endforeach

@@ -17,9 +17,9 @@ fuzz_library = static_library('fuzz',
 fuzz_dep = declare_dependency(link_with: fuzz_library,
   dependencies: [tidl_support_dep, ops_dep])
 
-test('fuzz', executable('test-fuzz', 'seeded.c', dependencies: fuzz_dep),
-  env: test_env,
-  timeout: 1200)
+test('fuzz', python,
+  args: [tap, executable('test-fuzz', 'seeded.c', dependencies: fuzz_dep)],
+  kwargs: as_test)
 
 # tests/fuzz/run builds this with clang.
 if cc.get_id() == 'clang'

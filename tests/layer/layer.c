@@ -60,7 +60,12 @@ layer_install (void)
 
   if (!dladdr (&lock, &self))
     g_error ("The layer cannot find its own file");
-  g_setenv ("OPENCL_LAYERS", self.dli_fname, TRUE);
+
+  /* The last layer in the list is the nearest to the application. */
+  const gchar *others = g_getenv ("OPENCL_LAYERS");
+  g_autofree gchar *all = g_strconcat (
+      others ? others : "", others ? ":" : "", self.dli_fname, NULL);
+  g_setenv ("OPENCL_LAYERS", all, TRUE);
   objects = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   calls = g_hash_table_new (g_str_hash, g_str_equal);
   if (loader_refuses ()) {

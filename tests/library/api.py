@@ -67,7 +67,7 @@ enums = {
 macros = {
     name: re.findall(r"\w+", parameters)
     for name, parameters in re.findall(r"#define (\w+)(\(.*?\))?", code)
-    if not TYPE_MACRO.fullmatch(name)
+    if name.startswith("GST_") and not TYPE_MACRO.fullmatch(name)
 }
 opaque = set(re.findall(r"typedef struct _\w+ (\w+)(?<!Private);", code)) - {*structs}
 
@@ -119,4 +119,4 @@ class Api(unittest.TestCase):
         self.assertEqual(fixed, FIXED_STRUCTS)
 
 
-unittest.main(argv=sys.argv[:1])
+unittest.main(argv=sys.argv[:1], verbosity=2)

@@ -16,6 +16,7 @@ support_library = static_library('support',
     'source.c',
     'sweep.c',
   ),
+  c_args: '-DDISGUISE_LIBRARY="@0@"'.format(disguise_library.full_path()),
   dependencies: support_deps)
 
 support_dep = declare_dependency(link_with: support_library,

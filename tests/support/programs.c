@@ -7,5 +7,5 @@
 guint
 test_count_programs (GstElement *element)
 {
-  return g_hash_table_size (GST_CL_FILTER (element)->context->programs);
+  return GST_CL_FILTER (element)->context->programs->n_started;
 }

@@ -21,6 +21,25 @@ test_is_long (void)
   return g_getenv ("GST_CL_TEST_LONG") != NULL;
 }
 
+void
+test_skip (const gchar *reason)
+{
+  g_print ("SKIP: %s\n", reason);
+}
+
+void
+test_disguise_driver (const gchar *words)
+{
+  const gchar *layers = g_getenv ("OPENCL_LAYERS");
+
+  if (!layers || !strstr (layers, DISGUISE_LIBRARY)) {
+    g_autofree gchar *all = g_strjoin (":", DISGUISE_LIBRARY, layers, NULL);
+
+    g_setenv ("OPENCL_LAYERS", all, TRUE);
+  }
+  g_setenv ("GST_CL_TEST_DISGUISE", words, TRUE);
+}
+
 const gchar *const test_paths[] = { "", "discrete", "hand-over",
   "discrete,gpu-schedule" };
 

@@ -26,6 +26,13 @@ void test_set_mode (TestMode mode);
 /* Whether GST_CL_TEST_LONG asks for the long form of a test. */
 gboolean test_is_long (void);
 
+/* Has the running check counted as skipped, not as passed. Return after it. */
+void test_skip (const gchar *reason);
+
+/* Makes the driver look as the @words of tests/layer/disguise.c say. Call it
+ * before the process first uses OpenCL, and so not in a shared case. */
+void test_disguise_driver (const gchar *words);
+
 /* Values of GST_CL_FORCE for each way that frames reach a device. Only the
  * last, which is for the long form, needs kernels of its own. */
 extern const gchar *const test_paths[];

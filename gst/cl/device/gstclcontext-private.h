@@ -2,9 +2,7 @@
 #pragma once
 
 #include "gstclcontext.h"
-
-GST_DEBUG_CATEGORY_EXTERN (gst_cl_debug);
-#define GST_CAT_DEFAULT gst_cl_debug
+#include "gstclprogram-private.h"
 
 /* Memory is pinned on threads that belong to no element of ours, so a failure
  * is noted here for the next element to post. */
@@ -19,14 +17,18 @@ struct _GstCLContext {
 
   const GstCLDeviceInfo *device;
   GstCLTraits traits;
-  cl_context handle;
+  cl_context handle; /* @programs owns it. */
+  GstCLPrograms *programs;
   /* Maps and unmaps pinned memory, and so never waits behind a kernel. */
   cl_command_queue pinning_queue;
   gint pinning; /* GstCLPinning */
+  /* Once set, any command may depend on an event that the application has yet
+   * to complete, so the library must not wait unless it is asked to. */
+  gint follows_application;
 
-  /* Under the object's lock. */
-  GHashTable *programs; /* source -> GstCLProgram */
-  GHashTable *wraps; /* foreign GstMemory -> its GstCLMemory, not owned */
+  /* Under the object's lock: foreign GstMemory -> its GstCLMemory, not owned.
+   */
+  GHashTable *wraps;
 };
 
 /* The request in force: @request, else GST_CL_DEVICE, else "auto". */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclcontext-private.h"
 
-#include "gstcldriver-private.h"
-#include <gst/cl/gstclerror.h>
-#include "gstclprogram-private.h"
+#include "gstclpocl-private.h"
+#include "gstclprocess-private.h"
+#include <gst/cl/gstcldebug.h>
 
-GST_DEBUG_CATEGORY (gst_cl_debug);
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_DEVICE)
 
 G_DEFINE_TYPE (GstCLContext, gst_cl_context, GST_TYPE_OBJECT)
 
@@ -14,10 +14,9 @@ gst_cl_context_finalize (GObject *object)
 {
   GstCLContext *self = GST_CL_CONTEXT (object);
 
-  g_hash_table_unref (self->programs);
   g_hash_table_unref (self->wraps);
   g_clear_pointer (&self->pinning_queue, clReleaseCommandQueue);
-  g_clear_pointer (&self->handle, clReleaseContext);
+  g_clear_pointer (&self->programs, gst_cl_programs_close);
   G_OBJECT_CLASS (gst_cl_context_parent_class)->finalize (object);
 }
 
@@ -25,14 +24,11 @@ static void
 gst_cl_context_class_init (GstCLContextClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = gst_cl_context_finalize;
-  GST_DEBUG_CATEGORY_INIT (gst_cl_debug, "opencl", 0, "OpenCL library");
 }
 
 static void
 gst_cl_context_init (GstCLContext *self)
 {
-  self->programs = g_hash_table_new_full (
-      g_str_hash, g_str_equal, g_free, (GDestroyNotify) gst_cl_program_free);
   self->wraps = g_hash_table_new (NULL, NULL);
 }
 
@@ -70,6 +66,37 @@ choose_traits (const GstCLDeviceInfo *device)
   return traits;
 }
 
+static void
+log_traits (GstCLContext *self)
+{
+  const gchar *memory = "is the host's, with a hand-over for each use";
+
+  if (self->traits & GST_CL_TRAIT_DISCRETE)
+    memory = "is apart from the host's";
+  else if (self->traits & GST_CL_TRAIT_COHERENT)
+    memory = "is the host's";
+  GST_INFO_OBJECT (self,
+      "opened %s: its memory %s; %s kernels for a %s, which %s caches",
+      self->device->name, memory,
+      self->traits & GST_CL_TRAIT_PORTABLE ? "portable" : "tuned",
+      self->traits & GST_CL_TRAIT_GPU_SCHEDULE ? "GPU" : "CPU",
+      self->traits & GST_CL_TRAIT_DISK_CACHE ? "the library" : "the driver");
+}
+
+static gboolean
+check_device (const GstCLDeviceInfo *device, GError **error)
+{
+  if (device->unusable) {
+    return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
+        "%s cannot be used: %s. Update its driver, or choose another device.",
+        device->name, device->unusable);
+  }
+  return !device->is_pocl ||
+      (gst_cl_pocl_check_cache (error) &&
+          (!(device->type & CL_DEVICE_TYPE_CPU) ||
+              gst_cl_pocl_check_linker (device->driver_version, error)));
+}
+
 /* Retains @handle, or makes a context if it is NULL. */
 static GstCLContext *
 context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
@@ -81,7 +108,7 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
 
   self->device = device;
   self->traits = choose_traits (device);
-  if (!gst_cl_driver_check (device, error))
+  if (!check_device (device, error))
     return NULL;
 
   if (handle) {
@@ -95,13 +122,14 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
   if (!gst_cl_check (status, "open a context", error))
     return NULL;
   self->handle = handle;
+  self->programs = gst_cl_programs_new (
+      handle, device, self->traits & GST_CL_TRAIT_DISK_CACHE);
 
   self->pinning_queue = clCreateCommandQueue (handle, device->id, 0, &status);
   if (!gst_cl_check (status, "create a command queue", error))
     return NULL;
 
-  GST_INFO_OBJECT (self, "%s (%s %s), traits 0x%x", device->name,
-      device->platform_name, device->driver_version, self->traits);
+  log_traits (self);
   return g_steal_pointer (&self);
 }
 
@@ -113,8 +141,8 @@ gst_cl_resolve_request (const gchar *request)
   return request && *request ? request : "auto";
 }
 
-/* A bin remembers one context of a type, whatever its device, so elements on
- * two devices need this table to find their own kind. */
+/* A bin remembers only one context of a type, whatever its device. This table
+ * lets elements on a second device share a context too. */
 GstCLContext *
 gst_cl_context_obtain (const gchar *request, GError **error)
 {
@@ -153,6 +181,8 @@ gst_cl_context_new_wrapped (
 
   g_return_val_if_fail (handle != NULL, NULL);
 
+  if (!gst_cl_process_check_fork (error))
+    return NULL;
   for (guint i = 0; (info = gst_cl_device_info_get (i)); i++) {
     if (info->id == device)
       return context_new (info, handle, error);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <gst/cl/cl-prelude.h>
+#include <gst/cl/device/gstclopencl.h>
 
 G_BEGIN_DECLS
 
@@ -24,6 +24,10 @@ G_BEGIN_DECLS
  *   correctly
  * @is_pocl: whether the driver is PoCL
  * @nvidia_capability: 90 for compute capability 9.0; 0 for other vendors
+ * @has_doubles: whether kernels may use `double`
+ * @has_images: whether kernels may use images
+ * @max_group_sides: work-items along each dimension of a work-group, at most
+ * @unusable: (nullable): why the elements cannot run on it; %NULL if they can
  *
  * Facts about a device. They stay valid until the process ends.
  */
@@ -44,6 +48,10 @@ typedef struct {
   gboolean exact_division;
   gboolean is_pocl;
   guint nvidia_capability;
+  gboolean has_doubles;
+  gboolean has_images;
+  gsize max_group_sides[3];
+  gchar *unusable;
 
   /*< private >*/
   gpointer _gst_reserved[GST_PADDING];
@@ -64,7 +72,7 @@ GST_CL_API const GstCLDeviceInfo *gst_cl_device_info_get (guint index);
  * @request: `auto`, `gpu`, `cpu`, `accelerator`, an index or part of a name
  * @error: says what to install, or lists the devices
  *
- * Returns: (transfer none): the best device that matches @request
+ * Returns: (transfer none): the best usable device that matches @request
  */
 GST_CL_API const GstCLDeviceInfo *gst_cl_device_info_choose (
     const gchar *request, GError **error);

@@ -2,6 +2,9 @@
 #include "gstcldiscovery-private.h"
 
 #include "gstclcontext-private.h"
+#include <gst/cl/gstcldebug.h>
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_DEVICE)
 
 static GstCLContext *
 unpack_if_allowed (GstContext *packed, const gchar *request)
@@ -15,7 +18,7 @@ unpack_if_allowed (GstContext *packed, const gchar *request)
   return context;
 }
 
-/* GstElement keeps what set_context() was given, and prefers what lasts. */
+/* Returns the context that gst_element_set_context() gave to @element. */
 static GstCLContext *
 offered_context (GstElement *element, const gchar *request)
 {
@@ -48,12 +51,18 @@ gst_cl_discover_context (
     GstElement *element, const gchar *request, GError **error)
 {
   Search search = { request, offered_context (element, request) };
+  const gchar *reason = "its bin or the application set that context";
 
-  if (!search.found)
-    gst_element_foreach_src_pad (element, ask_peer, &search);
-  if (!search.found)
-    gst_element_foreach_sink_pad (element, ask_peer, &search);
   if (!search.found) {
+    reason = "an element downstream has that context";
+    gst_element_foreach_src_pad (element, ask_peer, &search);
+  }
+  if (!search.found) {
+    reason = "an element upstream has that context";
+    gst_element_foreach_sink_pad (element, ask_peer, &search);
+  }
+  if (!search.found) {
+    reason = "its bin or the application answered need-context";
     gst_element_post_message (element,
         gst_message_new_need_context (
             GST_OBJECT (element), GST_CL_CONTEXT_TYPE));
@@ -61,9 +70,14 @@ gst_cl_discover_context (
   }
   if (!search.found &&
       (search.found = gst_cl_context_obtain (request, error))) {
+    reason = "no context that it allows was offered, and it chose this one";
     gst_element_post_message (element,
         gst_message_new_have_context (GST_OBJECT (element),
             gst_cl_context_to_gst_context (search.found, FALSE)));
+  }
+  if (search.found) {
+    GST_INFO_OBJECT (element, "runs on %s with device=%s, because %s",
+        search.found->device->name, gst_cl_resolve_request (request), reason);
   }
   return search.found;
 }

@@ -1,153 +1,232 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclprogram-private.h"
 
-#include "gstclcontext-private.h"
-#include "gstcldriver-private.h"
-#include <gst/cl/gstclerror.h>
+#include "gstclprocess-private.h"
 #include "gstclprogramfile-private.h"
+#include "gstclprogress-private.h"
 
-/* Warnings are off because some drivers print them on standard error. */
-#define OPTIONS "-cl-std=CL1.2 -cl-kernel-arg-info -w"
+/* A compiler may take hundreds of megabytes. */
+#define MAX_BUILDS_AHEAD 8
 
-struct _GstCLProgram {
-  /* Held while building, so that only those who want this program wait. */
-  GMutex lock;
+typedef struct {
+  GstCLPrograms *programs;
+  gchar *source;
+  gchar *name;
+  /* Its place in @programs->by_use; the data is NULL when it is not there. */
+  GList link;
+
+  gboolean is_wanted;
+  gboolean has_ended;
   cl_program handle;
-};
+  GError *error;
+} Program;
 
-void
-gst_cl_program_free (GstCLProgram *program)
+/* Builds are rare, so all contexts share this lock. Releasing a program can
+ * wait for PoCL's compiler, and so is never done under it. */
+static GMutex lock;
+static GCond changed;
+static guint n_compiling;
+
+static void
+program_clear (gpointer data)
 {
+  Program *program = data;
+
   g_clear_pointer (&program->handle, clReleaseProgram);
-  g_mutex_clear (&program->lock);
-  g_free (program);
-}
-
-static const gchar *
-build_options (const GstCLDeviceInfo *device)
-{
-  return device->exact_division ? OPTIONS
-      " -cl-fp32-correctly-rounded-divide-sqrt"
-                                : OPTIONS;
-}
-
-static gchar *
-cache_path (const GstCLDeviceInfo *device, const gchar *source)
-{
-  g_autofree gchar *key = g_strjoin ("\n", device->platform_name, device->name,
-      device->driver_version, build_options (device), source, NULL);
-  g_autofree gchar *name =
-      g_compute_checksum_for_string (G_CHECKSUM_SHA256, key, -1);
-
-  return g_build_filename (g_get_user_cache_dir (), PACKAGE, name, NULL);
-}
-
-static cl_program
-load_binary (GstCLContext *context, const gchar *path)
-{
-  g_autoptr (GBytes) bytes = gst_cl_program_file_read (path);
-  gsize size;
-
-  if (!bytes)
-    return NULL;
-
-  const guchar *binary = g_bytes_get_data (bytes, &size);
-  cl_program handle = clCreateProgramWithBinary (
-      context->handle, 1, &context->device->id, &size, &binary, NULL, NULL);
-  if (handle &&
-      clBuildProgram (handle, 1, &context->device->id,
-          build_options (context->device), NULL, NULL) != CL_SUCCESS)
-    g_clear_pointer (&handle, clReleaseProgram);
-  return handle;
+  g_clear_error (&program->error);
+  g_free (program->source);
+  g_free (program->name);
 }
 
 static void
-save_binary (cl_program handle, const gchar *path)
+program_unref (Program *program)
 {
-  gsize size = 0;
+  g_atomic_rc_box_release_full (program, program_clear);
+}
 
-  /* This fails in an application's context of several devices. */
-  if (clGetProgramInfo (handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
-          NULL) != CL_SUCCESS ||
-      size == 0)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Program, program_unref)
+
+GstCLPrograms *
+gst_cl_programs_new (
+    cl_context context, const GstCLDeviceInfo *device, gboolean use_disk)
+{
+  GstCLPrograms *programs = g_new0 (GstCLPrograms, 1);
+
+  programs->compiler = (GstCLCompiler){ context, device };
+  programs->capacity = GST_CL_MAX_PROGRAMS;
+  programs->by_source = g_hash_table_new (g_str_hash, g_str_equal);
+  if (use_disk) {
+    programs->compiler.cache_folder =
+        g_build_filename (g_get_user_cache_dir (), PACKAGE, NULL);
+    gst_cl_program_files_trim (programs->compiler.cache_folder);
+  }
+  return programs;
+}
+
+static void
+programs_free (GstCLPrograms *programs)
+{
+  for (GList *link; (link = g_queue_pop_head_link (&programs->by_use));)
+    program_unref (link->data);
+  g_hash_table_unref (programs->by_source);
+  clReleaseContext (programs->compiler.context);
+  g_free (programs->compiler.cache_folder);
+  g_free (programs);
+}
+
+void
+gst_cl_programs_close (GstCLPrograms *programs)
+{
+  /* The lock, or one of the driver's, may have been held during the fork. */
+  if (gst_cl_process_is_forked ())
     return;
 
-  g_autofree guchar *binary = g_malloc (size);
-  if (clGetProgramInfo (handle, CL_PROGRAM_BINARIES, sizeof binary, &binary,
-          NULL) == CL_SUCCESS)
-    gst_cl_program_file_write (path, binary, size);
+  g_mutex_lock (&lock);
+  programs->is_closed = TRUE;
+  gboolean is_idle = programs->n_building == 0;
+  g_mutex_unlock (&lock);
+
+  if (is_idle)
+    programs_free (programs);
 }
 
-static gchar *
-build_log (cl_program handle, cl_device_id device)
+/* The list's reference keeps @program alive here: only one that has ended is
+ * ever taken off the list. */
+static void
+build (gpointer data)
 {
-  gsize size = 0;
+  Program *program = data;
+  GstCLPrograms *programs = program->programs;
+  guint limit = MIN (g_get_num_processors (), MAX_BUILDS_AHEAD);
+  GError *error = NULL;
+  cl_program handle = NULL;
 
-  clGetProgramBuildInfo (handle, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-  gchar *log = g_malloc0 (size + 1);
-  clGetProgramBuildInfo (handle, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  return g_strstrip (log);
+  g_mutex_lock (&lock);
+  while (n_compiling >= limit && !program->is_wanted)
+    g_cond_wait (&changed, &lock);
+  n_compiling++;
+  gboolean is_closed = programs->is_closed;
+  g_mutex_unlock (&lock);
+
+  if (!is_closed)
+    handle = gst_cl_compiler_build (
+        &programs->compiler, program->source, program->name, &error);
+
+  g_mutex_lock (&lock);
+  program->handle = handle;
+  program->error = error;
+  program->has_ended = TRUE;
+  n_compiling--;
+  gboolean is_last = --programs->n_building == 0 && programs->is_closed;
+  g_cond_broadcast (&changed);
+  g_mutex_unlock (&lock);
+
+  if (is_last)
+    programs_free (programs);
 }
 
-static cl_program
-compile (GstCLContext *context, const gchar *source, GError **error)
+/* Takes @program off the list, and returns the list's reference or NULL. */
+static Program *
+forget (Program *program)
 {
-  const GstCLDeviceInfo *device = context->device;
-  cl_int status;
-  cl_program handle =
-      clCreateProgramWithSource (context->handle, 1, &source, NULL, &status);
+  GstCLPrograms *programs = program->programs;
 
-  if (!gst_cl_check (status, "create a program", error))
+  if (!program->link.data)
     return NULL;
+  if (g_hash_table_lookup (programs->by_source, program->source) == program)
+    g_hash_table_remove (programs->by_source, program->source);
+  g_queue_unlink (&programs->by_use, &program->link);
+  return g_steal_pointer (&program->link.data);
+}
 
-  status = clBuildProgram (
-      handle, 1, &device->id, build_options (device), NULL, NULL);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    g_autofree gchar *log = build_log (handle, device->id);
-
-    gst_cl_fail (error, GST_CL_ERROR_BUILD,
-        "A kernel failed to build for %s. If it is not your own, update the "
-        "driver or choose another device. The compiler said:\n%s",
-        device->name, log);
-  } else if (gst_cl_check (status, "build a program", error)) {
-    return handle;
+/* A kernel keeps its program alive, so any that has been built can go. */
+static Program *
+evict (GstCLPrograms *programs)
+{
+  for (GList *link = programs->by_use.tail;
+       link && programs->by_use.length >= programs->capacity;
+       link = link->prev) {
+    if (((Program *) link->data)->has_ended)
+      return forget (link->data);
   }
-  clReleaseProgram (handle);
   return NULL;
 }
 
-static cl_program
-build (GstCLContext *context, const gchar *source, GError **error)
+static Program *
+find_or_start (GstCLPrograms *programs, const gchar *source, const gchar *name,
+    gboolean is_wanted)
 {
-  GST_CL_GUARD_SIGNALS ();
+  G_GNUC_UNUSED g_autoptr (Program) evicted = NULL;
 
-  GST_LOG_OBJECT (context, "building:\n%s", source);
-  if (!(context->traits & GST_CL_TRAIT_DISK_CACHE))
-    return compile (context, source, error);
+  g_mutex_lock (&lock);
+  Program *program = g_hash_table_lookup (programs->by_source, source);
+  gboolean is_new = program == NULL;
+  if (is_new) {
+    evicted = evict (programs);
+    program = g_atomic_rc_box_new0 (Program);
+    *program =
+        (Program){ programs, g_strdup (source), g_strdup (name), { program } };
+    if (!gst_cl_source_includes_files (source))
+      g_hash_table_insert (programs->by_source, program->source, program);
+    programs->n_started++;
+    programs->n_building++;
+  } else {
+    g_queue_unlink (&programs->by_use, &program->link);
+  }
+  g_queue_push_head_link (&programs->by_use, &program->link);
+  program->is_wanted |= is_wanted;
+  g_cond_broadcast (&changed);
+  program = g_atomic_rc_box_acquire (program);
+  g_mutex_unlock (&lock);
 
-  g_autofree gchar *path = cache_path (context->device, source);
-  cl_program handle = load_binary (context, path);
-  if (!handle && (handle = compile (context, source, error)))
-    save_binary (handle, path);
-  return handle;
+  if (is_new)
+    gst_cl_process_run_job (build, program);
+  return program;
 }
 
-cl_program
-gst_cl_program_obtain (
-    GstCLContext *context, const gchar *source, GError **error)
+void
+gst_cl_programs_prepare (
+    GstCLPrograms *programs, const gchar *source, const gchar *name)
 {
-  GST_OBJECT_LOCK (context);
-  GstCLProgram *program = g_hash_table_lookup (context->programs, source);
-  if (!program) {
-    program = g_new0 (GstCLProgram, 1);
-    g_mutex_init (&program->lock);
-    g_hash_table_insert (context->programs, g_strdup (source), program);
-  }
-  GST_OBJECT_UNLOCK (context);
+  if (!gst_cl_process_is_forked () && !gst_cl_source_includes_files (source))
+    program_unref (find_or_start (programs, source, name, FALSE));
+}
 
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&program->lock);
-  if (!program->handle)
-    program->handle = build (context, source, error);
-  return program->handle;
+static gboolean
+wait_for_build (gpointer data, gint64 deadline)
+{
+  Program *program = data;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  while (!program->has_ended && g_cond_wait_until (&changed, &lock, deadline))
+    continue;
+  return program->has_ended;
+}
+
+cl_kernel
+gst_cl_programs_create_kernel (GstCLPrograms *programs, const gchar *source,
+    const gchar *name, GError **error)
+{
+  if (!gst_cl_process_check_fork (error))
+    return NULL;
+
+  g_autoptr (Program) program = find_or_start (programs, source, name, TRUE);
+  if (!gst_cl_progress_wait (
+          programs->compiler.device, wait_for_build, program, error))
+    return NULL;
+
+  /* The cause of a failure may pass, so the next request builds again. */
+  if (program->error) {
+    g_mutex_lock (&lock);
+    G_GNUC_UNUSED g_autoptr (Program) forgotten = forget (program);
+    g_mutex_unlock (&lock);
+    g_propagate_error (error, g_error_copy (program->error));
+    return NULL;
+  }
+
+  cl_int status;
+  cl_kernel kernel = clCreateKernel (program->handle, name, &status);
+  if (!gst_cl_check (status, "create a kernel", error))
+    g_prefix_error (error, "Kernel \"%s\": ", name);
+  return kernel;
 }

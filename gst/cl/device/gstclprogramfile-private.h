@@ -10,3 +10,9 @@ GBytes *gst_cl_program_file_read (const gchar *path);
 /* A cache that cannot be written only costs time, so failures are silent. */
 void gst_cl_program_file_write (
     const gchar *path, const guchar *binary, gsize size);
+
+#define GST_CL_MAX_CACHE_BYTES (256 << 20)
+
+/* Removes the files of @folder that were used longest ago, until the rest fit
+ * in GST_CL_MAX_CACHE_BYTES. */
+void gst_cl_program_files_trim (const gchar *folder);

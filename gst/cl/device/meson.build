@@ -1,15 +1,22 @@
 cl_sources += files(
+  'gstclcompiler.c',
   'gstclcontext.c',
   'gstcldeviceinfo.c',
   'gstcldiscovery.c',
-  'gstcldriver.c',
   'gstclkernel.c',
+  'gstclopencl.c',
+  'gstclpocl.c',
+  'gstclprocess.c',
   'gstclprogram.c',
   'gstclprogramfile.c',
+  'gstclprogress.c',
+  'gstclsource.c',
 )
 
 cl_room_headers = files(
   'gstclcontext.h',
   'gstcldeviceinfo.h',
   'gstclkernel.h',
+  'gstclopencl.h',
+  'gstclsource.h',
 )

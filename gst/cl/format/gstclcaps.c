@@ -2,7 +2,6 @@
 #include "gstclcaps.h"
 
 #include "gstclframeinfo-private.h"
-#include <gst/cl/memory/gstclmemory.h>
 
 GstCaps *
 gst_cl_caps_new (GstCLKind kinds)

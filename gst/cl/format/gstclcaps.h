@@ -6,6 +6,14 @@
 G_BEGIN_DECLS
 
 /**
+ * GST_CAPS_FEATURE_MEMORY_OPENCL:
+ *
+ * The caps feature for OpenCL memory. It is a preference, not a promise:
+ * elements look at each buffer's memory.
+ */
+#define GST_CAPS_FEATURE_MEMORY_OPENCL "memory:OpenCLMemory"
+
+/**
  * gst_cl_caps_new:
  * @kinds: one or more kinds of stream
  *

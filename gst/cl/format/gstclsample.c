@@ -1,28 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclsample.h"
 
-#include "kernels/sample.cl.h"
-
 #include <math.h>
 
 static const struct {
   const gchar *name;
-  /* A half is carried as its bits. */
-  const gchar *opencl_name;
   guint size;
   gboolean is_signed;
   gboolean is_float;
 } types[GST_CL_N_SAMPLE_TYPES] = {
-  [GST_CL_UINT8] = { "uint8", "uchar", 1, FALSE, FALSE },
-  [GST_CL_INT8] = { "int8", "char", 1, TRUE, FALSE },
-  [GST_CL_UINT16] = { "uint16", "ushort", 2, FALSE, FALSE },
-  [GST_CL_INT16] = { "int16", "short", 2, TRUE, FALSE },
-  [GST_CL_UINT32] = { "uint32", "uint", 4, FALSE, FALSE },
-  [GST_CL_INT32] = { "int32", "int", 4, TRUE, FALSE },
-  [GST_CL_UINT64] = { "uint64", "ulong", 8, FALSE, FALSE },
-  [GST_CL_INT64] = { "int64", "long", 8, TRUE, FALSE },
-  [GST_CL_FLOAT16] = { "float16", "ushort", 2, FALSE, TRUE },
-  [GST_CL_FLOAT32] = { "float32", "float", 4, FALSE, TRUE },
+  [GST_CL_UINT8] = { "uint8", 1, FALSE, FALSE },
+  [GST_CL_INT8] = { "int8", 1, TRUE, FALSE },
+  [GST_CL_UINT16] = { "uint16", 2, FALSE, FALSE },
+  [GST_CL_INT16] = { "int16", 2, TRUE, FALSE },
+  [GST_CL_UINT32] = { "uint32", 4, FALSE, FALSE },
+  [GST_CL_INT32] = { "int32", 4, TRUE, FALSE },
+  [GST_CL_UINT64] = { "uint64", 8, FALSE, FALSE },
+  [GST_CL_INT64] = { "int64", 8, TRUE, FALSE },
+  [GST_CL_FLOAT16] = { "float16", 2, FALSE, TRUE },
+  [GST_CL_FLOAT32] = { "float32", 4, FALSE, TRUE },
 };
 
 void
@@ -74,39 +70,4 @@ gst_cl_sample_from_real (const GstCLSample *sample, gdouble real)
   if (!(value > (gdouble) gst_cl_sample_get_min (sample)))
     return gst_cl_sample_get_min (sample);
   return value < 0 ? (guint64) (gint64) value : (guint64) value;
-}
-
-cl_float2
-gst_cl_sample_get_quantization (const GstCLSample *sample)
-{
-  return (cl_float2){ { sample->scale > 0 ? (cl_float) sample->scale : 1,
-      (cl_float) sample->zero_point } };
-}
-
-void
-gst_cl_source_add_sample (GString *source, const gchar *prefix,
-    const GstCLSample *sample, guint lanes, gboolean precise)
-{
-  const struct {
-    const gchar *name;
-    guint value;
-  } facts[] = {
-    { "LANES", lanes },
-    { "SIZE", sample->size },
-    { "SIGNED", sample->is_signed },
-    { "FLOAT", sample->is_float },
-    { "DEPTH", sample->depth },
-    { "SHIFT", sample->shift },
-    { "SWAPPED", sample->swapped },
-    { "QUANTIZED", sample->scale > 0 },
-    { "PRECISE", precise },
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (facts); i++) {
-    g_string_append_printf (
-        source, "#define %s_%s %u\n", prefix, facts[i].name, facts[i].value);
-  }
-  g_string_append_printf (source,
-      "#define %s_TYPE %s\n#define S(name) %s_##name\n%s#undef S\n", prefix,
-      types[sample->type].opencl_name, prefix, sample_cl);
 }

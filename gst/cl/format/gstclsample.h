@@ -118,27 +118,4 @@ GST_CL_API guint64 gst_cl_sample_get_max (const GstCLSample *sample);
 GST_CL_API guint64 gst_cl_sample_from_real (
     const GstCLSample *sample, gdouble real);
 
-/**
- * gst_cl_sample_get_quantization: (skip)
- * @sample: a description
- *
- * Returns: the scale and zero point as kernels take them; 1 and 0 if @sample
- *   is not quantized
- */
-GST_CL_API cl_float2 gst_cl_sample_get_quantization (const GstCLSample *sample);
-
-/**
- * gst_cl_source_add_sample: (skip)
- * @source: kernel source under construction
- * @prefix: starts the name of everything that is added
- * @sample: a description
- * @lanes: samples in a vector: 1, 2, 4, 8 or 16
- * @precise: whether real numbers are doubles, where the device has them
- *
- * Appends the types and functions of `kernels/sample.cl` for @sample. The text
- * does not depend on the scale or zero point.
- */
-GST_CL_API void gst_cl_source_add_sample (GString *source, const gchar *prefix,
-    const GstCLSample *sample, guint lanes, gboolean precise);
-
 G_END_DECLS

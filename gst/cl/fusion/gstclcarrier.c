@@ -28,3 +28,10 @@ gst_cl_carrier_unref (GstCLCarrier *carrier)
 {
   g_atomic_rc_box_release_full (carrier, carrier_clear);
 }
+
+void
+gst_cl_step_init_carrier (GstCLStep *step, GstCLCarrier *carrier)
+{
+  *step = (GstCLStep){ carrier->source, carrier->in, carrier->out,
+    .carrier = carrier };
+}

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
+#include <gst/cl/fusion/gstclstep.h>
 #include <gst/cl/memory/gstclframe.h>
 
 G_BEGIN_DECLS
-
-typedef struct _GstCLCarrier GstCLCarrier;
 
 /**
  * GstCLCarrier:
@@ -69,6 +68,16 @@ GST_CL_API GstCLCarrier *gst_cl_carrier_ref (GstCLCarrier *carrier);
  * @carrier: (transfer full): a carrier
  */
 GST_CL_API void gst_cl_carrier_unref (GstCLCarrier *carrier);
+
+/**
+ * gst_cl_step_init_carrier: (skip)
+ * @step: (out caller-allocates): the step
+ * @carrier: (transfer none): what it runs
+ *
+ * Makes a step of an operation that is not point-wise.
+ */
+GST_CL_API void gst_cl_step_init_carrier (
+    GstCLStep *step, GstCLCarrier *carrier);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLCarrier, gst_cl_carrier_unref)
 

@@ -2,8 +2,7 @@
 /* Runs a list of point-wise steps as one kernel. */
 #pragma once
 
-#include <gst/cl/memory/gstclframe.h>
-#include "gstclstep.h"
+#include "gstclcarrier.h"
 
 /* The steps' values are one kernel argument, and OpenCL promises only 1024
  * bytes of arguments. */

@@ -14,7 +14,8 @@
 
 #define GPU_GROUP 256
 #define GPU_VECTOR_BYTES 16
-#define N_TABLES (UNUSED_COMPONENT + 1)
+
+G_STATIC_ASSERT (GST_CL_STEP_ALL_COMPONENTS == (1 << N_TABLES) - 1);
 
 struct _GstCLChainRunner {
   GstCLQueue *queue;

@@ -2,20 +2,29 @@
 #include "gstclfuser-private.h"
 
 #include "gstclchain-private.h"
-#include <gst/cl/memory/gstclmemory-private.h>
+#include <gst/cl/device/gstclprogress-private.h>
+#include <gst/cl/gstcldebug.h>
 #include <gst/cl/memory/gstclqueue-private.h>
+#include <gst/cl/memory/gstclwrap-private.h>
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_FUSION)
 
 /* Computes recipes for readers on any thread, also after the element stops. */
 typedef struct {
   GMutex lock;
-  GstCLQueue *origin;
+  GstCLChannel *origin;
   GstCLQueue *queue;
   GstCLChainRunner *runner;
+  gboolean has_logged;
 } Evaluator;
 
 struct _GstCLFuser {
+  GstCLQueue *queue;
   GstCLChainRunner *runner;
   Evaluator *evaluator;
+  /* A bit for each Outcome and each Start that has been logged. */
+  guint logged_outcomes;
+  guint logged_starts;
 };
 
 /* Immutable once a memory has it. */
@@ -35,7 +44,7 @@ evaluator_clear (gpointer data)
 
   g_clear_pointer (&evaluator->runner, gst_cl_chain_runner_free);
   g_clear_pointer (&evaluator->queue, gst_cl_queue_close);
-  gst_cl_queue_unref (evaluator->origin);
+  gst_cl_channel_unref (evaluator->origin);
   g_mutex_clear (&evaluator->lock);
 }
 
@@ -64,24 +73,37 @@ recipe_evaluate (gpointer data, GstMemory *memory)
   Evaluator *evaluator = recipe->evaluator;
   GstCLFrame out = { &recipe->out_info };
   g_autoptr (GError) error = NULL;
+  GstCLProgress unwatched = { 0 };
 
   for (guint p = 0; p < GST_CL_MAX_PLANES; p++) {
     out.planes[p] = recipe->planes[p];
     out.planes[p].memory = memory;
   }
 
+  /* Other readers need the frame, so the build must go on even if the element
+   * on this thread is stopped. */
+  gst_cl_progress_enter (&unwatched, NULL);
   g_mutex_lock (&evaluator->lock);
+  if (!evaluator->has_logged) {
+    g_autoptr (GstElement) owner = g_weak_ref_get (&evaluator->origin->owner);
+
+    GST_INFO_OBJECT (owner,
+        "not fused with the next element after all: the frame was read by one "
+        "that cannot add its step, or was mapped");
+    evaluator->has_logged = TRUE;
+  }
   if (!evaluator->queue &&
-      (evaluator->queue = gst_cl_queue_new_sibling (evaluator->origin, &error)))
+      (evaluator->queue = gst_cl_queue_new_beside (evaluator->origin, &error)))
     evaluator->runner = gst_cl_chain_runner_new (evaluator->queue);
   gboolean ok = evaluator->queue &&
       gst_cl_chain_runner_launch (
           evaluator->runner, &recipe->chain, &recipe->source, &out, &error) &&
       gst_cl_queue_submit (evaluator->queue, &error);
   g_mutex_unlock (&evaluator->lock);
+  gst_cl_progress_leave (&unwatched);
 
   if (!ok)
-    gst_cl_queue_report (evaluator->origin, error);
+    gst_cl_channel_report (evaluator->origin, error);
   return ok;
 }
 
@@ -93,9 +115,10 @@ gst_cl_fuser_new (GstCLQueue *queue)
 {
   GstCLFuser *fuser = g_new0 (GstCLFuser, 1);
 
+  fuser->queue = queue;
   fuser->runner = gst_cl_chain_runner_new (queue);
   fuser->evaluator = g_atomic_rc_box_new0 (Evaluator);
-  fuser->evaluator->origin = gst_cl_queue_ref (queue);
+  fuser->evaluator->origin = gst_cl_channel_ref (queue->channel);
   g_mutex_init (&fuser->evaluator->lock);
   return fuser;
 }
@@ -164,8 +187,7 @@ static gboolean
 may_keep (const GstCLFrame *frame)
 {
   for (guint p = 0; p < frame->info->n_planes; p++) {
-    if (is_from_bounded_pool (
-            gst_cl_memory_root (frame->planes[p].memory)->lender))
+    if (is_from_bounded_pool (gst_cl_wrap_get_lender (frame->planes[p].memory)))
       return FALSE;
   }
   return !is_from_bounded_pool (frame->buffer);
@@ -199,33 +221,115 @@ gst_cl_fuser_prepare (GstCLFuser *fuser, const GstCLStep *step,
   return gst_cl_chain_runner_prepare (fuser->runner, &chain, info, error);
 }
 
+/* Whether a step joins the chain of the elements before it, or why not. */
+typedef enum {
+  START_JOINS,
+  START_INPUT_IS_READY,
+  START_FRAME_DIFFERS,
+  START_NO_ROOM,
+} Start;
+
+static const gchar *const start_texts[] = {
+  [START_JOINS] = "fused with the element before it",
+  [START_INPUT_IS_READY] =
+      "first in its chain, because its input has been computed",
+  [START_FRAME_DIFFERS] = "first in its chain, because an element in between "
+                          "changed the frame's format or placement",
+  [START_NO_ROOM] = "first in its chain, because one kernel cannot run the "
+                    "chain before it as well",
+};
+
+/* Whether the chain is left to the next element, or why it runs here. */
+typedef enum {
+  OUTCOME_DEFERRED,
+  OUTCOME_DISABLED,
+  OUTCOME_NO_TAKER,
+  OUTCOME_FULL,
+  OUTCOME_BOUNDED_POOL,
+} Outcome;
+
+static const gchar *const outcome_texts[] = {
+  [OUTCOME_DEFERRED] = "is left to the next element",
+  [OUTCOME_DISABLED] = "runs here, because GST_CL_FUSION is 0",
+  [OUTCOME_NO_TAKER] =
+      "runs here, because not every consumer downstream can fuse",
+  [OUTCOME_FULL] = "runs here, because a kernel holds no more steps",
+  [OUTCOME_BOUNDED_POOL] =
+      "runs here, because its input comes from a pool of fixed size",
+};
+
+/* Makes @chain of @step, after the steps of @earlier if it can. */
+static Start
+start_chain (GstCLChain *chain, const Recipe *earlier, const GstCLStep *step,
+    const GstCLFrame *in)
+{
+  Start start = earlier ? START_FRAME_DIFFERS : START_INPUT_IS_READY;
+
+  if (earlier && makes_frame (earlier, in)) {
+    *chain = earlier->chain;
+    if (gst_cl_chain_append (chain, step))
+      return START_JOINS;
+    start = START_NO_ROOM;
+  }
+  /* A recipe that is left out of the chain is evaluated when @in is read. */
+  *chain = (GstCLChain){ 0 };
+  gst_cl_chain_append (chain, step);
+  return start;
+}
+
+static Outcome
+choose_outcome (const GstCLChain *chain, Start start, const GstCLFrame *in,
+    gboolean may_defer)
+{
+  if (!may_defer)
+    return OUTCOME_NO_TAKER;
+  if (gst_cl_chain_is_full (chain))
+    return OUTCOME_FULL;
+  return start == START_JOINS || may_keep (in) ? OUTCOME_DEFERRED
+                                               : OUTCOME_BOUNDED_POOL;
+}
+
+/* Each decision is logged only the first time that it is made. */
+static void
+log_decision (
+    GstCLFuser *fuser, const GstCLChain *chain, Start start, Outcome outcome)
+{
+  if ((fuser->logged_starts & 1 << start) &&
+      (fuser->logged_outcomes & 1 << outcome))
+    return;
+  fuser->logged_starts |= 1 << start;
+  fuser->logged_outcomes |= 1 << outcome;
+  if (outcome == OUTCOME_NO_TAKER && !gst_cl_fusion_is_enabled ())
+    outcome = OUTCOME_DISABLED;
+
+  g_autoptr (GstElement) owner = g_weak_ref_get (&fuser->queue->channel->owner);
+  guint length = chain->length + (chain->carrier != NULL);
+  GST_INFO_OBJECT (owner, "%s; the chain of %u step%s %s", start_texts[start],
+      length, length == 1 ? "" : "s", outcome_texts[outcome]);
+}
+
 gboolean
 gst_cl_fuser_process (GstCLFuser *fuser, const GstCLStep *step,
     const GstCLFrame *in, const GstCLFrame *out, gboolean may_defer,
     GError **error)
 {
   g_autoptr (Recipe) earlier = find_recipe (in->buffer);
-  gboolean joins = earlier && makes_frame (earlier, in);
-  GstCLChain chain = joins ? earlier->chain : (GstCLChain){ 0 };
+  GstCLChain chain;
+  Start start = start_chain (&chain, earlier, step, in);
+  Outcome outcome = choose_outcome (&chain, start, in, may_defer);
+  GstCLFrame source = start == START_JOINS ? earlier->source : *in;
 
-  /* Left out of the chain, the recipe is evaluated when @in is read. */
-  if (!gst_cl_chain_append (&chain, step)) {
-    joins = FALSE;
-    chain = (GstCLChain){ 0 };
-    gst_cl_chain_append (&chain, step);
-  }
-
-  GstCLFrame source = joins ? earlier->source : *in;
+  log_decision (fuser, &chain, start, outcome);
   if (step->carrier)
     source.interlaced = in->interlaced;
-  if (may_defer && !gst_cl_chain_is_full (&chain) && (joins || may_keep (in))) {
+  if (outcome == OUTCOME_DEFERRED) {
     defer (fuser, &chain, &source, out);
     return TRUE;
   }
 
-  /* Another reader may evaluate the recipe at any time, and then only this
-   * function keeps its source from being recycled. */
+  /* Another reader may evaluate the recipe at any time. Then only @earlier
+   * keeps its source from being recycled, so submit before that is released. */
   return gst_cl_chain_runner_launch (
              fuser->runner, &chain, &source, out, error) &&
-      gst_cl_queue_submit (fuser->evaluator->origin, error);
+      gst_cl_queue_submit (fuser->queue, error);
 }

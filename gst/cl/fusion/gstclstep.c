@@ -22,13 +22,6 @@ gst_cl_step_init (GstCLStep *step, const gchar *source,
 }
 
 void
-gst_cl_step_init_carrier (GstCLStep *step, GstCLCarrier *carrier)
-{
-  *step = (GstCLStep){ carrier->source, carrier->in, carrier->out,
-    .carrier = carrier };
-}
-
-void
 gst_cl_step_set_real (GstCLStep *step, guint index, gdouble value)
 {
   const guint n_pairs = G_N_ELEMENTS (step->params.reals) / 2;

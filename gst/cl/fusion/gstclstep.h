@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <gst/cl/fusion/gstclcarrier.h>
+#include <gst/cl/device/gstclsource.h>
+#include <gst/cl/format/gstclframeinfo.h>
 
 G_BEGIN_DECLS
+
+typedef struct _GstCLCarrier GstCLCarrier;
 
 /**
  * GST_CL_STEP_ALL_COMPONENTS:
@@ -81,16 +84,6 @@ typedef struct {
  */
 GST_CL_API void gst_cl_step_init (GstCLStep *step, const gchar *source,
     const GstCLFrameInfo *in, const GstCLFrameInfo *out);
-
-/**
- * gst_cl_step_init_carrier: (skip)
- * @step: (out caller-allocates): the step
- * @carrier: (transfer none): what it runs
- *
- * Makes a step of an operation that is not point-wise.
- */
-GST_CL_API void gst_cl_step_init_carrier (
-    GstCLStep *step, GstCLCarrier *carrier);
 
 /**
  * gst_cl_step_set_real: (skip)

@@ -3,13 +3,13 @@
 #include "gstclinterop.h"
 
 #include <gst/cl/device/gstclcontext-private.h>
-#include <gst/cl/gstclerror.h>
-#include <gst/cl/memory/gstclmemory-private.h>
+#include <gst/cl/device/gstclprocess-private.h>
+#include <gst/cl/memory/gstclallocator-private.h>
 #include <gst/cl/memory/gstclqueue-private.h>
 
 struct _GstCLAccessPrivate {
   GstMemory *memory;
-  GstCLQueue *queue;
+  GstCLChannel *channel;
   GstMapFlags flags;
   GPtrArray *waits;
   GPtrArray *inputs;
@@ -18,9 +18,9 @@ struct _GstCLAccessPrivate {
 
 static gboolean
 check_context (
-    GstCLQueue *queue, cl_context handle, const gchar *what, GError **error)
+    GstCLChannel *channel, cl_context handle, const gchar *what, GError **error)
 {
-  return handle == queue->context->handle ||
+  return handle == channel->context->handle ||
       gst_cl_fail (error, GST_CL_ERROR_FORMAT,
           "The application's %s belongs to another OpenCL context than the "
           "queue. Pass its context to gst_cl_context_new_wrapped().",
@@ -30,31 +30,33 @@ check_context (
 /* Others will wait for @event, and nothing but a flush makes a command start.
  */
 static gboolean
-adopt_event (GstCLQueue *queue, cl_event event, GError **error)
+adopt_event (GstCLChannel *channel, cl_event event, GError **error)
 {
   const gchar *action = "use the application's event";
   cl_context context;
-  cl_command_queue lane;
+  cl_command_queue commands;
 
   return gst_cl_check (clGetEventInfo (event, CL_EVENT_CONTEXT,
                            sizeof (cl_context), &context, NULL),
              action, error) &&
-      check_context (queue, context, "event", error) &&
+      check_context (channel, context, "event", error) &&
       gst_cl_check (clGetEventInfo (event, CL_EVENT_COMMAND_QUEUE,
-                        sizeof (cl_command_queue), &lane, NULL),
+                        sizeof (cl_command_queue), &commands, NULL),
           action, error) &&
-      (!lane || gst_cl_check (clFlush (lane), action, error)) &&
+      (!commands || gst_cl_check (clFlush (commands), action, error)) &&
       gst_cl_check (clRetainEvent (event), action, error);
 }
 
 /* Takes @event, which is NULL for work that has ended. */
 static GstCLFence *
-foreign_fence (GstCLQueue *queue, cl_event event, GPtrArray *inputs)
+foreign_fence (GstCLChannel *channel, cl_event event, GPtrArray *inputs)
 {
-  GstCLFence *fence = gst_cl_fence_new (queue, NULL, event, FALSE,
+  GstCLFence *fence = gst_cl_fence_new (channel, NULL, event, FALSE,
       event && inputs ? g_ptr_array_ref (inputs) : NULL);
 
-  if (!event)
+  if (event)
+    g_atomic_int_set (&channel->context->follows_application, TRUE);
+  else
     fence->status = CL_COMPLETE;
   return fence;
 }
@@ -92,7 +94,7 @@ query_buffer (cl_mem handle, BufferFacts *facts, GError **error)
 }
 
 static gboolean
-check_buffer (GstCLQueue *queue, const BufferFacts *facts, GError **error)
+check_buffer (GstCLChannel *channel, const BufferFacts *facts, GError **error)
 {
   if (facts->type != CL_MEM_OBJECT_BUFFER) {
     return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
@@ -104,8 +106,38 @@ check_buffer (GstCLQueue *queue, const BufferFacts *facts, GError **error)
         "The application's buffer is CL_MEM_WRITE_ONLY, so no kernel may read "
         "it. Create it with CL_MEM_READ_WRITE.");
   }
-  return check_context (queue, facts->context, "buffer", error);
+  return check_context (channel, facts->context, "buffer", error);
 }
+
+/* The backing for an application's buffer. Its copy on the host is apart from
+ * it on every device. */
+typedef struct {
+  GstCLMemory memory;
+  GstCLHostBlock block;
+  GDestroyNotify notify;
+  gpointer user_data;
+} Lent;
+
+static gboolean
+lent_make_host (GstCLMemory *self, GError **error)
+{
+  self->host = gst_cl_host_block_init (
+      &((Lent *) self)->block, self->context, self->parent.maxsize, 0, error);
+  return self->host != NULL;
+}
+
+static void
+lent_release (GstCLMemory *self)
+{
+  Lent *lent = (Lent *) self;
+
+  gst_cl_host_block_clear (&lent->block, self->context);
+  if (lent->notify)
+    lent->notify (lent->user_data);
+}
+
+static const GstCLBacking lent_backing = { sizeof (Lent), lent_make_host, NULL,
+  lent_release };
 
 GstMemory *
 gst_cl_memory_new_wrapped (GstCLQueue *queue, GstMemoryFlags flags,
@@ -116,31 +148,33 @@ gst_cl_memory_new_wrapped (GstCLQueue *queue, GstMemoryFlags flags,
 
   g_return_val_if_fail (queue != NULL, NULL);
 
-  if (!query_buffer (handle, &facts, error) ||
-      !check_buffer (queue, &facts, error) ||
-      (ready && !adopt_event (queue, ready, error)))
+  GstCLChannel *channel = queue->channel;
+  if (!gst_cl_process_check_fork (error) ||
+      !query_buffer (handle, &facts, error) ||
+      !check_buffer (channel, &facts, error) ||
+      (ready && !adopt_event (channel, ready, error)))
     return NULL;
 
-  g_autoptr (GstCLFence) fence = foreign_fence (queue, ready, NULL);
+  g_autoptr (GstCLFence) fence = foreign_fence (channel, ready, NULL);
   if (!gst_cl_check (
           clRetainMemObject (handle), "keep the application's buffer", error))
     return NULL;
 
-  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (queue->context);
-  GstAllocationParams params = { flags };
   if (facts.flags & CL_MEM_READ_ONLY)
-    params.flags |= GST_MEMORY_FLAG_READONLY;
+    flags |= GST_MEMORY_FLAG_READONLY;
 
-  GstMemory *memory = gst_allocator_alloc (allocator, facts.size, &params);
-  GstCLMemory *self = gst_cl_memory_root (memory);
+  Lent *lent = gst_cl_memory_new_backed (
+      channel->context, &lent_backing, flags, facts.size);
+  GstCLMemory *self = &lent->memory;
   self->traits =
       (self->traits | GST_CL_TRAIT_DISCRETE) & ~GST_CL_TRAIT_COHERENT;
   self->device = handle;
+  self->device_is_lent = notify != NULL;
   self->address = (guintptr) facts.host;
-  self->notify = notify;
-  self->user_data = user_data;
-  gst_cl_memory_end_use (memory, GST_MAP_WRITE, fence);
-  return memory;
+  lent->notify = notify;
+  lent->user_data = user_data;
+  gst_cl_memory_end_use (&self->parent, GST_MAP_WRITE, fence);
+  return &self->parent;
 }
 
 static void
@@ -148,7 +182,7 @@ access_free (GstCLAccessPrivate *priv)
 {
   gst_memory_unlock (priv->memory, GST_LOCK_FLAG_EXCLUSIVE);
   gst_memory_unref (priv->memory);
-  gst_cl_queue_unref (priv->queue);
+  gst_cl_channel_unref (priv->channel);
   g_ptr_array_unref (priv->waits);
   g_ptr_array_unref (priv->inputs);
   g_array_unref (priv->events);
@@ -159,11 +193,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLAccessPrivate, access_free)
 
 static gboolean
 check_memory (
-    GstMemory *memory, GstCLQueue *queue, GstMapFlags flags, GError **error)
+    GstMemory *memory, GstCLChannel *channel, GstMapFlags flags, GError **error)
 {
   GstCLContext *context = gst_cl_memory_get_context (memory);
 
-  if (context != queue->context) {
+  if (context != channel->context) {
     return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
         "The memory is %s. Give the pipeline the queue's context, and end it "
         "with clupload.",
@@ -202,8 +236,10 @@ gst_cl_memory_begin_access (GstMemory *memory, GstCLQueue *queue,
   g_return_val_if_fail (memory && queue && access, FALSE);
   g_return_val_if_fail (flags & GST_MAP_READWRITE, FALSE);
 
+  GstCLChannel *channel = queue->channel;
   *access = (GstCLAccess){ 0 };
-  if (!check_memory (memory, queue, flags, error))
+  if (!gst_cl_process_check_fork (error) ||
+      !check_memory (memory, channel, flags, error))
     return FALSE;
   /* As a second owner would, this keeps a pool from recycling the memory and
    * an element from overwriting it. */
@@ -214,11 +250,11 @@ gst_cl_memory_begin_access (GstMemory *memory, GstCLQueue *queue,
 
   g_autoptr (GstCLAccessPrivate) priv = g_new (GstCLAccessPrivate, 1);
   *priv = (GstCLAccessPrivate){ gst_memory_ref (memory),
-    gst_cl_queue_ref (queue), flags, gst_cl_fence_array_new (),
+    gst_cl_channel_ref (channel), flags, gst_cl_fence_array_new (),
     gst_cl_fence_array_new (), g_array_new (FALSE, FALSE, sizeof (cl_event)) };
 
   cl_mem handle = gst_cl_memory_begin_use (
-      memory, queue, flags, priv->waits, priv->inputs, error);
+      memory, channel, flags, priv->waits, priv->inputs, error);
   if (!handle || !collect_events (priv, error))
     return FALSE;
 
@@ -237,21 +273,22 @@ gst_cl_memory_end_access (GstCLAccess *access, cl_event done, GError **error)
   g_return_val_if_fail (access && access->priv, FALSE);
 
   g_autoptr (GstCLAccessPrivate) priv = access->priv;
-  gboolean ok = !done || adopt_event (priv->queue, done, error);
+  gboolean ok = !done || adopt_event (priv->channel, done, error);
 
   *access = (GstCLAccess){ 0 };
-  /* Of an event that cannot be followed, only the end is of use. */
+  /* If commands cannot wait for @done, the host does. */
   if (!ok) {
     clWaitForEvents (1, &done);
     done = NULL;
   }
-  /* A writer stands for those before it, even one that gave up. */
+  /* The fence of a write replaces those of earlier users, so it must not end
+   * before they do, even if the application enqueued nothing. */
   for (guint i = 0;
        !done && (priv->flags & GST_MAP_WRITE) && i < priv->waits->len; i++)
     gst_cl_fence_wait (g_ptr_array_index (priv->waits, i), NULL);
 
   g_autoptr (GstCLFence) fence =
-      foreign_fence (priv->queue, done, priv->inputs);
+      foreign_fence (priv->channel, done, priv->inputs);
   gst_cl_memory_end_use (priv->memory, priv->flags, fence);
   return ok;
 }

@@ -3,11 +3,21 @@
 
 #include "gstclmemory-private.h"
 
+/* A pool grows while downstream holds many buffers. When they come back it
+ * keeps this much, or this many if that is more, beyond which they are freed.
+ */
+#define MAX_IDLE_BYTES (64 << 20)
+#define MAX_IDLE_BUFFERS 8
+
 struct _GstCLBufferPool {
   GstVideoBufferPool parent;
   GstAllocator *allocator;
   /* GstVideoBufferPool's class for raw video, else GstBufferPool's. */
   GstBufferPoolClass *delegate;
+  gint max_idle;
+  /* Atomic: the buffers that exist, and those of them that are out. */
+  gint n_allocated;
+  gint n_acquired;
 };
 
 G_DEFINE_TYPE (GstCLBufferPool, gst_cl_buffer_pool, GST_TYPE_VIDEO_BUFFER_POOL)
@@ -18,9 +28,12 @@ gst_cl_buffer_pool_set_config (GstBufferPool *pool, GstStructure *config)
   GstCLBufferPool *self = GST_CL_BUFFER_POOL (pool);
   GstAllocationParams params;
   GstCaps *caps = NULL;
+  guint size = 0, min = 0;
 
   gst_allocation_params_init (&params);
-  gst_buffer_pool_config_get_params (config, &caps, NULL, NULL, NULL);
+  gst_buffer_pool_config_get_params (config, &caps, &size, &min, NULL);
+  self->max_idle =
+      (gint) MAX (MAX_IDLE_BYTES / MAX (size, 1), MAX (min, MAX_IDLE_BUFFERS));
   gst_buffer_pool_config_get_allocator (config, NULL, &params);
   gst_buffer_pool_config_set_allocator (config, self->allocator, &params);
 
@@ -35,17 +48,49 @@ static GstFlowReturn
 gst_cl_buffer_pool_alloc_buffer (
     GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
 {
-  return GST_CL_BUFFER_POOL (pool)->delegate->alloc_buffer (
-      pool, buffer, params);
+  GstCLBufferPool *self = (GstCLBufferPool *) pool;
+  GstFlowReturn flow = self->delegate->alloc_buffer (pool, buffer, params);
+
+  if (flow == GST_FLOW_OK)
+    g_atomic_int_inc (&self->n_allocated);
+  return flow;
+}
+
+static void
+gst_cl_buffer_pool_free_buffer (GstBufferPool *pool, GstBuffer *buffer)
+{
+  g_atomic_int_add (&((GstCLBufferPool *) pool)->n_allocated, -1);
+  GST_BUFFER_POOL_CLASS (gst_cl_buffer_pool_parent_class)
+      ->free_buffer (pool, buffer);
+}
+
+static GstFlowReturn
+gst_cl_buffer_pool_acquire_buffer (
+    GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+  GstFlowReturn flow = GST_BUFFER_POOL_CLASS (gst_cl_buffer_pool_parent_class)
+                           ->acquire_buffer (pool, buffer, params);
+
+  if (flow == GST_FLOW_OK)
+    g_atomic_int_inc (&((GstCLBufferPool *) pool)->n_acquired);
+  return flow;
 }
 
 static void
 gst_cl_buffer_pool_reset_buffer (GstBufferPool *pool, GstBuffer *buffer)
 {
+  GstCLBufferPool *self = (GstCLBufferPool *) pool;
+  gint n_idle = g_atomic_int_get (&self->n_allocated) -
+      g_atomic_int_add (&self->n_acquired, -1);
+
   GST_BUFFER_POOL_CLASS (gst_cl_buffer_pool_parent_class)
       ->reset_buffer (pool, buffer);
 
-  /* Otherwise the memory lives on elsewhere, and the pool drops the buffer. */
+  /* The parent class frees a buffer that has this flag. */
+  if (n_idle >= self->max_idle)
+    GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_TAG_MEMORY);
+
+  /* Memory that is still in use elsewhere keeps its content. */
   if (!GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_TAG_MEMORY) &&
       gst_cl_memory_is_exclusive (gst_buffer_peek_memory (buffer, 0)))
     gst_cl_memory_discard (gst_buffer_peek_memory (buffer, 0));
@@ -66,6 +111,8 @@ gst_cl_buffer_pool_class_init (GstCLBufferPoolClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gst_cl_buffer_pool_finalize;
   pool_class->set_config = gst_cl_buffer_pool_set_config;
   pool_class->alloc_buffer = gst_cl_buffer_pool_alloc_buffer;
+  pool_class->free_buffer = gst_cl_buffer_pool_free_buffer;
+  pool_class->acquire_buffer = gst_cl_buffer_pool_acquire_buffer;
   pool_class->reset_buffer = gst_cl_buffer_pool_reset_buffer;
 }
 

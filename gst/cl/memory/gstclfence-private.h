@@ -3,14 +3,15 @@
  * command fails, or any command that made its input. Thread-safe. */
 #pragma once
 
-#include "gstclqueue.h"
+#include "gstclchannel-private.h"
 
 typedef struct {
   cl_event event;
-  /* Who submitted it, and to which of its in-order OpenCL queues. An
-   * application's command has no lane, and no event if it came ended. */
-  GstCLQueue *queue;
-  cl_command_queue lane;
+  /* Who submitted the command, and to which of the channel's command queues.
+   * For an application's command @commands is NULL, and so is @event if the
+   * command had already ended. */
+  GstCLChannel *channel;
+  cl_command_queue commands;
   gboolean is_kernel;
 
   GMutex lock;
@@ -22,9 +23,9 @@ typedef struct {
 /* An array that owns the fences in it. */
 GPtrArray *gst_cl_fence_array_new (void);
 
-/* Takes @event and @inputs, which may be NULL. Flush @lane before another
- * thread or lane sees the fence. */
-GstCLFence *gst_cl_fence_new (GstCLQueue *queue, cl_command_queue lane,
+/* Takes @event and @inputs, which may be NULL. Flush @commands before another
+ * thread or command queue sees the fence. */
+GstCLFence *gst_cl_fence_new (GstCLChannel *channel, cl_command_queue commands,
     cl_event event, gboolean is_kernel, GPtrArray *inputs);
 GstCLFence *gst_cl_fence_ref (GstCLFence *fence);
 void gst_cl_fence_unref (GstCLFence *fence);
@@ -32,11 +33,20 @@ void gst_cl_fence_unref (GstCLFence *fence);
 /* Makes @slot refer to @fence, which may be NULL. */
 void gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence);
 
-/* Whether it has ended, well or badly. It blocks only if the driver cannot say.
- */
+/* Returns whether the command has ended, well or badly. This blocks only if the
+ * driver fails to answer. */
 gboolean gst_cl_fence_poll (GstCLFence *fence);
 
-/* Waits for its end, and says how it went. */
+/* Waits for the command to end, and returns whether it worked. */
 gboolean gst_cl_fence_wait (GstCLFence *fence, GError **error);
+
+/* The wait list for a command on @commands that must follow @fences. It leaves
+ * out those that have ended or are on the same queue, and may be NULL. */
+cl_event *gst_cl_fences_get_wait_list (
+    GPtrArray *fences, cl_command_queue commands, cl_uint *count);
+
+/* Flushes the command queue of a new @fence, since nothing else makes a command
+ * start. Takes @fence, and returns it or NULL. */
+GstCLFence *gst_cl_fence_start (GstCLFence *fence, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLFence, gst_cl_fence_unref)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclfence-private.h"
 
-#include <gst/cl/device/gstcldriver-private.h>
-#include <gst/cl/gstclerror.h>
-#include "gstclqueue-private.h"
+#include <gst/cl/device/gstclpocl-private.h>
+#include <gst/cl/device/gstclprocess-private.h>
 
 /* A sleep takes about this long however short it is asked to be. */
 #define SPIN_MICROSECONDS 50
@@ -17,14 +16,14 @@ gst_cl_fence_array_new (void)
 }
 
 GstCLFence *
-gst_cl_fence_new (GstCLQueue *queue, cl_command_queue lane, cl_event event,
-    gboolean is_kernel, GPtrArray *inputs)
+gst_cl_fence_new (GstCLChannel *channel, cl_command_queue commands,
+    cl_event event, gboolean is_kernel, GPtrArray *inputs)
 {
   GstCLFence *fence = g_atomic_rc_box_new0 (GstCLFence);
 
   fence->event = event;
-  fence->queue = gst_cl_queue_ref (queue);
-  fence->lane = lane;
+  fence->channel = gst_cl_channel_ref (channel);
+  fence->commands = commands;
   fence->is_kernel = is_kernel;
   fence->status = CL_QUEUED;
   fence->inputs = inputs;
@@ -45,7 +44,7 @@ fence_clear (gpointer data)
 
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
   g_clear_pointer (&fence->event, clReleaseEvent);
-  gst_cl_queue_unref (fence->queue);
+  gst_cl_channel_unref (fence->channel);
   g_mutex_clear (&fence->lock);
 }
 
@@ -74,10 +73,10 @@ count_kernel_time (GstCLFence *fence)
           sizeof start, &start, NULL) == CL_SUCCESS &&
       clGetEventProfilingInfo (fence->event, CL_PROFILING_COMMAND_END,
           sizeof end, &end, NULL) == CL_SUCCESS)
-    fence->queue->counters->kernel_time += end - start;
+    fence->channel->counters->kernel_time += end - start;
 }
 
-/* Records how the command ended, and lets go of what came before it. */
+/* Records how the command ended, and releases the fences of its inputs. */
 static void
 settle (GstCLFence *fence, cl_int status)
 {
@@ -94,7 +93,7 @@ settle (GstCLFence *fence, cl_int status)
       status = MIN (status, g_atomic_int_get (&input->status));
   }
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
-  if (fence->is_kernel && fence->queue->timed)
+  if (fence->is_kernel && fence->channel->timed)
     count_kernel_time (fence);
   g_atomic_int_set (&fence->status, status);
 }
@@ -106,13 +105,17 @@ gst_cl_fence_poll (GstCLFence *fence)
 
   if (status <= CL_COMPLETE)
     return TRUE;
+  if (gst_cl_process_is_forked ()) {
+    g_atomic_int_set (&fence->status, CL_DEVICE_NOT_AVAILABLE);
+    return TRUE;
+  }
 
   cl_int result = clGetEventInfo (fence->event,
       CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
   if (result != CL_SUCCESS) {
     /* The command may still be using memory that the caller would free. */
-    if (fence->lane)
-      clFinish (fence->lane);
+    if (fence->commands)
+      clFinish (fence->commands);
     else
       clWaitForEvents (1, &fence->event);
     status = result;
@@ -148,15 +151,48 @@ gst_cl_fence_wait (GstCLFence *fence, GError **error)
 {
   if (!gst_cl_fence_poll (fence)) {
     /* The event's status tells the outcome, whatever this call returns. */
-    if (!gst_cl_context_get_device (fence->queue->context)->nvidia_capability)
+    if (!gst_cl_context_get_device (fence->channel->context)->nvidia_capability)
       clWaitForEvents (1, &fence->event);
     wait_by_polling (fence);
   }
-  if (gst_cl_check (g_atomic_int_get (&fence->status),
-          fence->is_kernel ? "run a kernel" : "compute or transfer a frame",
-          error))
+
+  cl_int status = g_atomic_int_get (&fence->status);
+  if (status == CL_COMPLETE)
     return TRUE;
-  gst_cl_driver_explain_failure (
-      gst_cl_context_get_device (fence->queue->context), error);
+  if (!gst_cl_process_check_fork (error))
+    return FALSE;
+  gst_cl_check (status,
+      fence->is_kernel ? "run a kernel" : "compute or transfer a frame", error);
+  if (gst_cl_context_get_device (fence->channel->context)->is_pocl)
+    gst_cl_pocl_explain_failure (error);
   return FALSE;
+}
+
+cl_event *
+gst_cl_fences_get_wait_list (
+    GPtrArray *fences, cl_command_queue commands, cl_uint *count)
+{
+  cl_event *events = NULL;
+
+  *count = 0;
+  for (guint i = 0; i < fences->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (fences, i);
+
+    if (fence->commands == commands || gst_cl_fence_poll (fence))
+      continue;
+    if (!events)
+      events = g_new (cl_event, fences->len);
+    events[(*count)++] = fence->event;
+  }
+  return events;
+}
+
+GstCLFence *
+gst_cl_fence_start (GstCLFence *fence, GError **error)
+{
+  if (gst_cl_check (clFlush (fence->commands), "start its commands", error))
+    return fence;
+  clFinish (fence->commands);
+  gst_cl_fence_unref (fence);
+  return NULL;
 }

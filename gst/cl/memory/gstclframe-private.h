@@ -18,3 +18,7 @@ gboolean gst_cl_placement_init (GstCLPlacement *placement,
 /* Copies the samples of @buffer into OpenCL memory in the default placement. */
 GstBuffer *gst_cl_importer_stage (
     GstCLImporter *importer, GstBuffer *buffer, GError **error);
+
+/* Starts to upload an imported frame's @memory ahead of its use. */
+gboolean gst_cl_memory_upload (
+    GstMemory *memory, GstCLQueue *queue, GError **error);

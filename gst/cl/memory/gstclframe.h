@@ -126,8 +126,8 @@ GST_CL_API void gst_cl_importer_free (GstCLImporter *importer);
  * @frame: (out caller-allocates): the frame, valid while the result is held
  * @error: how @buffer disagrees with its caps
  *
- * Uses OpenCL memory as it is, borrows other memory where the device shares
- * the host's, and else copies. Releasing borrowed memory waits for the kernels
+ * Uses OpenCL memory as it is, wraps other memory where the device shares
+ * the host's, and else copies. Releasing wrapped memory waits for the kernels
  * that read it, so release the result after their output has been pushed.
  *
  * Returns: (transfer full): the buffer behind @frame

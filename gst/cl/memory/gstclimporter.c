@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Brings buffers to the device by the first of the ways[] that works. */
 #include "gstclframe-private.h"
 
 #include "gstclbufferpool-private.h"
 #include "gstclcopy-private.h"
-#include <gst/cl/gstclerror.h>
-#include "gstclmemory-private.h"
 #include "gstclqueue-private.h"
+#include "gstclwrap-private.h"
+#include <gst/cl/gstcldebug.h>
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_MEMORY)
 
 struct _GstCLImporter {
-  GstCLQueue *queue;
+  GstCLChannel *channel;
   GstCLFrameInfo info;
   GstBufferPool *staging;
+  /* Each of these has a bit for each way. */
+  guint refused;
+  guint logged;
 };
 
 GstCLImporter *
@@ -18,7 +24,7 @@ gst_cl_importer_new (GstCLQueue *queue, const GstCLFrameInfo *info)
 {
   GstCLImporter *importer = g_new0 (GstCLImporter, 1);
 
-  importer->queue = queue;
+  importer->channel = queue->channel;
   importer->info = *info;
   return importer;
 }
@@ -55,7 +61,7 @@ gst_cl_importer_stage (
     GstCLImporter *importer, GstBuffer *buffer, GError **error)
 {
   const GstCLFrameInfo *info = &importer->info;
-  GstCLContext *context = importer->queue->context;
+  GstCLContext *context = importer->channel->context;
   g_autoptr (GstBuffer) staged = NULL;
   GstCLPlacement placement;
   GstMapInfo from, to;
@@ -91,55 +97,161 @@ gst_cl_importer_stage (
     return NULL;
   }
 
-  importer->queue->counters->bytes_staged += info->size;
+  importer->channel->counters->bytes_staged += info->size;
   gst_buffer_copy_into (staged, buffer, GST_BUFFER_COPY_FLAGS, 0, -1);
   return g_steal_pointer (&staged);
 }
 
-/* A buffer of OpenCL memory over the same bytes, or NULL. */
 static GstBuffer *
-borrow (GstCLContext *context, GstBuffer *buffer)
+use_as_it_is (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
+    GError **error)
 {
-  g_autoptr (GstBuffer) borrowed = gst_buffer_new ();
-  GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  return gst_cl_frame_init (
+             frame, &importer->info, buffer, importer->channel->context)
+      ? gst_buffer_ref (buffer)
+      : NULL;
+}
 
+static GstBuffer *
+wrap_with_flags (GstCLImporter *importer, GstBuffer *buffer, cl_mem_flags flags,
+    GstCLFrame *frame, GError **error)
+{
+  GstCLContext *context = importer->channel->context;
+
+  if (gst_cl_context_has_trait (context, GST_CL_TRAIT_DISCRETE))
+    return NULL;
+
+  g_autoptr (GstBuffer) wrapped = gst_buffer_new ();
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (buffer, i);
 
     memory = gst_cl_memory_get_context (memory) == context
         ? gst_memory_ref (memory)
-        : gst_cl_memory_borrow (context, buffer, memory);
+        : gst_cl_wrap_new (context, buffer, memory);
     if (!memory)
       return NULL;
-    gst_buffer_append_memory (borrowed, memory);
+    gst_buffer_append_memory (wrapped, memory);
   }
+
+  GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   if (meta) {
-    gst_buffer_add_video_meta_full (borrowed, meta->flags, meta->format,
+    gst_buffer_add_video_meta_full (wrapped, meta->flags, meta->format,
         meta->width, meta->height, meta->n_planes, meta->offset, meta->stride);
   }
-  gst_buffer_copy_into (borrowed, buffer, GST_BUFFER_COPY_FLAGS, 0, -1);
-  return g_steal_pointer (&borrowed);
+  gst_buffer_copy_into (wrapped, buffer, GST_BUFFER_COPY_FLAGS, 0, -1);
+
+  gboolean ok = gst_cl_frame_init (frame, &importer->info, wrapped, context);
+  for (guint p = 0; ok && p < importer->info.n_planes; p++)
+    ok = gst_cl_wrap_attach (frame->planes[p].memory, flags, error);
+  return ok ? g_steal_pointer (&wrapped) : NULL;
+}
+
+static GstBuffer *
+wrap (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
+    GError **error)
+{
+  return wrap_with_flags (importer, buffer, 0, frame, error);
+}
+
+/* Intel's driver takes read-only pages only with this flag. It is not the first
+ * choice, because an application could not read the cl_mem of such a frame. */
+static GstBuffer *
+wrap_read_only_pages (GstCLImporter *importer, GstBuffer *buffer,
+    GstCLFrame *frame, GError **error)
+{
+  return wrap_with_flags (
+      importer, buffer, CL_MEM_HOST_NO_ACCESS, frame, error);
+}
+
+static GstBuffer *
+stage (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
+    GError **error)
+{
+  GstBuffer *staged = gst_cl_importer_stage (importer, buffer, error);
+
+  if (staged)
+    gst_cl_frame_init (
+        frame, &importer->info, staged, importer->channel->context);
+  return staged;
+}
+
+/* The ways in, the cheapest first. Memory of another API is a further row, with
+ * a GstCLBacking of its own, ahead of those that map the buffer.
+ *
+ * A way returns NULL and no error if it does not apply to the buffer. An error
+ * means that the driver refuses the way, which is then left alone until the
+ * caps change. The last way always applies, and its error is the element's. */
+static const struct {
+  const gchar *name;
+  GstBuffer *(*import) (GstCLImporter *importer, GstBuffer *buffer,
+      GstCLFrame *frame, GError **error);
+} ways[] = {
+  { "OpenCL memory, used as it is", use_as_it_is },
+  { "wrap, with no copy", wrap },
+  { "wrap of read-only pages, with no copy", wrap_read_only_pages },
+  { "staged copy on the host", stage },
+};
+
+static void
+log_way (
+    GstCLImporter *importer, GstDebugLevel level, guint way, GstBuffer *buffer)
+{
+  g_autoptr (GstElement) owner = g_weak_ref_get (&importer->channel->owner);
+  GstAllocator *allocator = gst_buffer_n_memory (buffer) > 0
+      ? gst_buffer_peek_memory (buffer, 0)->allocator
+      : NULL;
+  gboolean discrete = gst_cl_context_has_trait (
+      importer->channel->context, GST_CL_TRAIT_DISCRETE);
+
+  GST_CAT_LEVEL_LOG (GST_CAT_DEFAULT, level, owner,
+      "way in for %s %ux%u in %s: %s%s", importer->info.format,
+      importer->info.width, importer->info.height,
+      allocator ? allocator->mem_type : "no memory", ways[way].name,
+      discrete ? "; what the host wrote is uploaded from pinned memory" : "");
+}
+
+static void
+give_up (GstCLImporter *importer, guint way, const GError *refusal)
+{
+  g_autoptr (GstElement) owner = g_weak_ref_get (&importer->channel->owner);
+
+  GST_INFO_OBJECT (owner, "giving up the way in \"%s\": %s", ways[way].name,
+      refusal->message);
+  importer->refused |= 1 << way;
 }
 
 GstBuffer *
 gst_cl_importer_import (GstCLImporter *importer, GstBuffer *buffer,
     GstCLFrame *frame, GError **error)
 {
-  GstCLContext *context = importer->queue->context;
+  const guint last = G_N_ELEMENTS (ways) - 1;
+  GstBuffer *imported = NULL;
+  guint way;
 
-  if (gst_cl_frame_init (frame, &importer->info, buffer, context))
-    return gst_buffer_ref (buffer);
+  for (way = 0; way < last; way++) {
+    g_autoptr (GError) refusal = NULL;
 
-  if (!gst_cl_context_has_trait (context, GST_CL_TRAIT_DISCRETE)) {
-    g_autoptr (GstBuffer) borrowed = borrow (context, buffer);
-
-    if (borrowed &&
-        gst_cl_frame_init (frame, &importer->info, borrowed, context))
-      return g_steal_pointer (&borrowed);
+    if (!(importer->refused & 1 << way) &&
+        (imported = ways[way].import (importer, buffer, frame, &refusal)))
+      break;
+    if (refusal)
+      give_up (importer, way, refusal);
   }
+  if (!imported &&
+      !(imported = ways[last].import (importer, buffer, frame, error)))
+    return NULL;
 
-  GstBuffer *staged = gst_cl_importer_stage (importer, buffer, error);
-  if (staged)
-    gst_cl_frame_init (frame, &importer->info, staged, context);
-  return staged;
+  /* Each way is logged once, and each further buffer only at level 6. */
+  GstDebugLevel level =
+      importer->logged & 1 << way ? GST_LEVEL_LOG : GST_LEVEL_INFO;
+  importer->logged |= 1 << way;
+  if (G_UNLIKELY (level <= gst_debug_category_get_threshold (GST_CAT_DEFAULT)))
+    log_way (importer, level, way, buffer);
+  return imported;
+}
+
+gboolean
+gst_cl_memory_upload (GstMemory *memory, GstCLQueue *queue, GError **error)
+{
+  return gst_cl_memory_update_device (memory, queue->channel, error);
 }

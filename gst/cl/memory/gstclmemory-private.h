@@ -6,42 +6,53 @@
 
 /* Content that is not computed until somebody needs it. */
 typedef struct {
-  /* Launches and submits kernels that write @memory. It posts a failure. */
+  /* Launches and submits kernels that write @memory, and posts any failure. */
   gboolean (*evaluate) (gpointer recipe, GstMemory *memory);
   gpointer (*ref) (gpointer recipe);
   GDestroyNotify unref;
 } GstCLRecipeClass;
 
-/* One copy of the bytes on the host and one on the device, each made when first
- * needed; on unified memory they are the same bytes. A shared memory leaves
- * all of this to its parent. */
+typedef struct _GstCLMemory GstCLMemory;
+
+/* Where the bytes of a memory come from. A backing's own fields follow the
+ * GstCLMemory in one struct. The first two functions are called with the
+ * memory's lock, and only while the copy in question is missing. */
 typedef struct {
+  /* The size of that struct. */
+  gsize size;
+  /* Sets @host. NULL if the memory is made with that. */
+  gboolean (*make_host) (GstCLMemory *self, GError **error);
+  /* Sets @device, likewise. If it starts a command, that becomes @written. */
+  gboolean (*make_device) (
+      GstCLMemory *self, GstCLChannel *channel, GError **error);
+  /* Gives the bytes back, after @device has been released and once no command
+   * touches @host. */
+  void (*release) (GstCLMemory *self);
+} GstCLBacking;
+
+/* One copy of the bytes on the host and one on the device, each made when first
+ * needed; on unified memory they are the same bytes. A memory that was made by
+ * sharing leaves all of this to its parent. */
+struct _GstCLMemory {
   GstMemory parent;
+  const GstCLBacking *backing;
   GstCLContext *context;
-  /* The context's, but an application's buffer is discrete on any device. */
+  /* These start as the context's, and a backing may change them. */
   GstCLTraits traits;
-  /* Where kernels find its first byte, if that may be unaligned; else 0. */
+  /* Where kernels find the first byte, if that may be unaligned; else 0. */
   guintptr address;
+  /* Someone else takes @device back, so freeing waits for every command. */
+  gboolean device_is_lent;
 
   GMutex lock;
   cl_mem device;
   guint8 *host;
   gboolean device_is_stale;
   gboolean host_is_stale;
-  /* Launches that were to write it were cancelled. */
+  /* Launches that were to write the memory were cancelled. */
   gboolean is_lost;
   guint maps;
   guint write_maps;
-
-  /* What keeps @host alive: one of these. */
-  gpointer allocation;
-  cl_mem pinned;
-  GstBuffer *lender;
-  GstMapInfo loan;
-
-  /* Gives @device back to the application. */
-  GDestroyNotify notify;
-  gpointer user_data;
 
   GstCLFence *written; /* made the device's copy */
   GstCLFence *arrival; /* brought that copy to the host */
@@ -53,7 +64,7 @@ typedef struct {
   const GstCLRecipeClass *recipe_class;
   gpointer recipe;
   gboolean recipe_failed;
-} GstCLMemory;
+};
 
 /* The memory that owns the bytes. */
 static inline GstCLMemory *
@@ -62,19 +73,7 @@ gst_cl_memory_root (GstMemory *memory)
   return (GstCLMemory *) (memory->parent ? memory->parent : memory);
 }
 
-/* In gstclallocator.c, which owns the storage. Call these two with the lock. */
-gboolean gst_cl_memory_ensure_host (GstCLMemory *self, GError **error);
-gboolean gst_cl_memory_ensure_device (
-    GstCLMemory *self, GstCLQueue *queue, GError **error);
-
-/* Read-only OpenCL memory over the bytes of @foreign, for unified memory. It
- * keeps @lender, since a pool recycles memory that is merely referenced, and
- * freeing it waits for the kernels that read it. NULL if it cannot be mapped.
- */
-GstMemory *gst_cl_memory_borrow (
-    GstCLContext *context, GstBuffer *lender, GstMemory *foreign);
-
-/* In gstclmemory.c, which keeps the copies in step. */
+/* The allocator's functions, which keep the two copies in step. */
 gpointer gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize);
 void gst_cl_memory_unmap (GstMemory *memory, GstMapInfo *info);
 
@@ -85,19 +84,20 @@ void gst_cl_memory_wait_for_host (GstCLMemory *self);
 /* Readies the device's copy for @access, which may be none. Adds the fences
  * that must come first to @waits, and the one that made what is read also to
  * @inputs. */
-cl_mem gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
+cl_mem gst_cl_memory_begin_use (GstMemory *memory, GstCLChannel *channel,
     GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error);
 void gst_cl_memory_end_use (
     GstMemory *memory, GstMapFlags access, GstCLFence *fence);
 
-/* Instead, for a cancelled write: nothing reads it until it is written anew. */
+/* Ends a write that was cancelled. @memory cannot be read until it has been
+ * written anew. */
 void gst_cl_memory_abandon_write (GstMemory *memory);
 
-/* Starts an upload ahead of its use. */
-gboolean gst_cl_memory_upload (
-    GstMemory *memory, GstCLQueue *queue, GError **error);
+/* Brings the device's copy up to date ahead of its use. */
+gboolean gst_cl_memory_update_device (
+    GstMemory *memory, GstCLChannel *channel, GError **error);
 
-/* Whether a kernel may overwrite it. */
+/* Whether a kernel may overwrite @memory. */
 gboolean gst_cl_memory_is_exclusive (GstMemory *memory);
 
 /* Declares the content of no further interest, which saves transfers. */

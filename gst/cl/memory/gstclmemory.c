@@ -3,9 +3,10 @@
  * commands that use them. */
 #include "gstclmemory-private.h"
 
-#include <gst/cl/device/gstclcontext-private.h>
-#include <gst/cl/gstclerror.h>
-#include "gstclqueue-private.h"
+#include "gstcltransfer-private.h"
+#include <gst/cl/gstcldebug.h>
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_MEMORY)
 
 static gboolean
 has_trait (GstCLMemory *self, GstCLTraits trait)
@@ -13,16 +14,16 @@ has_trait (GstCLMemory *self, GstCLTraits trait)
   return (self->traits & trait) != 0;
 }
 
-/* Lanes run in order, so the newest fence of a lane stands for the others. */
+/* A command queue runs in order, so its newest fence stands for the others. */
 static void
 add_user (GstCLMemory *self, GstCLFence *fence)
 {
   for (guint i = self->users->len; i-- > 0;) {
     GstCLFence *user = g_ptr_array_index (self->users, i);
 
-    if (user->lane ? user->lane == fence->lane ||
+    if (user->commands ? user->commands == fence->commands ||
                 g_atomic_int_get (&user->status) <= CL_COMPLETE
-                   : gst_cl_fence_poll (user))
+                       : gst_cl_fence_poll (user))
       g_ptr_array_remove_index_fast (self->users, i);
   }
   g_ptr_array_add (self->users, gst_cl_fence_ref (fence));
@@ -66,9 +67,9 @@ check_content (GstCLMemory *self, GstMapFlags access, GError **error)
 }
 
 static gboolean
-update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
+update_device (GstCLMemory *self, GstCLChannel *channel, GError **error)
 {
-  if (!gst_cl_memory_ensure_device (self, queue, error))
+  if (!self->device && !self->backing->make_device (self, channel, error))
     return FALSE;
   /* A decoder keeps its reference frames mapped for writing. */
   if (has_trait (self, GST_CL_TRAIT_COHERENT) ||
@@ -77,12 +78,12 @@ update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
 
   /* On unified memory this is the hand-over that OpenCL defines for a buffer
    * over the same address, and nothing moves. */
-  g_autoptr (GstCLFence) fence = gst_cl_queue_transfer (queue, TRUE, self->host,
-      self->device, self->parent.maxsize, self->users, NULL, error);
+  g_autoptr (GstCLFence) fence = gst_cl_transfer_copy (channel, TRUE,
+      self->host, self->device, self->parent.maxsize, self->users, NULL, error);
   if (!fence)
     return FALSE;
   if (has_trait (self, GST_CL_TRAIT_DISCRETE))
-    queue->counters->bytes_uploaded += self->parent.maxsize;
+    channel->counters->bytes_uploaded += self->parent.maxsize;
   set_writer (self, fence);
   gst_cl_fence_set (&self->transfer, fence);
   self->device_is_stale = FALSE;
@@ -92,7 +93,7 @@ update_device (GstCLMemory *self, GstCLQueue *queue, GError **error)
 static gboolean
 update_host (GstCLMemory *self, GError **error)
 {
-  if (!gst_cl_memory_ensure_host (self, error))
+  if (!self->host && !self->backing->make_host (self, error))
     return FALSE;
   if (!self->host_is_stale)
     return TRUE;
@@ -104,12 +105,12 @@ update_host (GstCLMemory *self, GError **error)
     g_autoptr (GPtrArray) waits = g_ptr_array_new ();
 
     g_ptr_array_add (waits, self->written);
-    fence = gst_cl_queue_transfer (self->written->queue, FALSE, self->host,
+    fence = gst_cl_transfer_copy (self->written->channel, FALSE, self->host,
         self->device, self->parent.maxsize, waits, self->written, error);
     if (!fence)
       return FALSE;
     if (has_trait (self, GST_CL_TRAIT_DISCRETE))
-      fence->queue->counters->bytes_downloaded += self->parent.maxsize;
+      fence->channel->counters->bytes_downloaded += self->parent.maxsize;
     add_user (self, fence);
     gst_cl_fence_set (&self->transfer, fence);
   }
@@ -124,14 +125,14 @@ gst_cl_memory_wait_for_host (GstCLMemory *self)
   g_autoptr (GPtrArray) fences = gst_cl_fence_array_new ();
 
   g_mutex_lock (&self->lock);
-  if (!has_trait (self, GST_CL_TRAIT_DISCRETE) || self->notify)
+  if (!has_trait (self, GST_CL_TRAIT_DISCRETE) || self->device_is_lent)
     g_ptr_array_extend (
         fences, self->users, (GCopyFunc) (GCallback) gst_cl_fence_ref, NULL);
   else if (self->transfer)
     g_ptr_array_add (fences, gst_cl_fence_ref (self->transfer));
   g_mutex_unlock (&self->lock);
 
-  /* Their outcome concerns those who read what they wrote. */
+  /* A failure is reported to whoever reads what the command wrote. */
   for (guint i = 0; i < fences->len; i++)
     gst_cl_fence_wait (g_ptr_array_index (fences, i), NULL);
 }
@@ -157,7 +158,7 @@ gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
   if (!ok || (arrival && !gst_cl_fence_wait (arrival, &error))) {
     GST_WARNING_OBJECT (self->context, "cannot map: %s", error->message);
     if (written)
-      gst_cl_queue_report (written->queue, error);
+      gst_cl_channel_report (written->channel, error);
     return NULL;
   }
   if (info->flags & GST_MAP_WRITE)
@@ -199,12 +200,12 @@ gst_cl_memory_prefetch (GstMemory *memory)
 }
 
 cl_mem
-gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
+gst_cl_memory_begin_use (GstMemory *memory, GstCLChannel *channel,
     GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
 
-  if (gst_cl_memory_get_context (memory) != queue->context) {
+  if (gst_cl_memory_get_context (memory) != channel->context) {
     gst_cl_fail (error, GST_CL_ERROR_FORMAT,
         "A kernel was given memory that is not of its OpenCL context.");
     return NULL;
@@ -221,7 +222,7 @@ gst_cl_memory_begin_use (GstMemory *memory, GstCLQueue *queue,
       g_mutex_locker_new (&self->lock);
   gboolean is_new = !self->device;
   if (!check_content (self, access, error) ||
-      !update_device (self, queue, error))
+      !update_device (self, channel, error))
     return NULL;
 
   /* A writer depends on the clearing of a new buffer, too. */
@@ -262,13 +263,14 @@ gst_cl_memory_abandon_write (GstMemory *memory)
 }
 
 gboolean
-gst_cl_memory_upload (GstMemory *memory, GstCLQueue *queue, GError **error)
+gst_cl_memory_update_device (
+    GstMemory *memory, GstCLChannel *channel, GError **error)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
 
-  return update_device (self, queue, error);
+  return update_device (self, channel, error);
 }
 
 gboolean

@@ -1,17 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include <gst/cl/memory/gstclqueue.h>
+#include <gst/cl/device/gstclcontext.h>
 
 G_BEGIN_DECLS
-
-/**
- * GST_CAPS_FEATURE_MEMORY_OPENCL:
- *
- * The caps feature for OpenCL memory. It is a preference, not a promise:
- * elements look at each buffer's memory.
- */
-#define GST_CAPS_FEATURE_MEMORY_OPENCL "memory:OpenCLMemory"
 
 /**
  * GST_CL_MEMORY_TYPE:

@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclqueue-private.h"
 
-#include <gst/cl/device/gstclcontext-private.h>
-#include <gst/cl/gstclerror.h>
 #include "gstclmemory-private.h"
+#include <gst/cl/device/gstclcontext-private.h>
+#include <gst/cl/device/gstclkernel-private.h>
+#include <gst/cl/device/gstclprocess-private.h>
+#include <gst/cl/device/gstclprogress-private.h>
+#include <gst/cl/gstcldebug.h>
 
-/* Enough to keep a GPU busy through one of the host's sleeps. */
-#define MAX_RUNNING_BATCHES 8
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_DEVICE)
+
+/* This many keep a GPU busy through one of the host's sleeps. */
+#define MAX_RUNNING_SUBMISSIONS 8
 
 static gint timing_enabled;
 
@@ -16,83 +21,50 @@ gst_cl_stats_enable_timing (void)
   g_atomic_int_set (&timing_enabled, TRUE);
 }
 
-GstCLQueue *
-gst_cl_queue_ref (GstCLQueue *queue)
-{
-  return g_atomic_rc_box_acquire (queue);
-}
-
-static void
-queue_clear (gpointer data)
-{
-  GstCLQueue *queue = data;
-
-  g_ptr_array_unref (queue->batch.waits);
-  g_ptr_array_unref (queue->batch.inputs);
-  g_array_unref (queue->batch.uses);
-  g_clear_pointer (&queue->kernel_lane, clReleaseCommandQueue);
-  g_clear_pointer (&queue->upload_lane, clReleaseCommandQueue);
-  g_clear_pointer (&queue->download_lane, clReleaseCommandQueue);
-  g_atomic_rc_box_release (queue->counters);
-  g_weak_ref_clear (&queue->owner);
-  gst_object_unref (queue->context);
-}
-
-void
-gst_cl_queue_unref (GstCLQueue *queue)
-{
-  g_atomic_rc_box_release_full (queue, queue_clear);
-}
-
-static gboolean
-open_lane (GstCLContext *context, gboolean timed, cl_command_queue *lane,
-    GError **error)
-{
-  cl_int status;
-
-  *lane = clCreateCommandQueue (context->handle, context->device->id,
-      timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-  return gst_cl_check (status, "create a command queue", error);
-}
-
 static void
 clear_use (gpointer use)
 {
   gst_memory_unref (((GstCLArg *) use)->memory);
 }
 
-GstCLQueue *
-gst_cl_queue_new (GstCLContext *context, GstElement *owner, GError **error)
+static GArray *
+uses_new (void)
 {
-  g_autoptr (GstCLQueue) queue = g_atomic_rc_box_new0 (GstCLQueue);
+  GArray *uses = g_array_new (FALSE, FALSE, sizeof (GstCLArg));
 
-  queue->context = gst_object_ref (context);
-  g_weak_ref_init (&queue->owner, owner);
-  queue->counters = g_atomic_rc_box_new0 (GstCLCounters);
-  queue->timed = g_atomic_int_get (&timing_enabled);
-  queue->batch.waits = gst_cl_fence_array_new ();
-  queue->batch.inputs = gst_cl_fence_array_new ();
-  queue->batch.uses = g_array_new (FALSE, FALSE, sizeof (GstCLArg));
-  g_array_set_clear_func (queue->batch.uses, clear_use);
+  g_array_set_clear_func (uses, clear_use);
+  return uses;
+}
 
-  if (!open_lane (context, queue->timed, &queue->kernel_lane, error) ||
-      !open_lane (context, FALSE, &queue->upload_lane, error) ||
-      !open_lane (context, FALSE, &queue->download_lane, error))
+/* Takes @channel, and returns NULL if that is NULL. */
+static GstCLQueue *
+queue_new (GstCLChannel *channel)
+{
+  if (!channel)
     return NULL;
-  return g_steal_pointer (&queue);
+
+  GstCLQueue *queue = g_new0 (GstCLQueue, 1);
+  queue->channel = channel;
+  queue->next.waits = gst_cl_fence_array_new ();
+  queue->next.inputs = gst_cl_fence_array_new ();
+  queue->next.uses = uses_new ();
+  return queue;
 }
 
 GstCLQueue *
-gst_cl_queue_new_sibling (GstCLQueue *queue, GError **error)
+gst_cl_queue_new (GstCLContext *context, GstElement *owner, GError **error)
 {
-  g_autoptr (GstElement) owner = g_weak_ref_get (&queue->owner);
-  GstCLQueue *sibling = gst_cl_queue_new (queue->context, owner, error);
+  return queue_new (gst_cl_channel_new (
+      context, owner, NULL, g_atomic_int_get (&timing_enabled), error));
+}
 
-  if (sibling) {
-    g_atomic_rc_box_release (sibling->counters);
-    sibling->counters = g_atomic_rc_box_acquire (queue->counters);
-  }
-  return sibling;
+GstCLQueue *
+gst_cl_queue_new_beside (GstCLChannel *channel, GError **error)
+{
+  g_autoptr (GstElement) owner = g_weak_ref_get (&channel->owner);
+
+  return queue_new (gst_cl_channel_new (
+      channel->context, owner, channel->counters, channel->timed, error));
 }
 
 void
@@ -100,102 +72,43 @@ gst_cl_queue_close (GstCLQueue *queue)
 {
   gst_cl_queue_cancel (queue);
   gst_cl_queue_finish (queue, NULL);
-  gst_cl_queue_unref (queue);
+  g_ptr_array_unref (queue->next.waits);
+  g_ptr_array_unref (queue->next.inputs);
+  g_array_unref (queue->next.uses);
+  gst_cl_channel_unref (queue->channel);
+  g_free (queue);
 }
 
 GstCLContext *
 gst_cl_queue_get_context (GstCLQueue *queue)
 {
-  return queue->context;
+  return queue->channel->context;
 }
 
 void
 gst_cl_queue_get_stats (GstCLQueue *queue, GstCLStats *stats)
 {
+  const GstCLCounters *counters = queue->channel->counters;
+
   *stats = (GstCLStats){ 0 };
-  stats->launches = queue->counters->launches;
-  stats->kernel_time = queue->counters->kernel_time;
-  stats->bytes_uploaded = queue->counters->bytes_uploaded;
-  stats->bytes_downloaded = queue->counters->bytes_downloaded;
-  stats->bytes_staged = queue->counters->bytes_staged;
+  stats->launches = counters->launches;
+  stats->kernel_time = counters->kernel_time;
+  stats->bytes_uploaded = counters->bytes_uploaded;
+  stats->bytes_downloaded = counters->bytes_downloaded;
+  stats->bytes_staged = counters->bytes_staged;
 }
 
-void
-gst_cl_queue_report (GstCLQueue *queue, const GError *error)
-{
-  g_autoptr (GstElement) owner = g_weak_ref_get (&queue->owner);
-
-  if (owner)
-    gst_cl_element_post_error (owner, error);
-}
-
-/* The events of those @fences that @lane does not already follow, or NULL. */
-static cl_event *
-events_to_wait_for (GPtrArray *fences, cl_command_queue lane, cl_uint *count)
-{
-  cl_event *events = NULL;
-
-  *count = 0;
-  for (guint i = 0; i < fences->len; i++) {
-    GstCLFence *fence = g_ptr_array_index (fences, i);
-
-    if (fence->lane == lane || gst_cl_fence_poll (fence))
-      continue;
-    if (!events)
-      events = g_new (cl_event, fences->len);
-    events[(*count)++] = fence->event;
-  }
-  return events;
-}
-
-/* Nothing but a flush makes a command start. */
-static GstCLFence *
-flush_fence (GstCLFence *fence, GError **error)
-{
-  if (gst_cl_check (clFlush (fence->lane), "start its commands", error))
-    return fence;
-  clFinish (fence->lane);
-  gst_cl_fence_unref (fence);
-  return NULL;
-}
-
-GstCLFence *
-gst_cl_queue_transfer (GstCLQueue *queue, gboolean to_device, gpointer host,
-    cl_mem device, gsize size, GPtrArray *waits, GstCLFence *input,
-    GError **error)
-{
-  cl_command_queue lane = to_device ? queue->upload_lane : queue->download_lane;
-  cl_uint n_events;
-  g_autofree cl_event *events = events_to_wait_for (waits, lane, &n_events);
-  cl_event event;
-  cl_int status = to_device ? clEnqueueWriteBuffer (lane, device, CL_FALSE, 0,
-                                  size, host, n_events, events, &event)
-                            : clEnqueueReadBuffer (lane, device, CL_FALSE, 0,
-                                  size, host, n_events, events, &event);
-
-  if (!gst_cl_check (
-          status, to_device ? "upload a frame" : "read a frame back", error))
-    return NULL;
-
-  GPtrArray *inputs = NULL;
-  if (input) {
-    inputs = gst_cl_fence_array_new ();
-    g_ptr_array_add (inputs, gst_cl_fence_ref (input));
-  }
-  return flush_fence (
-      gst_cl_fence_new (queue, lane, event, FALSE, inputs), error);
-}
-
-/* A driver hears nothing of a command that had ended before the launch, and a
- * kernel that reads a table which never arrived may write anywhere. */
+/* A command that has already failed is on no wait list, so the driver would
+ * run the kernel. One that reads a table which never arrived may write
+ * anywhere. */
 static gboolean
-check_inputs (GstCLBatch *batch, GError **error)
+check_inputs (GstCLSubmission *next, GError **error)
 {
-  for (guint i = 0; i < batch->waits->len; i++) {
-    GstCLFence *fence = g_ptr_array_index (batch->waits, i);
+  for (guint i = 0; i < next->waits->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (next->waits, i);
 
     if (g_atomic_int_get (&fence->status) < CL_COMPLETE &&
-        g_ptr_array_find (batch->inputs, fence, NULL))
+        g_ptr_array_find (next->inputs, fence, NULL))
       return gst_cl_fence_wait (fence, error);
   }
   return TRUE;
@@ -205,26 +118,36 @@ check_inputs (GstCLBatch *batch, GError **error)
 static gboolean
 enqueue_held (GstCLQueue *queue, cl_event *event, GError **error)
 {
-  GstCLBatch *batch = &queue->batch;
+  GstCLSubmission *next = &queue->next;
   gsize items[3], group[3];
   cl_uint n_events;
-  g_autofree cl_event *events =
-      events_to_wait_for (batch->waits, queue->kernel_lane, &n_events);
+  g_autofree cl_event *events = gst_cl_fences_get_wait_list (
+      next->waits, queue->channel->kernels, &n_events);
 
-  if (!check_inputs (batch, error))
+  if (!check_inputs (next, error))
     return FALSE;
   for (guint i = 0; i < 3; i++) {
-    group[i] = MAX (batch->range.group[i], 1);
+    group[i] = MAX (next->range.group[i], 1);
     items[i] =
-        (MAX (batch->range.items[i], 1) + group[i] - 1) / group[i] * group[i];
+        (MAX (next->range.items[i], 1) + group[i] - 1) / group[i] * group[i];
   }
-  cl_int status = clEnqueueNDRangeKernel (queue->kernel_lane, batch->kernel, 3,
-      NULL, items, group, n_events, events, event);
+  g_autoptr (GstCLKernel) kernel = g_steal_pointer (&next->kernel);
+  cl_int status = clEnqueueNDRangeKernel (queue->channel->kernels,
+      kernel->handle, 3, NULL, items, group, n_events, events, event);
 
-  g_clear_pointer (&batch->kernel, clReleaseKernel);
-  g_ptr_array_set_size (batch->waits, 0);
-  queue->counters->launches += status == CL_SUCCESS;
-  return gst_cl_check (status, "launch a kernel", error);
+  g_ptr_array_set_size (next->waits, 0);
+  if (status != CL_SUCCESS) {
+    /* A limit that the launch exceeds says more than the driver's status. */
+    return gst_cl_kernel_check_group (
+               kernel, group, next->local_bytes, error) &&
+        gst_cl_check (status, "launch a kernel", error);
+  }
+
+  queue->channel->counters->launches++;
+  if (G_UNLIKELY (!kernel->has_run) && !next->new_kernel)
+    next->new_kernel = g_strdup (kernel->name);
+  kernel->has_run = TRUE;
+  return TRUE;
 }
 
 static gboolean
@@ -232,13 +155,14 @@ make_room_for_launch (GstCLQueue *queue, GError **error)
 {
   cl_event event;
 
-  if (!queue->batch.kernel)
+  if (!queue->next.kernel)
     return TRUE;
-  if (!enqueue_held (queue, queue->timed ? &event : NULL, error))
+  if (!enqueue_held (queue, queue->channel->timed ? &event : NULL, error))
     return FALSE;
-  if (queue->timed) {
-    g_ptr_array_add (queue->batch.inputs,
-        gst_cl_fence_new (queue, queue->kernel_lane, event, TRUE, NULL));
+  if (queue->channel->timed) {
+    g_ptr_array_add (queue->next.inputs,
+        gst_cl_fence_new (
+            queue->channel, queue->channel->kernels, event, TRUE, NULL));
   }
   return TRUE;
 }
@@ -247,7 +171,7 @@ static gboolean
 use_memory (
     GstCLQueue *queue, const GstCLArg *arg, cl_mem *handle, GError **error)
 {
-  GArray *uses = queue->batch.uses;
+  GArray *uses = queue->next.uses;
   GstMemory *root = arg->memory->parent ? arg->memory->parent : arg->memory;
   GstCLArg *use = NULL;
 
@@ -264,31 +188,32 @@ use_memory (
 
   GstMapFlags new_access = arg->access & ~use->access;
   use->access |= arg->access;
-  *handle = gst_cl_memory_begin_use (
-      root, queue, new_access, queue->batch.waits, queue->batch.inputs, error);
+  *handle = gst_cl_memory_begin_use (root, queue->channel, new_access,
+      queue->next.waits, queue->next.inputs, error);
   return *handle != NULL;
 }
 
 static gboolean
-hold_launch (GstCLQueue *queue, cl_kernel kernel, const GstCLArg *args,
+hold_launch (GstCLQueue *queue, GstCLKernel *kernel, const GstCLArg *args,
     guint n_args, GError **error)
 {
+  queue->next.local_bytes = 0;
   for (guint i = 0; i < n_args; i++) {
     const GstCLArg *arg = &args[i];
     cl_mem handle;
 
     if (arg->memory && !use_memory (queue, arg, &handle, error))
       return FALSE;
+    if (!arg->memory && !arg->value)
+      queue->next.local_bytes += arg->size;
 
     cl_int status = arg->memory
-        ? clSetKernelArg (kernel, i, sizeof (cl_mem), &handle)
-        : clSetKernelArg (kernel, i, arg->size, arg->value);
+        ? clSetKernelArg (kernel->handle, i, sizeof (cl_mem), &handle)
+        : clSetKernelArg (kernel->handle, i, arg->size, arg->value);
     if (!gst_cl_check (status, "set a kernel's argument", error))
       return FALSE;
   }
-  if (!gst_cl_check (clRetainKernel (kernel), "keep a kernel", error))
-    return FALSE;
-  queue->batch.kernel = kernel;
+  queue->next.kernel = gst_cl_kernel_ref (kernel);
   return TRUE;
 }
 
@@ -296,37 +221,38 @@ gboolean
 gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
     const GstCLRange *range, const GstCLArg *args, guint n_args, GError **error)
 {
-  if (!make_room_for_launch (queue, error) ||
-      !hold_launch (
-          queue, gst_cl_kernel_get_handle (kernel), args, n_args, error)) {
+  if (!gst_cl_process_check_fork (error) ||
+      !make_room_for_launch (queue, error) ||
+      !hold_launch (queue, kernel, args, n_args, error)) {
     gst_cl_queue_cancel (queue);
     return FALSE;
   }
-  queue->batch.range = *range;
+  queue->next.range = *range;
   return TRUE;
 }
 
 void
 gst_cl_queue_cancel (GstCLQueue *queue)
 {
-  GstCLBatch *batch = &queue->batch;
+  GstCLSubmission *next = &queue->next;
 
   /* No fence guards the memories of the launches that are already queued. */
-  if (batch->uses->len > 0)
-    clFinish (queue->kernel_lane);
-  for (guint i = 0; i < batch->uses->len; i++) {
-    const GstCLArg *use = &g_array_index (batch->uses, GstCLArg, i);
+  if (next->uses->len > 0 && !gst_cl_process_is_forked ())
+    clFinish (queue->channel->kernels);
+  for (guint i = 0; i < next->uses->len; i++) {
+    const GstCLArg *use = &g_array_index (next->uses, GstCLArg, i);
 
     if (use->access & GST_MAP_WRITE)
       gst_cl_memory_abandon_write (use->memory);
   }
-  g_clear_pointer (&batch->kernel, clReleaseKernel);
-  g_ptr_array_set_size (batch->waits, 0);
-  g_ptr_array_set_size (batch->inputs, 0);
-  g_array_set_size (batch->uses, 0);
+  g_clear_pointer (&next->kernel, gst_cl_kernel_free);
+  g_clear_pointer (&next->new_kernel, g_free);
+  g_ptr_array_set_size (next->waits, 0);
+  g_ptr_array_set_size (next->inputs, 0);
+  g_array_set_size (next->uses, 0);
 }
 
-/* Waits for all batches but the newest @keep, and forgets them. */
+/* Waits for all submissions but the newest @keep, and forgets them. */
 static gboolean
 retire (GstCLQueue *queue, guint keep, GError **error)
 {
@@ -340,35 +266,93 @@ retire (GstCLQueue *queue, guint keep, GError **error)
   return ok;
 }
 
+static gboolean
+poll_until (gpointer fence, gint64 deadline)
+{
+  gint64 start = g_get_monotonic_time (), now;
+
+  while (!gst_cl_fence_poll (fence)) {
+    if ((now = g_get_monotonic_time ()) >= deadline)
+      return FALSE;
+    g_usleep ((now - start) / 8 + 1);
+  }
+  return TRUE;
+}
+
+/* A submission that nobody waits for any more, with the memories it uses. */
+typedef struct {
+  GstCLFence *fence;
+  GArray *uses;
+} Orphan;
+
+static void
+bury_orphan (gpointer data)
+{
+  g_autofree Orphan *orphan = data;
+
+  gst_cl_fence_wait (orphan->fence, NULL);
+  g_array_unref (orphan->uses);
+  gst_cl_fence_unref (orphan->fence);
+}
+
+/* PoCL compiles a kernel's machine code when it first runs. Waiting for that
+ * here, and not in a later map, lets the element tell of it and be stopped. The
+ * memories then go to a job, because freeing one would wait for the kernel. */
+static gboolean
+await_first_run (GstCLQueue *queue, GstCLFence *fence, GError **error)
+{
+  GstCLContext *context = queue->channel->context;
+  g_autofree gchar *name = g_steal_pointer (&queue->next.new_kernel);
+  gint64 start = g_get_monotonic_time ();
+
+  if (!context->device->is_pocl || !gst_cl_progress_is_watched () ||
+      g_atomic_int_get (&context->follows_application))
+    return TRUE;
+  if (gst_cl_progress_wait (context->device, poll_until, fence, error)) {
+    GST_INFO ("the first run of %s, in which PoCL ends its build, took %d ms",
+        name, (gint) ((g_get_monotonic_time () - start) / 1000));
+    return TRUE;
+  }
+
+  Orphan *orphan = g_new (Orphan, 1);
+  *orphan = (Orphan){ fence, queue->next.uses };
+  queue->next.uses = uses_new ();
+  gst_cl_process_run_job (bury_orphan, orphan);
+  return FALSE;
+}
+
 gboolean
 gst_cl_queue_submit (GstCLQueue *queue, GError **error)
 {
-  GstCLBatch *batch = &queue->batch;
+  GstCLSubmission *next = &queue->next;
   GstCLFence *fence = NULL;
   cl_event event;
 
-  if (!batch->kernel)
+  if (!next->kernel)
     return TRUE;
 
   if (enqueue_held (queue, &event, error)) {
-    fence = flush_fence (gst_cl_fence_new (queue, queue->kernel_lane, event,
-                             TRUE, batch->inputs),
+    fence = gst_cl_fence_start (
+        gst_cl_fence_new (
+            queue->channel, queue->channel->kernels, event, TRUE, next->inputs),
         error);
-    batch->inputs = gst_cl_fence_array_new ();
+    next->inputs = gst_cl_fence_array_new ();
   }
   if (!fence) {
     gst_cl_queue_cancel (queue);
     return FALSE;
   }
 
-  for (guint i = 0; i < batch->uses->len; i++) {
-    const GstCLArg *use = &g_array_index (batch->uses, GstCLArg, i);
+  for (guint i = 0; i < next->uses->len; i++) {
+    const GstCLArg *use = &g_array_index (next->uses, GstCLArg, i);
 
     gst_cl_memory_end_use (use->memory, use->access, fence);
   }
-  g_array_set_size (batch->uses, 0);
+  if (G_UNLIKELY (next->new_kernel) && !await_first_run (queue, fence, error))
+    return FALSE;
+  g_array_set_size (next->uses, 0);
   g_queue_push_tail (&queue->running, fence);
-  return retire (queue, MAX_RUNNING_BATCHES, error);
+  return retire (queue, MAX_RUNNING_SUBMISSIONS, error);
 }
 
 gboolean

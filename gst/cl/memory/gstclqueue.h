@@ -176,10 +176,10 @@ GST_CL_API GstCLContext *gst_cl_queue_get_context (GstCLQueue *queue);
  * @n_args: how many
  * @error: why it, or the launch before it, could not be queued
  *
- * Adds a launch to the current batch. Until gst_cl_queue_submit(), do not map
+ * Adds a launch to the next submission. Until gst_cl_queue_submit(), do not map
  * the memories in @args or pass them to anyone else.
  *
- * Returns: whether it worked; if not, the batch is cancelled
+ * Returns: whether it worked; if not, the submission is cancelled
  */
 GST_CL_API gboolean gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
     const GstCLRange *range, const GstCLArg *args, guint n_args,
@@ -188,10 +188,11 @@ GST_CL_API gboolean gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
 /**
  * gst_cl_queue_submit: (skip)
  * @queue: a queue
- * @error: why this batch, or an earlier one, failed
+ * @error: why this submission, or an earlier one, failed
  *
- * Starts the current batch, if there is one. It waits only when too many
- * batches are still running.
+ * Starts the launches that were added since the last call. It waits only when
+ * too many submissions are still running, or in an element while PoCL compiles
+ * a kernel for its first run.
  *
  * Returns: whether it worked
  */
@@ -201,17 +202,17 @@ GST_CL_API gboolean gst_cl_queue_submit (GstCLQueue *queue, GError **error);
  * gst_cl_queue_cancel: (skip)
  * @queue: a queue
  *
- * Gives up the current batch. Memory that it was to write cannot be read until
- * it has been written anew.
+ * Gives up the launches that were not submitted. Memory that they were to write
+ * cannot be read until it has been written anew.
  */
 GST_CL_API void gst_cl_queue_cancel (GstCLQueue *queue);
 
 /**
  * gst_cl_queue_finish: (skip)
  * @queue: a queue
- * @error: why a batch failed
+ * @error: why a submission failed
  *
- * Submits the current batch and waits for all of them.
+ * Submits what is left, and waits for every submission.
  *
  * Returns: whether they all worked
  */

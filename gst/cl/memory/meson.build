@@ -1,12 +1,16 @@
 cl_sources += files(
   'gstclallocator.c',
   'gstclbufferpool.c',
+  'gstclchannel.c',
   'gstclcopy.c',
   'gstclfence.c',
   'gstclframe.c',
+  'gstclhostblock.c',
   'gstclimporter.c',
   'gstclmemory.c',
   'gstclqueue.c',
+  'gstcltransfer.c',
+  'gstclwrap.c',
 )
 
 cl_room_headers = files(

@@ -130,7 +130,7 @@ GST_START_TEST (test_two_devices_in_one_pipeline)
 {
   g_setenv ("POCL_DEVICES", "pthread pthread", TRUE);
   if (!gst_cl_device_info_get (1)) {
-    g_print ("SKIP: there is only one OpenCL device\n");
+    test_skip ("there is only one OpenCL device");
     return;
   }
 

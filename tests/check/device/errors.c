@@ -133,7 +133,7 @@ GST_END_TEST;
 GST_START_TEST (test_a_kernel_that_does_not_build)
 {
   if (!gst_cl_device_info_choose ("auto", NULL)->is_pocl) {
-    g_print ("SKIP: only PoCL takes build flags from the environment\n");
+    test_skip ("only PoCL takes build flags from the environment");
     return;
   }
   g_setenv ("POCL_EXTRA_BUILD_FLAGS", "-Dpicture=1", TRUE);

@@ -346,12 +346,6 @@ GST_START_TEST (test_scene)
 {
   const Scene *scene = &scenes[__i__ % G_N_ELEMENTS (scenes)];
   guint path = __i__ / G_N_ELEMENTS (scenes);
-  const gchar *filter = g_getenv ("GST_CL_TEST_SCENE");
-
-  if ((scene->is_long && !test_is_long ()) ||
-      (filter && !strstr (scene->launch, filter)))
-    return;
-
   g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
   g_auto (Trial) trial;
   trial_init (&trial, scene, test_paths[path]);
@@ -373,6 +367,8 @@ GST_START_TEST (test_scene)
 }
 GST_END_TEST;
 
+#define DEVICE_QUESTIONS 19
+
 /* The calls that a process makes once, or once for each context. Every fault
  * needs a process of its own, because the devices are listed only once. */
 static const struct {
@@ -382,7 +378,7 @@ static const struct {
   { "clGetPlatformIDs", 1 },
   { "clGetPlatformInfo", 1 },
   { "clGetDeviceIDs", 1 },
-  { "clGetDeviceInfo", 12 },
+  { "clGetDeviceInfo", DEVICE_QUESTIONS + 2 },
   { "clCreateContext", 1 },
   { "clCreateCommandQueue", 1 },
   { "clReleaseContext", 1 },
@@ -410,7 +406,7 @@ GST_START_TEST (test_first_start)
   layer_arm (LAYER_FAULT_CALL, first_calls[row].function, number);
   g_autofree gchar *error = test_pipeline_run (pipeline);
   /* Only NVIDIA's devices get the last two questions. */
-  fail_unless (layer_disarm () || number > 10);
+  fail_unless (layer_disarm () || number > DEVICE_QUESTIONS);
   if (error)
     test_assert_contains (error, LAYER_ERROR_NAME);
 
@@ -559,6 +555,28 @@ GST_START_TEST (test_a_failed_frame_never_maps)
 }
 GST_END_TEST;
 
+/* The default run takes each scene on the native path and on one other. */
+static void
+add_scenes (Suite *suite)
+{
+  const gchar *filter = g_getenv ("GST_CL_TEST_SCENE");
+  const gint count = G_N_ELEMENTS (scenes), n_paths = test_count_paths ();
+
+  for (gint path = 0; path < n_paths; path++) {
+    TCase *tcase = test_case_new (suite, path ? test_paths[path] : "native");
+
+    for (gint i = 0; i < count; i++) {
+      gboolean is_sampled =
+          !scenes[i].is_long && (path == 0 || path == 1 + i % (n_paths - 1));
+
+      if (filter ? strstr (scenes[i].launch, filter) != NULL
+                 : is_sampled || test_is_long ())
+        tcase_add_loop_test (
+            tcase, test_scene, path * count + i, path * count + i + 1);
+    }
+  }
+}
+
 static Suite *
 faults_suite (void)
 {
@@ -567,7 +585,7 @@ faults_suite (void)
 
   layer_install ();
   test_source_register ();
-  test_add_on_paths (suite, test_scene, G_N_ELEMENTS (scenes));
+  add_scenes (suite);
   tcase_add_test (tcase, test_every_element_has_a_scene);
   tcase_add_loop_test (tcase, test_first_start, 0, count_first_calls ());
   tcase_add_test (tcase, test_disk_cache);

@@ -26,8 +26,7 @@ cap_memory (void)
 
   g_autofree gpointer beyond = g_try_malloc (2 * (gsize) HEADROOM);
   if (beyond)
-    g_print (
-        "SKIP: this system ignores the cap, so only the refusal is checked\n");
+    test_skip ("this system ignores the cap, so only the refusal is checked");
 }
 
 static void

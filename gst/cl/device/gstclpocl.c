@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstcldriver-private.h"
+#include "gstclpocl-private.h"
 
-#include <gst/cl/gstclerror.h>
-
-#include <dlfcn.h>
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <signal.h>
-#include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #ifdef __linux__
@@ -15,51 +12,14 @@
 #include <sys/prctl.h>
 #endif
 
-#define N_STANDARD_SIGNALS 32
-
-struct _GstCLSignalGuard {
-  struct sigaction actions[N_STANDARD_SIGNALS];
-};
-
-GstCLSignalGuard *
-gst_cl_signal_guard_new (void)
-{
-  GstCLSignalGuard *guard = g_new0 (GstCLSignalGuard, 1);
-
-  for (gint number = 1; number < N_STANDARD_SIGNALS; number++)
-    sigaction (number, NULL, &guard->actions[number]);
-  return guard;
-}
-
-/* The application may install a handler of its own meanwhile, on another
- * thread, so a change alone does not tell. */
-static gboolean
-belongs_to_driver (const struct sigaction *action)
-{
-  Dl_info symbol;
-
-  if (!dladdr ((gpointer) action->sa_handler, &symbol) || !symbol.dli_fname)
-    return FALSE;
-  return strstr (symbol.dli_fname, "libLLVM") ||
-      strstr (symbol.dli_fname, "libpocl");
-}
-
-void
-gst_cl_signal_guard_free (GstCLSignalGuard *guard)
-{
-  for (gint number = 1; number < N_STANDARD_SIGNALS; number++) {
-    const struct sigaction *before = &guard->actions[number];
-    struct sigaction now;
-
-    if (sigaction (number, NULL, &now) == 0 &&
-        now.sa_handler != before->sa_handler && belongs_to_driver (&now))
-      sigaction (number, before, NULL);
-  }
-  g_free (guard);
-}
+/* Even for a program that it has cached, PoCL writes the preprocessed source,
+ * of over a megabyte, and LLVM ends the process if that fails. These leave room
+ * for a few builds at once. */
+#define MIN_FREE_BYTES (8 << 20)
+#define MIN_FREE_FILES 64
 
 static gchar *
-pocl_cache_folder (void)
+cache_folder (void)
 {
   const gchar *own = g_getenv ("POCL_CACHE_DIR");
   const gchar *cache = g_getenv ("XDG_CACHE_HOME");
@@ -74,13 +34,38 @@ pocl_cache_folder (void)
   return g_strdup ("/tmp/pocl/kcache");
 }
 
-gboolean
-gst_cl_driver_check_pocl_cache (GError **error)
+static gboolean
+check_room (const gchar *folder, GError **error)
 {
-  g_autofree gchar *folder = pocl_cache_folder ();
+  struct statvfs disk;
+
+  /* Some file systems do not count their blocks, or their files. */
+  if (statvfs (folder, &disk) != 0 || disk.f_blocks == 0)
+    return TRUE;
+
+  guint64 bytes = (guint64) (geteuid () == 0 ? disk.f_bfree : disk.f_bavail) *
+      disk.f_frsize;
+  if (bytes < MIN_FREE_BYTES) {
+    return gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+        "The disk of PoCL's kernel cache, %s, has %" G_GUINT64_FORMAT
+        " kB free, and a build needs %d kB. Free some space, or set "
+        "POCL_CACHE_DIR to a folder on another disk.",
+        folder, bytes / 1024, MIN_FREE_BYTES / 1024);
+  }
+  return disk.f_files == 0 || disk.f_favail >= MIN_FREE_FILES ||
+      gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
+          "The disk of PoCL's kernel cache, %s, has run out of inodes. Remove "
+          "some files, or set POCL_CACHE_DIR to a folder on another disk.",
+          folder);
+}
+
+gboolean
+gst_cl_pocl_check_cache (GError **error)
+{
+  g_autofree gchar *folder = cache_folder ();
 
   if (g_mkdir_with_parents (folder, 0700) == 0 && g_access (folder, W_OK) == 0)
-    return TRUE;
+    return check_room (folder, error);
   return gst_cl_fail (error, GST_CL_ERROR_NO_DEVICE,
       "PoCL cannot write its kernel cache in %s: %s. Set POCL_CACHE_DIR to a "
       "writable folder.",
@@ -97,18 +82,24 @@ ignores_children (void)
 }
 
 void
-gst_cl_driver_explain_failure (const GstCLDeviceInfo *device, GError **error)
+gst_cl_pocl_explain_failure (GError **error)
 {
-  if (device->is_pocl && ignores_children ()) {
+  if (ignores_children ()) {
     g_prefix_error (error,
         "PoCL may have failed to wait for its linker, since this process "
         "ignores SIGCHLD. Give that signal its default action. ");
   }
 }
 
-static gboolean
-check_pocl_linker (GError **error)
+gboolean
+gst_cl_pocl_check_linker (const gchar *version, GError **error)
 {
+  /* From this version on, a build of PoCL may bring its own linker. */
+  const guint64 own_linker_version = 7;
+
+  if (g_ascii_strtoull (version, NULL, 10) >= own_linker_version)
+    return TRUE;
+
   /* With no PATH at all, GLib looks in the usual folders and PoCL in none. */
   g_autofree gchar *linker =
       g_getenv ("PATH") ? g_find_program_in_path ("ld") : NULL;
@@ -127,24 +118,12 @@ check_pocl_linker (GError **error)
   return TRUE;
 }
 
-gboolean
-gst_cl_driver_check (const GstCLDeviceInfo *device, GError **error)
-{
-  /* From this version on, a build of PoCL may bring its own linker. */
-  const guint64 own_linker_version = 7;
-  gboolean runs_linker = (device->type & CL_DEVICE_TYPE_CPU) &&
-      g_ascii_strtoull (device->driver_version, NULL, 10) < own_linker_version;
-
-  return !device->is_pocl ||
-      (gst_cl_driver_check_pocl_cache (error) &&
-          (!runs_linker || check_pocl_linker (error)));
-}
-
 #ifdef __linux__
 
 #define WORKER_NAME "opencl-worker"
 #define THREAD_NAME_SIZE 16
 
+/* The application's threads have other names, and so are never pinned. */
 static GArray *
 find_workers (void)
 {
@@ -193,21 +172,20 @@ spread_workers (void)
 #endif
 
 cl_int
-gst_cl_driver_list_devices (cl_platform_id platform, gboolean is_pocl,
+gst_cl_pocl_get_device_ids (cl_platform_id platform, cl_device_type type,
     cl_uint capacity, cl_device_id *ids, cl_uint *count)
 {
 #ifdef __linux__
   gchar own_name[THREAD_NAME_SIZE] = "";
 
   /* PoCL starts its workers in this call, and they inherit the name. */
-  if (is_pocl && prctl (PR_GET_NAME, own_name) == 0) {
+  if (prctl (PR_GET_NAME, own_name) == 0) {
     prctl (PR_SET_NAME, WORKER_NAME);
-    cl_int status =
-        clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+    cl_int status = clGetDeviceIDs (platform, type, capacity, ids, count);
     prctl (PR_SET_NAME, own_name);
     spread_workers ();
     return status;
   }
 #endif
-  return clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+  return clGetDeviceIDs (platform, type, capacity, ids, count);
 }

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Waiting for a compiler on an element's behalf. A long wait is announced with
+ * progress messages, and ends early if the element is being stopped. */
+#pragma once
+
+#include "gstcldeviceinfo.h"
+
+typedef struct _GstCLProgress GstCLProgress;
+
+/* An element keeps one of these, which starts as zeros. */
+struct _GstCLProgress {
+  GstElement *element;
+  GstCLProgress *outer;
+  /* Microseconds waited since the element last got by without a build. */
+  gint64 waited;
+  gint64 waited_at_entry;
+  /* The value of @waited at the last message, or 0 if none is outstanding. */
+  gint64 announced;
+};
+
+/* Until gst_cl_progress_leave(), this thread's builds are for @element. With
+ * NULL they are for no element, and so cannot be stopped. Push nothing in
+ * between: gst-launch-1.0 does not play until it hears that the build ended. */
+void gst_cl_progress_enter (GstCLProgress *progress, GstElement *element);
+void gst_cl_progress_leave (GstCLProgress *progress);
+
+/* Whether this thread's builds are for an element. */
+gboolean gst_cl_progress_is_watched (void);
+
+/* Whether @element, or a bin that it follows, is on its way to READY. */
+gboolean gst_cl_element_is_stopping (GstElement *element);
+
+/* Waits for a build until the monotonic time @deadline at the latest, and
+ * returns whether the build has ended. */
+typedef gboolean (*GstCLWaitFunc) (gpointer build, gint64 deadline);
+
+/* Calls @wait until @build ends. Fails with GST_CL_ERROR_STOPPED. */
+gboolean gst_cl_progress_wait (const GstCLDeviceInfo *device,
+    GstCLWaitFunc wait, gpointer build, GError **error);

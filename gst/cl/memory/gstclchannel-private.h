@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A channel is the OpenCL command queues behind one GstCLQueue, with the
+ * element that answers for them and the counts of what they have done. Fences
+ * keep it alive after the queue is closed. Any thread may use it. */
+#pragma once
+
+#include <gst/cl/device/gstclcontext.h>
+
+/* The fields of GstCLStats. */
+typedef struct {
+  _Atomic guint64 launches;
+  _Atomic guint64 kernel_time;
+  _Atomic guint64 bytes_uploaded;
+  _Atomic guint64 bytes_downloaded;
+  _Atomic guint64 bytes_staged;
+} GstCLCounters;
+
+typedef struct {
+  GstCLContext *context;
+  GWeakRef owner;
+  GstCLCounters *counters;
+  gboolean timed;
+
+  /* Each runs its commands in order. Transfers overlap kernels, and each other,
+   * only if they have command queues of their own. */
+  cl_command_queue kernels;
+  cl_command_queue uploads;
+  cl_command_queue downloads;
+} GstCLChannel;
+
+/* The channel adds to @counters, or to new ones if that is NULL. */
+GstCLChannel *gst_cl_channel_new (GstCLContext *context, GstElement *owner,
+    GstCLCounters *counters, gboolean timed, GError **error);
+GstCLChannel *gst_cl_channel_ref (GstCLChannel *channel);
+void gst_cl_channel_unref (GstCLChannel *channel);
+
+/* Posts a failure that has no caller to return to. Hold no lock. */
+void gst_cl_channel_report (GstCLChannel *channel, const GError *error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLChannel, gst_cl_channel_unref)

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstclchannel-private.h"
+
+#include <gst/cl/device/gstclcontext-private.h>
+#include <gst/cl/device/gstclprocess-private.h>
+
+static gboolean
+open_commands (GstCLContext *context, gboolean timed,
+    cl_command_queue *commands, GError **error)
+{
+  cl_int status;
+
+  *commands = clCreateCommandQueue (context->handle, context->device->id,
+      timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+  return gst_cl_check (status, "create a command queue", error);
+}
+
+GstCLChannel *
+gst_cl_channel_new (GstCLContext *context, GstElement *owner,
+    GstCLCounters *counters, gboolean timed, GError **error)
+{
+  if (!gst_cl_process_check_fork (error))
+    return NULL;
+
+  g_autoptr (GstCLChannel) channel = g_atomic_rc_box_new0 (GstCLChannel);
+  channel->context = gst_object_ref (context);
+  g_weak_ref_init (&channel->owner, owner);
+  channel->counters = counters ? g_atomic_rc_box_acquire (counters)
+                               : g_atomic_rc_box_new0 (GstCLCounters);
+  channel->timed = timed;
+
+  if (!open_commands (context, timed, &channel->kernels, error) ||
+      !open_commands (context, FALSE, &channel->uploads, error) ||
+      !open_commands (context, FALSE, &channel->downloads, error))
+    return NULL;
+  return g_steal_pointer (&channel);
+}
+
+GstCLChannel *
+gst_cl_channel_ref (GstCLChannel *channel)
+{
+  return g_atomic_rc_box_acquire (channel);
+}
+
+static void
+channel_clear (gpointer data)
+{
+  GstCLChannel *channel = data;
+
+  g_clear_pointer (&channel->kernels, clReleaseCommandQueue);
+  g_clear_pointer (&channel->uploads, clReleaseCommandQueue);
+  g_clear_pointer (&channel->downloads, clReleaseCommandQueue);
+  g_atomic_rc_box_release (channel->counters);
+  g_weak_ref_clear (&channel->owner);
+  gst_object_unref (channel->context);
+}
+
+void
+gst_cl_channel_unref (GstCLChannel *channel)
+{
+  g_atomic_rc_box_release_full (channel, channel_clear);
+}
+
+void
+gst_cl_channel_report (GstCLChannel *channel, const GError *error)
+{
+  g_autoptr (GstElement) owner = g_weak_ref_get (&channel->owner);
+
+  if (owner)
+    gst_cl_element_post_error (owner, error);
+}
