@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A decoder's YUV to 8-bit RGB in 16-bit fixed point, which puts twice the
  * samples in an AVX2 register. It is within 1/16 of the exact value before
- * rounding. Its twin is the stencil in floats, which also does the blocks at
- * the ends of a row. */
+ * rounding. Every CPU does the same arithmetic, so that all give the same
+ * bytes. The stencil in floats does the blocks at the ends of a row. */
 
-#define FIXED_POINT (X86_AVX2 && SUITS_FIXED_POINT && STENCIL_X && STENCIL_Y)
+#define FIXED_POINT \
+  (!GPU_SCHEDULE && SUITS_FIXED_POINT && STENCIL_X && STENCIL_Y)
 #if FIXED_POINT
 
 #define FRACTION_BITS 6
@@ -18,13 +19,6 @@
 /* Chroma is loaded from one sample before a block, to this many pixels on. */
 #define FIXED_POINT_REACH (2 * LANES)
 
-typedef char Bytes __attribute__ ((ext_vector_type (32)));
-typedef union {
-  Bytes vector;
-  char lane[32];
-  uchar16 halves[2];
-} ByteLanes;
-
 INLINE short16
 to_fixed (float x, int bits)
 {
@@ -34,8 +28,15 @@ to_fixed (float x, int bits)
 INLINE short16
 times (short16 x, int bits, float factor)
 {
-  return __builtin_ia32_pmulhrsw256 (
-      x, to_fixed (factor, PRODUCT_BITS + FRACTION_BITS - bits));
+  short16 fixed = to_fixed (factor, PRODUCT_BITS + FRACTION_BITS - bits);
+
+#if X86_AVX2
+  return __builtin_ia32_pmulhrsw256 (x, fixed);
+#else
+  return convert_short16 (
+      (convert_int16 (x) * convert_int16 (fixed) + (1 << (PRODUCT_BITS - 1))) >>
+      PRODUCT_BITS);
+#endif
 }
 
 /* Sixteen consecutive samples of the plane that holds @c. */
@@ -51,6 +52,17 @@ load_samples (const Job *job, int c, int x, int y)
   return steps_before (first_load (input_row (job, c, y) + x * first_SIZE),
       components, job->steps.step);
 }
+
+#if X86_AVX2
+
+#define add_shorts __builtin_elementwise_add_sat
+
+typedef char Bytes __attribute__ ((ext_vector_type (32)));
+typedef union {
+  Bytes vector;
+  char lane[32];
+  uchar16 halves[2];
+} ByteLanes;
 
 /* Doubles a row of chroma. A shuffle pairs the two samples that make each
  * pixel, and one instruction weighs and adds them. Shuffles stay within a half
@@ -76,6 +88,34 @@ double_across (const Job *job, int c, int x, int y)
   return __builtin_ia32_pmaddubsw256 (
       __builtin_ia32_pshufb256 (samples.vector, picks.vector), weights.vector);
 }
+
+#else
+
+#define add_shorts add_sat
+
+INLINE short16
+double_across (const Job *job, int c, int x, int y)
+{
+  short16 doubled = 0;
+
+  FOR_EACH (tap, STENCIL_TAPS) {
+    /* The last tap's load starts a sample early, to stay within reach. */
+    const int early = tap == STENCIL_TAPS - 1 && IN_STEP (c) == 1;
+    uchar16 bytes =
+        load_samples (job, c, (x / 2 - 1 + tap - early) * IN_STEP (c), y);
+    short8 samples = convert_short8 (IN_STEP (c) == 2
+            ? (IN_FIRST (c) ? bytes.odd : bytes.even)
+            : (early ? bytes.s12345678 : bytes.lo));
+
+    doubled.even += samples *
+        (short) (WEIGHT_UNIT * stencil_weight (-1, IN_X_SITING, false, tap));
+    doubled.odd += samples *
+        (short) (WEIGHT_UNIT * stencil_weight (-1, IN_X_SITING, true, tap));
+  }
+  return doubled;
+}
+
+#endif
 
 INLINE short16
 chroma_at (const Job *job, int c, int x, int y, int r)
@@ -116,13 +156,14 @@ mix_fixed (const Job *job, int x, int y, int r, short16 *result)
 
     FOR_EACH (i, 2) {
       if (TERMS (c) >> (i + 1) & 1)
-        sum = __builtin_elementwise_add_sat (
+        sum = add_shorts (
             sum, times (chroma[i], CHROMA_BITS, mix->matrix[c][i + 1]));
     }
     result[c] = TERMS (c) ? sum >> FRACTION_BITS : (short16) UCHAR_MAX;
   }
 }
 
+#if X86_AVX2
 /* Saturates and interleaves four slots. Each half of a register then holds four
  * pixels of each half of the block. */
 INLINE void
@@ -146,6 +187,7 @@ store_quads (__global uchar *to, const short16 *slots)
   UNALIGNED (short16, to + sizeof front) = __builtin_shufflevector (front, back,
       8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
 }
+#endif
 
 INLINE void
 convert_in_fixed_point (const Job *job, int x, int y)
@@ -166,11 +208,14 @@ convert_in_fixed_point (const Job *job, int x, int y)
           convert_uint16 (clamp (result[r][c], (short) 0, (short) UCHAR_MAX)),
           c);
     }
-    if (N_AFTER == 0 && OUT_PERIOD (0) == N_SLOTS)
+#if X86_AVX2
+    if (N_AFTER == 0 && OUT_PERIOD (0) == N_SLOTS) {
       store_quads (
           job->to[0] + (y + r) * job->to_stride[0] + x * N_SLOTS, slots);
-    else
-      store_row (job, x, y, r, words, true);
+      continue;
+    }
+#endif
+    store_row (job, x, y, r, words, true);
   }
 }
 

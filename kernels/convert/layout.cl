@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the picture kernel knows of its frames, and how a sample becomes a real
- * number and a sample again. gstclpictureop.c defines the upper-case facts, so
- * that every loop over components, planes and lanes unrolls to straight code.
+/* What a kernel for pictures knows of its frames, and how a sample becomes a
+ * real number and a sample again. gstcllayout.c defines the upper-case facts,
+ * so that every loop over components, planes and lanes unrolls to straight
+ * code.
  *
  * Samples travel as words: their bits, widened to at least 32. */
 
-#define N_SLOTS 4
+#define ALPHA 3
 #define FOR_EACH(i, count) \
   UNROLL \
   for (int i = 0; i < (count); i++)
@@ -22,9 +23,13 @@
 /* A plane's rows are groups of samples, one for each place of its grid. */
 #define OUT_PERIOD(plane) NIBBLE (OUT_PERIOD_LIST, plane)
 #define OUT_PLANE_GRID(plane) NIBBLE (OUT_PLANE_GRID_LIST, plane)
-/* Masks of the input components that an output component, or grid, needs. */
+/* These say which terms make an output component, and which input components an
+ * output grid needs. */
 #define TERMS(c) NIBBLE (TERMS_LIST, c)
-#define IS_READ(out_grid, c) (NIBBLE (GRID_TERMS_LIST, out_grid) >> (c) &1)
+#define IS_READ(out_grid, c) (NIBBLE (READS_LIST, out_grid) >> (c) &1)
+
+#define OUT_GRIDS (OUT_X_SHIFT || OUT_Y_SHIFT ? 2 : 1)
+#define IN_GRIDS (IN_X_SHIFT || IN_Y_SHIFT ? 2 : 1)
 
 #define WORD_OF(size) PASTE (WORD_OF_, size)
 #define WORD_OF_1 uint
@@ -53,23 +58,11 @@ typedef WORDS (in) InWords;
 typedef WORDS (out) OutWords;
 typedef WORDS (last) LastWords;
 typedef VECTOR (float, LANES) Reals;
+typedef VECTOR (int, LANES) Ints;
+typedef LANES_OF (int) IntLanes;
 typedef LANES_OF (WORD_OF (first_SIZE)) FirstLanes;
 typedef LANES_OF (WORD_OF (last_SIZE)) LastLanes;
 typedef LANES_OF (float) RealLanes;
-
-/* MixParams in gstclpictureop.c. */
-typedef struct {
-  float in_gain[N_SLOTS];
-  float in_offset[N_SLOTS];
-  float in_limit;
-  float matrix[N_SLOTS][N_SLOTS];
-  float bias[N_SLOTS];
-  float low[N_SLOTS];
-  float high[N_SLOTS];
-  int zero_point;
-  int adjusts_input;
-  int is_plain;
-} Mix;
 
 typedef struct {
   Step step[N_BEFORE + N_AFTER > 0 ? N_BEFORE + N_AFTER : 1];
@@ -82,12 +75,37 @@ typedef struct {
   __global uchar *to[N_SLOTS];
   int to_stride[N_SLOTS];
   __global const int *table;
-  int row_axis;
   int2 in_size;
   int2 out_size;
+  /* The left, top, right and bottom edges of what is not border. */
+  int4 picture;
+  int row_axis;
   Mix mix;
   Steps steps;
+#if TONE
+  Tone tone;
+#endif
 } Job;
+
+#if TONE
+#define IF_TONE(last) , last
+#else
+#define IF_TONE(last)
+#endif
+
+#define JOB_PARAMETERS \
+  IN_PLANE (in0), IN_PLANE (in1), IN_PLANE (in2), IN_PLANE (in3), \
+      OUT_PLANE (out0), OUT_PLANE (out1), OUT_PLANE (out2), OUT_PLANE (out3), \
+      __global const int *table, int2 in_size, int2 out_size, int4 picture, \
+      int row_axis, Mix mix, Steps steps IF_TONE (Tone tone)
+#define JOB_OF_PARAMETERS \
+  { \
+    { ROW (in0, 0), ROW (in1, 0), ROW (in2, 0), ROW (in3, 0) }, \
+        { in0_stride, in1_stride, in2_stride, in3_stride }, \
+        { ROW (out0, 0), ROW (out1, 0), ROW (out2, 0), ROW (out3, 0) }, \
+        { out0_stride, out1_stride, out2_stride, out3_stride }, table, \
+        in_size, out_size, picture, row_axis, mix, steps IF_TONE (tone) \
+  }
 
 INLINE int
 subsampled (int pixels, int shift)
@@ -174,32 +192,4 @@ reals_to_words (const Mix *mix, Reals x, int c)
       (as_uint (ROUNDER) - mix->zero_point);
   return out_SIGNED ? value & SAMPLE_MASK (out) : value;
 #endif
-}
-
-/* Makes the components of an output grid from the input's at the same places.
- */
-INLINE void
-mix_components (
-    const Job *job, bool may_adjust, int grid, Reals *x, LastWords *result)
-{
-  const Mix *mix = &job->mix;
-
-  if (MAY_ADJUST_INPUT && may_adjust && mix->adjusts_input) {
-    FOR_EACH (c, IN_COMPONENTS) {
-      x[c] = limit (MULTIPLY_ADD (x[c], (Reals) mix->in_gain[c],
-                        (Reals) mix->in_offset[c]),
-          0, mix->in_limit);
-    }
-  }
-
-  FOR_EACH (c, OUT_SLOTS) {
-    Reals sum = mix->bias[c];
-
-    FOR_EACH (term, IN_COMPONENTS) {
-      if (TERMS (c) >> term & 1)
-        sum = MULTIPLY_ADD (x[term], (Reals) mix->matrix[c][term], sum);
-    }
-    if (OUT_GRID (c) == grid)
-      result[c] = encode_words (job, reals_to_words (mix, sum, c), c);
-  }
 }

@@ -4,9 +4,6 @@
  * input's components are resampled at its place, mixed by a matrix and rounded
  * once. A GPU's work-item has one block, and a CPU's a band of rows. */
 
-#define OUT_GRIDS (OUT_X_SHIFT || OUT_Y_SHIFT ? 2 : 1)
-#define IN_GRIDS (IN_X_SHIFT || IN_Y_SHIFT ? 2 : 1)
-
 INLINE void
 convert_by_gathering (const Job *job, int x, int y, bool is_whole)
 {
@@ -24,7 +21,7 @@ convert_by_gathering (const Job *job, int x, int y, bool is_whole)
         gather (job, grid, in_grid, x >> grid * OUT_X_SHIFT,
             (y + r) >> grid * OUT_Y_SHIFT, components);
       }
-      mix_components (job, true, grid, components, result);
+      mix_components (job, true, grid, x, y + r, components, result);
     }
     store_row (job, x, y, r, result, is_whole);
   }
@@ -51,7 +48,7 @@ mix_row (
       if (IS_READ (grid, c))
         components[c] = resample_block (job, grid, c, x, y, r);
     }
-    mix_components (job, may_adjust, grid, components, result);
+    mix_components (job, may_adjust, grid, x, y + r, components, result);
   }
 }
 
@@ -139,23 +136,9 @@ convert_blocks (const Job *job, int x, int end, int y)
 }
 
 __kernel void
-convert_picture (IN_PLANE (in0), IN_PLANE (in1), IN_PLANE (in2), IN_PLANE (in3),
-    OUT_PLANE (out0), OUT_PLANE (out1), OUT_PLANE (out2), OUT_PLANE (out3),
-    __global const int *table, int row_axis, int2 in_size, int2 out_size,
-    Mix mix, Steps steps)
+convert_picture (JOB_PARAMETERS)
 {
-  const Job job = {
-    { ROW (in0, 0), ROW (in1, 0), ROW (in2, 0), ROW (in3, 0) },
-    { in0_stride, in1_stride, in2_stride, in3_stride },
-    { ROW (out0, 0), ROW (out1, 0), ROW (out2, 0), ROW (out3, 0) },
-    { out0_stride, out1_stride, out2_stride, out3_stride },
-    table,
-    row_axis,
-    in_size,
-    out_size,
-    mix,
-    steps,
-  };
+  const Job job = JOB_OF_PARAMETERS;
 #if GPU_SCHEDULE
   int x = get_global_id (0) * LANES;
   int y = (get_global_id (2) * get_global_size (1) + get_global_id (1)) *

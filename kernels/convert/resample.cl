@@ -7,54 +7,106 @@
 
 #define STENCIL_TAPS 3
 
-/* Zero times an infinity is not zero. */
+/* Returns the weights at @entry of @taps: one for each lane if the lanes run
+ * along that axis, and else the same for all. */
 INLINE Reals
-add_tap (Reals sum, Reals x, Reals weight)
+load_weights (Taps taps, int entry, bool by_lane, int count)
 {
-  Reals more = MULTIPLY_ADD (x, weight, sum);
+  RealLanes weights = { (Reals) 0 };
 
-  return in_FLOAT ? (weight == 0.0f ? sum : more) : more;
+  if (!by_lane)
+    return taps.weights[entry];
+  FOR_EACH (n, LANES) {
+    if (n < count)
+      weights.lane[n] = (taps.weights + entry)[n];
+  }
+  return weights.vector;
 }
 
+/* Loads component @c at a tap of each lane. Its column and row are doubled
+ * @shift times, and @step pixels further on. */
+INLINE Reals
+load_taps (const Job *job, int c, __global const int *columns,
+    __global const int *rows, int count, int2 shift, int2 step)
+{
+  FirstLanes loaded = { (FirstWords) 0 };
+
+  FOR_EACH (n, LANES) {
+    if (n >= count)
+      continue;
+
+    int2 at = (int2) (columns[TRANSPOSES ? 0 : n], rows[TRANSPOSES ? n : 0]);
+    if (shift.x + shift.y > 0)
+      at = min ((at << shift) + step, job->in_size - 1);
+    loaded.lane[n] = load_one (input_row (job, c, at.y), c, at.x);
+  }
+  return words_to_reals (decode_words (job, isolate (loaded.vector, c), c));
+}
+
+/* The alpha of a sample of chroma is the sum of that of its pixels. */
+INLINE Reals
+load_cover (const Job *job, int in_grid, __global const int *columns,
+    __global const int *rows, int count)
+{
+  const int2 shift = in_grid * (int2) (IN_X_SHIFT, IN_Y_SHIFT);
+  Reals alpha = 0;
+
+  NO_UNROLL
+  for (int i = 0; i < 1 << (shift.x + shift.y); i++) {
+    alpha += load_taps (job, ALPHA, columns, rows, count, shift,
+        (int2) (i & ((1 << shift.x) - 1), i >> shift.x));
+  }
+  return cover_of (alpha);
+}
+
+/* @x and @y count the samples of the output's grid. */
 INLINE void
 gather (const Job *job, int out_grid, int in_grid, int x, int y, Reals *sums)
 {
+  const int count = LANES >> out_grid * OUT_X_SHIFT;
   Taps columns = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
   Taps rows = find_taps (job->table, job->row_axis, out_grid, in_grid);
+  Reals covered = 0;
 
   NO_UNROLL
-  for (int i = x; i < columns.n_taps * columns.length; i += columns.length) {
-    Reals column[N_SLOTS];
-    RealLanes weights = { (Reals) 0 };
+  for (int i = TRANSPOSES ? y : x; i < columns.n_taps * columns.length;
+       i += columns.length) {
+    Reals column[N_SLOTS], column_covered = 0;
 
     FOR_EACH (c, IN_COMPONENTS)
       column[c] = EMPTY_SUM;
     NO_UNROLL
-    for (int j = y; j < rows.n_taps * rows.length; j += rows.length) {
-      FOR_EACH (c, IN_COMPONENTS) {
-        __global const uchar *row = input_row (job, c, rows.indices[j]);
-        FirstLanes loaded = { (FirstWords) 0 };
+    for (int j = TRANSPOSES ? x : y; j < rows.n_taps * rows.length;
+         j += rows.length) {
+      __global const int *across = columns.indices + i,
+                         *down = rows.indices + j;
+      Reals weight = load_weights (rows, j, TRANSPOSES, count);
+      Reals colour_weight = weight;
 
-        if (!IS_READ (out_grid, c) || IN_GRID (c) != in_grid)
-          continue;
-        FOR_EACH (n, LANES) {
-          if (n < LANES >> out_grid * OUT_X_SHIFT)
-            loaded.lane[n] = load_one (row, c, (columns.indices + i)[n]);
+      if (WEIGHS_ALPHA) {
+        colour_weight *= load_cover (job, in_grid, across, down, count);
+        column_covered += colour_weight;
+      }
+      FOR_EACH (c, IN_COMPONENTS) {
+        if (IS_SUMMED (out_grid, in_grid, c)) {
+          column[c] = add_tap (column[c],
+              load_taps (job, c, across, down, count, (int2) 0, (int2) 0),
+              c == ALPHA ? weight : colour_weight);
         }
-        column[c] = add_tap (column[c],
-            words_to_reals (decode_words (job, isolate (loaded.vector, c), c)),
-            rows.weights[j]);
       }
     }
 
-    FOR_EACH (n, LANES) {
-      if (n < LANES >> out_grid * OUT_X_SHIFT)
-        weights.lane[n] = (columns.weights + i)[n];
-    }
+    Reals weight = load_weights (columns, i, !TRANSPOSES, count);
+    covered = MULTIPLY_ADD (column_covered, weight, covered);
     FOR_EACH (c, IN_COMPONENTS) {
-      if (IS_READ (out_grid, c) && IN_GRID (c) == in_grid)
-        sums[c] = add_tap (sums[c], column[c], weights.vector);
+      if (IS_SUMMED (out_grid, in_grid, c))
+        sums[c] = add_tap (sums[c], column[c], weight);
     }
+  }
+
+  FOR_EACH (c, ALPHA) {
+    if (WEIGHS_ALPHA && IS_SUMMED (out_grid, in_grid, c))
+      sums[c] = uncover (sums[c], covered);
   }
 }
 

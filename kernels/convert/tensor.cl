@@ -23,7 +23,7 @@ convert_sample (__global const source_scalar *samples, int4 stride,
         cast);
   }
 
-  source_real sum = EMPTY_SUM;
+  source_real sum = EMPTY_SUM, total = 0;
   for (int i = x; i < columns.n_taps * columns.length; i += columns.length) {
     source_real column = EMPTY_SUM;
 
@@ -31,6 +31,7 @@ convert_sample (__global const source_scalar *samples, int4 stride,
       source_vector sample =
           samples[columns.indices[i] * stride.x + rows.indices[j] * stride.y];
 
+      total += (source_real) rows.weights[j] * columns.weights[i];
       /* Zero times an infinity is not zero. */
       if (rows.weights[j] != 0)
         column +=
@@ -39,12 +40,15 @@ convert_sample (__global const source_scalar *samples, int4 stride,
     if (columns.weights[i] != 0)
       sum += columns.weights[i] * column;
   }
-  return cast_finish (sum, c, cast);
+  /* The weights are floats, whose sum is not quite 1 in a double. */
+  return cast_finish (
+      sizeof total > sizeof (float) ? sum / total : sum, c, cast);
 }
 
 __kernel void
 convert_tensor (IN_PLANE (input), OUT_PLANE (output), __global const int *table,
-    int4 in_stride, Shape shape, int samples_per_item, Step cast)
+    int4 in_stride, Shape shape, int samples_per_item, Step cast, int4 picture,
+    float4 border)
 {
   __global const source_scalar *from =
       (__global const source_scalar *) ROW (input, 0);
@@ -56,7 +60,17 @@ convert_tensor (IN_PLANE (input), OUT_PLANE (output), __global const int *table,
     int4 at =
         as_int4 ((uint4) i / as_uint4 (shape.stride) % as_uint4 (shape.size));
 
+    if (any (at.xy < picture.lo) || any (at.xy >= picture.hi)) {
+      /* Channels past the fourth follow the first, as their gains do. */
+      to[i] = target_from_real (at.z == 1 ? border.s1
+              : at.z == 2                 ? border.s2
+              : at.z == 3                 ? border.s3
+                                          : border.s0,
+          cast.out_quantization);
+      continue;
+    }
     to[i] = convert_sample (from + at.z * in_stride.z + at.w * in_stride.w,
-        in_stride, table, at.x, at.y, at.z, cast);
+        in_stride, table, TRANSPOSES ? at.y : at.x, TRANSPOSES ? at.x : at.y,
+        at.z, cast);
   }
 }

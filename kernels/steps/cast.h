@@ -8,7 +8,9 @@
 #define CAST_OFFSETS 4
 #define CAST_REMAINDERS 8
 
-/* A bit of the mode. */
+/* The bits of the mode. With the second, all gains are 1 and the offsets are
+ * also among the integers. */
 #define CAST_KEEPS_NUMBERS 1
+#define CAST_ADDS_INTEGERS 2
 
 #endif

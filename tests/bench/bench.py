@@ -7,9 +7,11 @@ import re
 import sys
 from pathlib import Path
 
+import cases
+import front_end
 import numpy as np
 import scaling
-from cases import GROUPS, Case
+from cases import Case
 from frames import Array
 from peers import Peer
 from plot import Curves, draw
@@ -24,7 +26,8 @@ from timing import (
 
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
-NAMES = [*GROUPS, "scaling"]
+GROUPS = {**cases.GROUPS, "front-end": front_end.cases}
+NAMES = [*GROUPS, "demosaic-quality", "scaling"]
 
 
 def seconds_of(result: Result) -> float:
@@ -156,6 +159,9 @@ def main() -> int:
         print(f"\n### {group}\n")
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
+            continue
+        if group == "demosaic-quality":
+            table.failures += front_end.report_quality()
             continue
         print("| Element | Frame | Time | / copy | Peers (times our time) |")
         print("|---|---|---|---|---|")

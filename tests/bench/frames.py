@@ -14,11 +14,13 @@ Size = tuple[int, int]
 HD: Size = (1920, 1080)
 UHD: Size = (3840, 2160)
 
-# The type and channels of each format. NV12 is held as one tall grey picture.
+# The type and channels of each format. 4:2:0 is held as one tall grey picture.
 FORMATS: dict[str, tuple[str, int]] = {
     "GRAY8": ("uint8", 1),
     "GRAY16_LE": ("uint16", 1),
+    "I420": ("uint8", 1),
     "NV12": ("uint8", 1),
+    "P010_10LE": ("uint16", 1),
     "RGB": ("uint8", 3),
     "RGBA": ("uint8", 4),
     "bggr": ("uint8", 1),
@@ -37,6 +39,8 @@ class Frame:
     fields: str = ""
     # The side of the median's window that a worst picture is made for.
     window: int = 1
+    # The frame's bytes, in place of a picture that is made here.
+    given: bytes = b""
 
     @property
     def caps(self) -> str:
@@ -90,8 +94,10 @@ def _levels(frame: Frame, shape: tuple[int, int, int]) -> Array:
 def _pixels(frame: Frame) -> Array:
     dtype, channels = FORMATS[frame.format]
     width, height = frame.size
-    if frame.format == "NV12":
+    if frame.format in ("I420", "NV12", "P010_10LE"):
         height = height * 3 // 2
+    if frame.given:
+        return np.frombuffer(frame.given, dtype).reshape(height, -1)
     levels = _levels(frame, (height, width, channels))
     if dtype.startswith("float"):
         scaled = levels * 8 - 4

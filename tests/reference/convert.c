@@ -1,109 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "convert.h"
+/* The numbers of a conversion; convert-resample.c has its geometry. */
+#include "convert-resample.h"
 
 #include <math.h>
-
-typedef long double Real;
-
-/* The samples of a plane along one axis. */
-typedef struct {
-  int pixels;
-  int span;
-  bool is_cosited;
-} Line;
-
-/* A stretch of a field of the input, where its sample i covers i +- 1/2. */
-typedef struct {
-  Real from;
-  Real to;
-  int field;
-  int n_fields;
-} Stretch;
-
-static Line
-line_of (const RefFrame *frame, const RefCoding *coding, int plane, int axis)
-{
-  bool is_chroma = frame->is_yuv && (plane == 1 || plane == 2);
-
-  return (Line){ axis ? frame->planes[0].height : frame->planes[0].width,
-    is_chroma ? coding->chroma_span[axis] : 1, coding->is_cosited[axis] };
-}
-
-static Real
-centre_of (Line line, int sample)
-{
-  return sample * line.span + (line.is_cosited ? 0.5L : line.span / 2.0L);
-}
-
-static Stretch
-find_stretch (char method, Line in, Line out, int sample, int n_fields)
-{
-  Real scale = (Real) in.pixels / out.pixels;
-  Real coarser = (Real) out.span / in.span, width = 1;
-  int field = sample % n_fields;
-  Real centre =
-      ((centre_of (out, sample) * scale - centre_of (in, 0)) / in.span -
-          field) /
-      n_fields;
-
-  if (method == 'n') {
-    int pixel = sample / n_fields * out.span;
-
-    centre = floorl ((pixel + 0.5L) * in.pixels / out.pixels / in.span);
-  } else if (method == 'a') {
-    width = fmaxl (scale * coarser, fminl (scale, 1));
-  } else if (coarser > 1) {
-    width = fmaxl (coarser * fminl (scale, 1), 1);
-  }
-  return (Stretch){ centre - width / 2, centre + width / 2, field, n_fields };
-}
-
-static Real
-share_of (Stretch stretch, int i)
-{
-  Real overlap = fminl (stretch.to, i + 0.5L) - fmaxl (stretch.from, i - 0.5L);
-
-  return overlap > 1e-9L ? overlap / (stretch.to - stretch.from) : 0;
-}
-
-static int
-index_of (Stretch stretch, int i, int count)
-{
-  int index = (i < 0 ? 0 : i) * stretch.n_fields + stretch.field;
-
-  while (index >= count)
-    index -= stretch.n_fields;
-  return index < 0 ? 0 : index;
-}
-
-/* The input's plane @source at a sample of the output's plane @target. */
-static Real
-resample (const RefConvert *convert, int source, int target, int x, int y)
-{
-  const RefPlane *plane = &convert->in->planes[source];
-  Stretch stretches[2];
-  Real sum = 0;
-
-  for (int axis = 0; axis < 2; axis++) {
-    stretches[axis] = find_stretch (convert->settings.method,
-        line_of (convert->in, &convert->in_coding, source, axis),
-        line_of (convert->out, &convert->out_coding, target, axis),
-        axis ? y : x, axis && convert->in->is_interlaced ? 2 : 1);
-  }
-
-  Stretch across = stretches[0], down = stretches[1];
-  for (int j = (int) floorl (down.from); j <= down.to + 1; j++) {
-    for (int i = (int) floorl (across.from); i <= across.to + 1; i++) {
-      Real share = share_of (across, i) * share_of (down, j);
-      int index = index_of (down, j, plane->height) * plane->width +
-          index_of (across, i, plane->width);
-
-      if (share > 0)
-        sum += share * ref_to_real (convert->in->type, plane->samples[index]);
-    }
-  }
-  return sum;
-}
+#include <stdlib.h>
 
 static Real
 adjust (
@@ -211,24 +111,148 @@ encode (const RefConvert *convert, Real *colour)
   }
 }
 
+static int
+colour_at (const RefCoding *coding, int x, int y)
+{
+  char letter = coding->sites[y % 2 * 2 + x % 2];
+
+  return (letter != 'r') + (letter == 'b');
+}
+
+static bool
+is_demosaiced (const RefConvert *convert)
+{
+  return convert->in->is_bayer && convert->out->n_components > 1;
+}
+
+/* Whether Bayer's gains are applied to its own samples, by their colours. */
+static bool
+is_balanced (const RefConvert *convert)
+{
+  return is_demosaiced (convert)
+      ? !convert->out_coding.is_tensor
+      : convert->in->is_bayer && convert->settings.count > 1;
+}
+
+static int
+reflect (int i, int count)
+{
+  while (count > 1 && (i < 0 || i >= count))
+    i = i < 0 ? -i : 2 * (count - 1) - i;
+  return count > 1 ? i : 0;
+}
+
+/* A position outside the frame has the colour that the pattern gives it. */
+static Real
+read_balanced (const RefConvert *convert, int x, int y)
+{
+  const RefFrame *in = convert->in;
+  const RefPlane *plane = &in->planes[0];
+  Real in_top = ref_all_ones (in->type),
+       top = find_levels (convert, true).range[3];
+  Real value = plane->samples[reflect (y, plane->height) * plane->width +
+      reflect (x, plane->width)];
+
+  if (!is_balanced (convert))
+    return value;
+  value = adjust (&convert->settings, in,
+      colour_at (&convert->in_coding, x + 2, y + 2), value / in_top * top);
+  return keep_within (value, top) / top * in_top;
+}
+
+/* The filters of Malvar, He and Cutler, in eighths: a quadrant of each, from
+ * the centre outwards. */
+static Real
+demosaic (const RefConvert *convert, int colour, int x, int y)
+{
+  static const Real own[3][3] = { { 8 } };
+  static const Real green[3][3] = { { 4, 2, -1 }, { 2 }, { -1 } };
+  static const Real beside[3][3] = { { 5, 4, -1 }, { 0, -1 }, { 0.5 } };
+  static const Real above[3][3] = { { 5, 0, 0.5 }, { 4, -1 }, { -1 } };
+  static const Real diagonal[3][3] = { { 6, 0, -1.5 }, { 0, 2 }, { -1.5 } };
+  const RefCoding *coding = &convert->in_coding;
+  const Real (*filter)[3] = diagonal;
+  Real sum = 0;
+
+  if (colour_at (coding, x, y) == colour)
+    filter = own;
+  else if (colour == 1)
+    filter = green;
+  else if (colour_at (coding, x + 1, y) == colour)
+    filter = beside;
+  else if (colour_at (coding, x, y + 1) == colour)
+    filter = above;
+
+  for (int j = -2; j <= 2; j++) {
+    for (int i = -2; i <= 2; i++) {
+      if (filter[abs (j)][abs (i)] != 0)
+        sum += filter[abs (j)][abs (i)] * read_balanced (convert, x + i, y + j);
+    }
+  }
+  return keep_within (sum / 8, ref_all_ones (convert->in->type));
+}
+
+static Real
+read_sample (const RefConvert *convert, int source, int x, int y)
+{
+  if (is_demosaiced (convert))
+    return demosaic (convert, source, x, y);
+  if (convert->in->is_bayer)
+    return read_balanced (convert, x, y);
+
+  const RefPlane *plane = &convert->in->planes[source];
+  return ref_to_real (convert->in->type, plane->samples[y * plane->width + x]);
+}
+
+static Real
+find_border (const RefConvert *convert, int plane, int x, int y)
+{
+  const RefFrame *out = convert->out;
+  bool has_video =
+      !convert->in_coding.is_tensor || !convert->out_coding.is_tensor;
+  Levels to =
+      has_video ? find_levels (convert, true) : levels_of (8, true, false);
+  int c = out->planes[plane].component;
+  Real colour[4];
+
+  for (int i = 0; i < 4; i++)
+    colour[i] = (convert->settings.border >> (48 - 8 * i) % 32 & 255) / 255.0L;
+  if (out->is_bayer)
+    return colour[colour_at (&convert->out_coding, x, y)] * to.range[0];
+
+  encode (convert, colour);
+  c = c < 4 ? c : 0;
+
+  Real value = to.zero[c] + colour[c] * to.range[c];
+  return convert->out_coding.is_tensor && !is_balanced (convert)
+      ? adjust (&convert->settings, out, c, value)
+      : value;
+}
+
 long double
-ref_convert (const RefConvert *convert, int plane, int x, int y)
+ref_convert (
+    const RefConvert *convert, int plane, int x, int y, long double *slack)
 {
   const RefConvertSettings *settings = &convert->settings;
   const RefFrame *in = convert->in, *out = convert->out;
   bool from_tensor = convert->in_coding.is_tensor;
+  Real share = 0;
 
+  *slack = 0;
+  if (ref_is_border (convert, plane, x, y))
+    return find_border (convert, plane, x, y);
   if (from_tensor && convert->out_coding.is_tensor) {
     return adjust (settings, out, out->planes[plane].component,
-        resample (convert, plane, plane, x, y));
+        ref_resample (convert, read_sample, plane, plane, x, y, &share));
   }
 
   Levels from = find_levels (convert, false), to = find_levels (convert, true);
-  bool adjusts_first = from_tensor || (out->is_yuv && !in->is_yuv);
-  Real colour[4] = { 0, 0, 0, 1 }, top = to.range[3];
+  bool adjusts_first =
+      !in->is_bayer && (from_tensor || (out->is_yuv && !in->is_yuv));
+  Real colour[4] = { 0, 0, 0, 1 }, top = to.range[3], gain = 1;
 
-  for (int c = 0; c < in->n_components; c++) {
-    Real value = resample (convert, c, plane, x, y);
+  for (int c = 0; c < (is_demosaiced (convert) ? 3 : in->n_components); c++) {
+    Real value = ref_resample (convert, read_sample, c, plane, x, y, &share);
 
     if (from_tensor)
       value = keep_within (adjust (settings, in, c, value), top);
@@ -237,11 +261,33 @@ ref_convert (const RefConvert *convert, int plane, int x, int y)
       colour[c] =
           keep_within (adjust (settings, in, c, colour[c] * top), top) / top;
   }
-  decode (convert, colour);
+  if (!is_demosaiced (convert))
+    decode (convert, colour);
+  if (!out->is_bayer) {
+    share += ref_convert_tone (&convert->in_coding, &convert->out_coding,
+        out->n_components == 1 || (in->n_components == 1 && !in->is_bayer),
+        colour);
+  }
+
+  /* A single gain and offset work on the red, green and blue of YUV. */
+  bool keeps_hue = in->is_yuv && out->is_yuv && settings->count == 1;
+  for (int c = 0; keeps_hue && c < 3; c++)
+    colour[c] = adjust (settings, out, c, colour[c] * top) / top;
   encode (convert, colour);
+
+  /* Bayer may pass through 16 bits, and then a filter with lobes. */
+  if (is_demosaiced (convert) || is_balanced (convert))
+    share += 0x1p-16L;
+  for (int c = 0; c < settings->count; c++)
+    gain = fmaxl (c ? gain : 0, fabsl (settings->gains[c]));
+  *slack = share * top * (is_balanced (convert) ? 1 : gain);
 
   Real value = to.zero[plane] + colour[plane] * to.range[plane];
   if (in->is_yuv && !out->is_yuv)
     value = keep_within (value, top);
-  return adjusts_first ? value : adjust (settings, out, plane, value);
+  return adjusts_first || keeps_hue || is_balanced (convert)
+      ? value
+      : adjust (settings, out, plane, value);
 }
+#include "convert-resample.c"
+#include "convert-tone.c"

@@ -172,6 +172,11 @@ static const Conversion conversions[] = {
   { "RGB %s", "xBGR %s" },
   { "NV12 %s", "float32 %s:3:1 layout=nchw", { 0 }, TRUE },
   { "BGRA %s", "A420 %s", { 'a' }, TRUE },
+  { "NV12 %s", "I420 %s pixel-aspect-ratio=1/1",
+      { 'l', .crop = { 1 }, .direction = "90l", .fit = 'b' }, TRUE },
+  { "NV12 %s", "NV12 %s", { .crop = { 2, 0, 2 }, .direction = "90r" } },
+  { "bayer:grbg %s", "RGB %s" },
+  { "P010_10LE %s colorimetry=bt2100-hlg", "NV12 %s colorimetry=bt709" },
   { "int16 5:%s:2", "float16 %s:5:2 layout=nchw", { 0 }, TRUE },
 };
 

@@ -33,6 +33,40 @@ caps_of_size (const gchar *pattern, Size size)
       size.width, is_tensor ? ':' : 'x', size.height, place + 2);
 }
 
+static gchar
+letter_of_primaries (GstVideoColorPrimaries primaries)
+{
+  switch (primaries) {
+    case GST_VIDEO_COLOR_PRIMARIES_UNKNOWN:
+      return 0;
+    case GST_VIDEO_COLOR_PRIMARIES_BT2020:
+      return '2';
+    case GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432:
+      return '3';
+    default:
+      return '7';
+  }
+}
+
+static gchar
+letter_of_transfer (GstVideoTransferFunction transfer)
+{
+  switch (transfer) {
+    case GST_VIDEO_TRANSFER_UNKNOWN:
+      return 0;
+    case GST_VIDEO_TRANSFER_SRGB:
+      return 's';
+    case GST_VIDEO_TRANSFER_GAMMA10:
+      return 'l';
+    case GST_VIDEO_TRANSFER_SMPTE2084:
+      return 'p';
+    case GST_VIDEO_TRANSFER_ARIB_STD_B67:
+      return 'h';
+    default:
+      return '7';
+  }
+}
+
 static RefCoding
 coding_of (GstCaps *caps)
 {
@@ -41,9 +75,16 @@ coding_of (GstCaps *caps)
     0.299, 0.114 };
   GstVideoInfo info;
 
+  if (coding.is_tensor)
+    coding.primaries = '7';
+  else if (gst_structure_has_name (fields, "video/x-bayer"))
+    g_strlcpy (coding.sites, gst_structure_get_string (fields, "format"),
+        sizeof coding.sites);
   if (!gst_structure_has_name (fields, "video/x-raw"))
     return coding;
   fail_unless (gst_video_info_from_caps (&info, caps));
+  coding.primaries = letter_of_primaries (info.colorimetry.primaries);
+  coding.transfer = letter_of_transfer (info.colorimetry.transfer);
   if (info.colorimetry.matrix != GST_VIDEO_COLOR_MATRIX_RGB)
     gst_video_color_matrix_get_Kr_Kb (
         info.colorimetry.matrix, &coding.kr, &coding.kb);
@@ -72,10 +113,23 @@ set_list (
 static GstHarness *
 harness_for (const RefConvertSettings *settings)
 {
-  const gchar *method = settings->method == 'n' ? "nearest" : "area";
+  static const gchar *const methods[] = { [0] = "bilinear",
+    ['n'] = "nearest",
+    ['a'] = "area",
+    ['u'] = "auto",
+    ['c'] = "bicubic",
+    ['l'] = "lanczos" };
+  static const gchar *const fits[] = {
+    [0] = "stretch", ['b'] = "borders", ['c'] = "crop"
+  };
+  const gint *crop = settings->crop;
   GstHarness *harness = test_harness_new (
-      "clconvert method=%s channel-order=%s",
-      settings->method ? method : "bilinear", settings->is_bgr ? "bgr" : "rgb");
+      "clconvert method=%s channel-order=%s crop-left=%d crop-right=%d "
+      "crop-top=%d crop-bottom=%d video-direction=%s fit=%s border-color=%u",
+      methods[(gint) settings->method], settings->is_bgr ? "bgr" : "rgb",
+      crop[0], crop[1], crop[2], crop[3],
+      settings->direction ? settings->direction : "identity",
+      fits[(gint) settings->fit], settings->border);
 
   if (settings->count == 1) {
     g_object_set (harness->element, "gain", settings->gains[0], "offset",
@@ -111,9 +165,10 @@ find_magnitude (const RefConvert *convert, const RefFrame *positive, gint plane,
   if (!convert->out_coding.is_tensor)
     return ldexpl (1, convert->out->type.bits);
 
+  long double slack;
   bound.in = positive;
   bound.settings.count = 0;
-  return fabsl (ref_convert (&bound, plane, x, y)) * gain + offset;
+  return fabsl (ref_convert (&bound, plane, x, y, &slack)) * gain + offset;
 }
 
 /* A sample must be what some number very near the exact one rounds to. */
@@ -141,9 +196,9 @@ assert_rounded (const RefConvert *convert, const gchar *what)
 
     for (gint i = 0; i < plane->width * plane->height; i++) {
       gint x = i % plane->width, y = i / plane->width;
-      long double exact = ref_convert (convert, p, x, y);
+      long double slack, exact = ref_convert (convert, p, x, y, &slack);
       long double error = isfinite (exact)
-          ? precision * find_magnitude (convert, positive, p, x, y)
+          ? slack + precision * find_magnitude (convert, positive, p, x, y)
           : 0;
       long double actual = ref_to_real (out->type, plane->samples[i]);
       long double low =
@@ -162,6 +217,14 @@ static void
 check_sizes (const Conversion *row, Size in_size, Size out_size, GRand *rand,
     TestPlacement placement)
 {
+  const gint *crop = row->settings.crop;
+
+  /* The sizes are those after the crop and before the turn. */
+  in_size.width += crop[0] + crop[1];
+  in_size.height += crop[2] + crop[3];
+  if (ref_convert_transposes (&row->settings))
+    out_size = (Size){ out_size.height, out_size.width };
+
   g_autoptr (GstHarness) harness = harness_for (&row->settings);
   g_autoptr (GstCaps) in_caps = caps_of_size (row->in, in_size);
   GstBuffer *input = test_random_buffer (in_caps, rand, placement);
@@ -172,8 +235,10 @@ check_sizes (const Conversion *row, Size in_size, Size out_size, GRand *rand,
   g_autoptr (GstBuffer) output = test_process (harness, in_caps, input);
   g_autoptr (GstCaps) out_caps = gst_pad_get_current_caps (harness->sinkpad);
   g_autoptr (RefFrame) out = test_read_frame (out_caps, output);
-  g_autofree gchar *what = g_strdup_printf ("%s to %s, %dx%d to %dx%d", row->in,
-      row->out, in_size.width, in_size.height, out_size.width, out_size.height);
+  g_autofree gchar *what =
+      g_strdup_printf ("%s to %s, %dx%d to %dx%d, %s", row->in, row->out,
+          in_size.width, in_size.height, out_size.width, out_size.height,
+          row->settings.direction ? row->settings.direction : "identity");
 
   fail_unless (out->planes[0].width == out_size.width &&
       out->planes[0].height == out_size.height);
@@ -199,6 +264,16 @@ conversion_check (const Conversion *row)
   if (!row->scales)
     check_sizes (row, (Size){ 176, 10 }, (Size){ 176, 10 }, rand, TEST_TIGHT);
   test_harness_free (keeper);
+}
+
+void
+conversion_check_at (const Conversion *row, gint width, gint height,
+    gint out_width, gint out_height)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (row->in));
+
+  check_sizes (row, (Size){ width, height }, (Size){ out_width, out_height },
+      rand, TEST_TIGHT);
 }
 
 void

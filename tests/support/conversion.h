@@ -16,5 +16,18 @@ typedef struct {
 
 void conversion_check (const Conversion *row);
 
+/* The same at one size, which is that after the crop and before the turn. */
+void conversion_check_at (const Conversion *row, gint width, gint height,
+    gint out_width, gint out_height);
+
 /* The same at two small sizes, for Oclgrind. */
 void conversion_check_tiny (const Conversion *row);
+
+/* Adds @function, whose __i__ is a row times TEST_N_MODES plus a mode. In the
+ * short form, even rows run natively and every third one like a GPU. */
+#define conversion_add_rows(tcase, function, n_rows) \
+  for (gint turn = 0; turn < (gint) (n_rows) *TEST_N_MODES; turn++) { \
+    if (test_is_long () || turn % (2 * TEST_N_MODES) == TEST_MODE_NATIVE || \
+        turn % (3 * TEST_N_MODES) == TEST_MODE_LIKE_A_GPU) \
+      tcase_add_loop_test (tcase, function, turn, turn + 1); \
+  }

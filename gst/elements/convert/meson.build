@@ -4,5 +4,7 @@ element_names += [
 
 element_sources += files(
   'gstclconvert-caps.c',
+  'gstclconvert-choice.c',
+  'gstclconvert-framing.c',
   'gstclconvert.c',
 )

@@ -8,12 +8,16 @@
 #include "kernels/convert/tensor.cl.h"
 #include "kernels/steps/cast.cl.h"
 
+#include <math.h>
+
 #define GPU_GROUP 256
 #define CPU_SAMPLES_PER_ITEM 4096
 
 typedef struct {
   GstCLCarrier parent;
   GstCLStepParams cast;
+  cl_int4 picture;
+  cl_float4 border;
 } TensorCarrier;
 
 /* As in kernels/convert/tensor.cl. */
@@ -34,6 +38,7 @@ gst_cl_cast_step (GstCLStep *step, const GstCLFrameInfo *in,
 {
   const GstCLAffine *affine = &mix->affine;
   gboolean same_sample = gst_cl_sample_is_equal (&in->sample, &out->sample);
+  gboolean adds_integers = TRUE;
   guint changed = 0;
 
   gst_cl_step_init (step, cast_cl, in, out);
@@ -43,6 +48,9 @@ gst_cl_cast_step (GstCLStep *step, const GstCLFrameInfo *in,
     gst_cl_step_set_real (step, CAST_GAINS + c, gain);
     /* Adding a negative zero keeps the sign of a zero. */
     gst_cl_step_set_real (step, CAST_OFFSETS + c, offset == 0 ? -0.0 : offset);
+    adds_integers &=
+        gain == 1 && offset == trunc (offset) && fabs (offset) < 0x1p63;
+    step->params.integers[c] = adds_integers ? (cl_ulong) (gint64) offset : 0;
     changed |= (gain != 1 || offset != 0) << c;
     step->by_component |=
         gain != affine->matrix[0][0] || offset != affine->bias[0];
@@ -54,6 +62,8 @@ gst_cl_cast_step (GstCLStep *step, const GstCLFrameInfo *in,
   if (!changed && in->sample.scale == out->sample.scale &&
       in->sample.zero_point == out->sample.zero_point)
     step->params.mode = CAST_KEEPS_NUMBERS;
+  else if (adds_integers)
+    step->params.mode = CAST_ADDS_INTEGERS;
   step->is_identity = same_sample && !changed;
   step->is_precise = gst_cl_sample_exceeds_float (&in->sample) ||
       gst_cl_sample_exceeds_float (&out->sample);
@@ -76,6 +86,7 @@ launch_tensor (const GstCLCarrier *carrier, GstCLQueue *queue,
     GstCLKernel *kernel, const GstCLFrame *in, const GstCLFrame *out,
     const GstCLArg *steps, GError **error)
 {
+  const TensorCarrier *self = (const TensorCarrier *) carrier;
   gboolean gpu = gst_cl_context_has_trait (
       gst_cl_queue_get_context (queue), GST_CL_TRAIT_GPU_SCHEDULE);
   cl_int samples_per_item = gpu ? 1 : CPU_SAMPLES_PER_ITEM;
@@ -86,17 +97,19 @@ launch_tensor (const GstCLCarrier *carrier, GstCLQueue *queue,
   GstCLArg args[] = { GST_CL_ARGS_IN_PLANE (&in->planes[0]),
     GST_CL_ARGS_OUT_PLANE (&out->planes[0]), GST_CL_ARG_IN (carrier->table),
     GST_CL_ARG_VALUE (from.stride), GST_CL_ARG_VALUE (to),
-    GST_CL_ARG_VALUE (samples_per_item),
-    GST_CL_ARG_VALUE (((const TensorCarrier *) carrier)->cast) };
+    GST_CL_ARG_VALUE (samples_per_item), GST_CL_ARG_VALUE (self->cast),
+    GST_CL_ARG_VALUE (self->picture), GST_CL_ARG_VALUE (self->border) };
 
   return gst_cl_queue_launch (
       queue, kernel, &range, args, G_N_ELEMENTS (args), error);
 }
 
 GstCLCarrier *
-gst_cl_tensor_carrier_new (
-    const GstCLFrameInfo *in, const GstCLFrameInfo *out, const GstCLMix *mix)
+gst_cl_tensor_carrier_new (const GstCLConversion *conversion)
 {
+  const GstCLFrameInfo *in = conversion->in, *out = conversion->out;
+  const GstVideoRectangle *to = &conversion->view.to;
+  const GstCLMix *mix = &conversion->mix;
   TensorCarrier *carrier = gst_cl_carrier_new (sizeof *carrier);
   GString *source = g_string_new (NULL);
   GstCLStep cast;
@@ -107,11 +120,16 @@ gst_cl_tensor_carrier_new (
   g_string_append (source,
       "#define STEP(name) cast_##name\n#define IN(name) source_##name\n"
       "#define OUT(name) target_##name\n");
+  gst_cl_source_define (source, "TRANSPOSES", conversion->turn.transposes);
   g_string_append (source, cast_cl);
   g_string_append (source, taps_cl);
   g_string_append (source, tensor_cl);
 
   carrier->cast = cast.params;
+  carrier->picture =
+      (cl_int4){ { to->x, to->y, to->x + to->w, to->y + to->h } };
+  for (guint c = 0; c < N_SLOTS; c++)
+    carrier->border.s[c] = (cl_float) mix->border[c];
   carrier->parent = (GstCLCarrier){ g_string_free (source, FALSE),
     "convert_tensor", 1, in->sample, out->sample, .launch = launch_tensor };
   return &carrier->parent;

@@ -3,7 +3,6 @@
  * in double precision. */
 #include "gstclconvert-private.h"
 
-#include <float.h>
 #include <math.h>
 
 /* What is left of an exact result after a product of matrices. */
@@ -88,7 +87,8 @@ find_range (Coding *coding, GstVideoColorRange range, guint depth)
   gst_video_color_range_offsets (range, &format, coding->offset, coding->scale);
 }
 
-/* A tensor has the numbers of the @video that it is converted to or from. */
+/* A tensor has the numbers of the @video that it is converted to or from, and
+ * those of eight bits if that is a tensor too. */
 static Coding
 find_coding (const GstCLFrameInfo *info, const GstCLFrameInfo *video,
     GstCLChannelOrder order)
@@ -107,10 +107,11 @@ find_coding (const GstCLFrameInfo *info, const GstCLFrameInfo *video,
     gst_video_color_matrix_get_Kr_Kb (
         GST_VIDEO_COLOR_MATRIX_BT601, &coding.kr, &coding.kb);
   }
+  gboolean has_video = video->kind != GST_CL_TENSOR;
   find_range (&coding,
-      is_tensor && video->is_yuv ? GST_VIDEO_COLOR_RANGE_0_255
-                                 : colorimetry->range,
-      video->sample.depth);
+      is_tensor && (video->is_yuv || !has_video) ? GST_VIDEO_COLOR_RANGE_0_255
+                                                 : colorimetry->range,
+      has_video ? video->sample.depth : 8);
   return coding;
 }
 
@@ -184,69 +185,62 @@ from_rgba (const Coding *coding)
   return affine;
 }
 
+/* Fills in the @values of @n_components. A single value stands for all but
+ * video's alpha. */
 static gboolean
-parse_number (const gchar *text, gdouble *number)
-{
-  gchar *end;
-
-  *number = g_ascii_strtod (text, &end);
-  return *text && !*end && fabs (*number) <= FLT_MAX;
-}
-
-/* Fills in the @values of the components of @info. A single value stands for
- * the first @n_implied. */
-static gboolean
-parse_list (const gchar *name, const gchar *text, gdouble single,
-    const GstCLFrameInfo *info, guint n_implied, gdouble *values,
+spread_list (const gchar *name, const GstCLConvertList *list,
+    const GstCLFrameInfo *info, guint n_components, gdouble *values,
     GError **error)
 {
-  g_auto (GStrv) items = g_strsplit (text ? text : "", ",", -1);
-  guint count = g_strv_length (items);
-  guint n_colours = info->n_components - (info->alpha != GST_CL_NO_COMPONENT);
+  guint n_colours = n_components - (info->alpha != GST_CL_NO_COMPONENT);
 
-  if (count > 1 &&
-      (count > N_SLOTS ||
-          (count != info->n_components && count != n_colours))) {
+  if (list->count > 1 &&
+      (list->count > N_SLOTS ||
+          (list->count != n_components && list->count != n_colours))) {
     g_autofree gchar *frame = gst_cl_frame_info_to_string (info);
 
     return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-        "The list %s=\"%s\" has %u values, but %s has %u component(s). Give "
-        "one value, or one for each of up to %d components.",
-        name, text, count, frame, info->n_components, N_SLOTS);
+        "The list of %s has %u values, but %s has %u component(s). Give one "
+        "value, or one for each of up to %d components.",
+        name, list->count, frame, n_components, N_SLOTS);
   }
-  for (guint i = 0; i < count; i++) {
-    if (!parse_number (
-            g_strstrip (items[i]), count > 1 ? &values[i] : &single)) {
-      return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-          "\"%s\" in the list %s=\"%s\" is not a number that a float can "
-          "hold. Write a list such as 0.5,1,2e-3.",
-          items[i], name, text);
-    }
-  }
-  for (guint c = 0; count <= 1 && c < n_implied; c++)
-    values[c] = single;
+  for (guint c = 0;
+       c < MIN (list->count == 1 ? n_colours : list->count, N_SLOTS); c++)
+    values[c] = list->values[list->count == 1 ? 0 : c];
   return TRUE;
 }
 
-/* A tensor knows no alpha, so there a single value stands for all channels. */
 static gboolean
-parse_gains (GstCLAffine *affine, const GstCLConvertParams *params,
-    const GstCLFrameInfo *info, GError **error)
+find_gains (GstCLAffine *affine, const GstCLConvertParams *params,
+    const GstCLFrameInfo *info, guint n_components, GError **error)
 {
-  guint n_implied = info->kind == GST_CL_TENSOR
-      ? MIN (info->n_components, N_SLOTS)
-      : MIN (info->n_components, ALPHA);
   gdouble gains[N_SLOTS] = { 1, 1, 1, 1 };
 
   *affine = identity ();
-  if (!parse_list ("gains", params->gains, params->gain, info, n_implied, gains,
-          error) ||
-      !parse_list ("offsets", params->offsets, params->offset, info, n_implied,
-          affine->bias, error))
+  if (!spread_list (
+          "gains", &params->gains, info, n_components, gains, error) ||
+      !spread_list (
+          "offsets", &params->offsets, info, n_components, affine->bias, error))
     return FALSE;
   for (guint c = 0; c < N_SLOTS; c++)
     affine->matrix[c][c] = gains[c];
   return TRUE;
+}
+
+/* Makes a single gain or offset do to YUV what it does to red, green and blue:
+ * the gain leaves black and neutral in place, and the offset is luma's. */
+static void
+keep_hue (
+    GstCLAffine *gains, const GstCLConvertParams *params, const Coding *coding)
+{
+  for (guint c = LUMA; c <= CR; c++) {
+    if (params->offsets.count == 1) {
+      gains->bias[c] *=
+          c == LUMA ? (gdouble) coding->scale[c] / coding->scale[ALPHA] : 0;
+    }
+    if (params->gains.count == 1)
+      gains->bias[c] += (1 - gains->matrix[c][c]) * coding->offset[c];
+  }
 }
 
 /* Unlike compose(), this keeps every digit that the user gave. */
@@ -274,19 +268,24 @@ static void
 find_terms (GstCLMix *mix, const GstCLAffine *plain, const GstCLFrameInfo *in,
     const GstCLFrameInfo *out)
 {
+  guint inputs = mix->by_site ? 7 : (1u << MIN (in->n_components, N_SLOTS)) - 1;
+  guint colours = (1 << ALPHA) - 1;
+
   mix->may_copy = in->sample.type == out->sample.type &&
       in->sample.depth == out->sample.depth &&
       in->sample.scale == out->sample.scale &&
-      in->sample.zero_point == out->sample.zero_point;
+      in->sample.zero_point == out->sample.zero_point && !mix->tone.stages;
 
   for (guint c = 0; c < MIN (out->n_components, N_SLOTS); c++) {
-    for (guint term = 0; term < MIN (in->n_components, N_SLOTS); term++) {
+    for (guint term = 0; term < N_SLOTS; term++) {
       if (plain->matrix[c][term] == 0)
         continue;
       mix->may_copy &=
           !mix->terms[c] && plain->matrix[c][term] == 1 && plain->bias[c] == 0;
       mix->terms[c] |= 1 << term;
     }
+    mix->reads[c] = inputs &
+        (mix->tone.stages && mix->terms[c] & colours ? colours : mix->terms[c]);
   }
 }
 
@@ -304,68 +303,122 @@ limit_to_gamut (GstCLMix *mix, const Coding *coding, const GstCLAffine *gains)
   }
 }
 
+/* Finds the numbers of @out for the colour @argb. */
+static void
+find_border (
+    gdouble *border, const GstCLFrameInfo *out, Coding coding, guint32 argb)
+{
+  GstCLAffine colour = { .bias[ALPHA] = (argb >> 24) / 255.0 };
+
+  for (guint c = RED; c <= BLUE; c++) {
+    colour.bias[c] =
+        gst_cl_tone_show_sdr (out, (argb >> 8 * (BLUE - c) & 255) / 255.0);
+  }
+  coding.is_grey &= out->kind != GST_CL_BAYER;
+  colour = compose (
+      compose (colour, from_rgba (&coding)), from_unit_range (&coding));
+  for (guint c = 0; c < N_SLOTS; c++) {
+    border[c] = colour.bias[out->kind == GST_CL_BAYER
+            ? gst_cl_colour_of_site (out->format[c])
+            : c];
+  }
+}
+
+/* Fills in what lies between the gains. Returns that, for the input's numbers
+ * as they are. */
+static GstCLAffine
+convert_colours (GstCLMix *mix, const Coding *from, const Coding *to,
+    const GstCLAffine *gains, guint gains_depth)
+{
+  GstCLAffine encode = compose (from_rgba (to), from_unit_range (to));
+  GstCLAffine colours = compose (to_rgba (from), encode);
+  Coding rescaled = *from;
+
+  if (mix->adjusts_input) {
+    if (gains_depth > 0)
+      find_range (&rescaled, GST_VIDEO_COLOR_RANGE_0_255, gains_depth);
+    mix->first = compose (to_unit_range (from), from_unit_range (&rescaled));
+    apply_gains (&mix->first, gains);
+  }
+  mix->first_limit = rescaled.scale[ALPHA];
+
+  if (mix->tone.stages) {
+    GstCLAffine alpha = identity ();
+
+    mix->to_signal = compose (to_unit_range (&rescaled), to_rgba (from));
+    alpha.matrix[ALPHA][ALPHA] = mix->to_signal.matrix[ALPHA][ALPHA];
+    alpha.bias[ALPHA] = mix->to_signal.bias[ALPHA];
+    mix->affine = compose (alpha, encode);
+    return mix->affine;
+  }
+  mix->affine = compose (to_unit_range (&rescaled), colours);
+  return compose (to_unit_range (from), colours);
+}
+
 gboolean
 gst_cl_mix_init (GstCLMix *mix, const GstCLFrameInfo *in,
     const GstCLFrameInfo *out, const GstCLConvertParams *params, GError **error)
 {
   gboolean from_tensor = in->kind == GST_CL_TENSOR;
   gboolean to_tensor = out->kind == GST_CL_TENSOR;
+  gboolean demosaics = in->kind == GST_CL_BAYER && out->n_components > 1;
+  gboolean has_lists = MAX (params->gains.count, params->offsets.count) > 1;
+  GstCLChannelOrder order = params->channel_order;
   GstCLAffine gains, plain = identity ();
 
   /* A gain means most to red, green and blue, on whichever side they are. */
-  *mix = (GstCLMix){ .gains_first = from_tensor ? !to_tensor
-                                                : !in->is_yuv && out->is_yuv };
-  if (!parse_gains (&gains, params, mix->gains_first ? in : out, error))
+  *mix = (GstCLMix){ .affine = plain,
+    .by_site = demosaics || (in->kind == GST_CL_BAYER && has_lists) };
+  if (mix->by_site)
+    mix->gains_first = !(demosaics && to_tensor);
+  else
+    mix->gains_first = from_tensor ? !to_tensor : !in->is_yuv && out->is_yuv;
+
+  const GstCLFrameInfo *owner = mix->gains_first ? in : out;
+  if (!find_gains (&gains, params, owner,
+          owner->kind == GST_CL_BAYER && mix->by_site ? 3 : owner->n_components,
+          error) ||
+      !gst_cl_tone_init (&mix->tone, in, out, error))
     return FALSE;
+  mix->is_plain = is_identity (&gains);
+  mix->adjusts_input = mix->gains_first && (from_tensor || !mix->is_plain);
   for (guint c = 0; c < N_SLOTS; c++) {
     mix->low[c] = -INFINITY;
     mix->high[c] = INFINITY;
   }
 
+  Coding to = find_coding (out, to_tensor ? in : out, order);
   if (!from_tensor || !to_tensor) {
-    GstCLChannelOrder order = params->channel_order;
     Coding from = find_coding (in, from_tensor ? out : in, order);
-    Coding to = find_coding (out, to_tensor ? in : out, order);
 
+    from.is_grey &= !demosaics;
     /* Grey is the luma that YUV already has. */
     if (from.is_yuv && to.is_grey) {
       to.kr = from.kr;
       to.kb = from.kb;
     }
-
-    GstCLAffine colours = compose (
-        compose (to_rgba (&from), from_rgba (&to)), from_unit_range (&to));
-    plain = compose (to_unit_range (&from), colours);
+    if (owner->is_yuv)
+      keep_hue (&gains, params, &to);
+    plain = convert_colours (mix, &from, &to, &gains,
+        from_tensor || to_tensor ? 0 : out->sample.depth);
     if (from.is_yuv && !to.is_yuv)
       limit_to_gamut (mix, &to, &gains);
-
-    mix->adjusts_input =
-        mix->gains_first && (from_tensor || !is_identity (&gains));
-    if (mix->adjusts_input) {
-      Coding rescaled = from;
-
-      if (!from_tensor)
-        find_range (&rescaled, GST_VIDEO_COLOR_RANGE_0_255, out->sample.depth);
-      mix->first = compose (to_unit_range (&from), from_unit_range (&rescaled));
-      apply_gains (&mix->first, &gains);
-      mix->first_limit = rescaled.scale[ALPHA];
-      mix->affine = compose (to_unit_range (&rescaled), colours);
-    }
   }
 
-  if (!mix->adjusts_input) {
-    mix->affine = plain;
+  find_border (mix->border, out, to, params->border_color);
+  if (!mix->gains_first) {
     apply_gains (&mix->affine, &gains);
+    for (guint c = 0; to_tensor && c < N_SLOTS; c++)
+      mix->border[c] = mix->border[c] * gains.matrix[c][c] + gains.bias[c];
   }
   find_terms (mix, &plain, in, out);
-  mix->is_plain = is_identity (&gains);
   return TRUE;
 }
 
 gboolean
 gst_cl_mix_is_diagonal (const GstCLMix *mix)
 {
-  gboolean diagonal = !mix->gains_first;
+  gboolean diagonal = !mix->gains_first && !mix->by_site && !mix->tone.stages;
 
   for (guint c = 0; c < N_SLOTS; c++)
     diagonal &= (mix->terms[c] & ~(1u << c)) == 0;

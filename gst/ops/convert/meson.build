@@ -1,18 +1,32 @@
 ops_sources += files(
+  'gstclbayerop.c',
   'gstclcast.c',
   'gstclconvertop.c',
+  'gstcllayout.c',
   'gstclmix.c',
   'gstclpictureop.c',
+  'gstclscaleop.c',
   'gstcltaps.c',
+  'gstcltone.c',
+  'gstclturnop.c',
+  'gstclview.c',
 )
 
 ops_kernels += files(
+  kernel_dir / 'convert/bayer.cl',
   kernel_dir / 'convert/blocks.cl',
   kernel_dir / 'convert/fixed.cl',
   kernel_dir / 'convert/layout.cl',
+  kernel_dir / 'convert/mix.cl',
   kernel_dir / 'convert/picture.cl',
   kernel_dir / 'convert/resample.cl',
+  kernel_dir / 'convert/scale-cpu.cl',
+  kernel_dir / 'convert/scale-gpu.cl',
+  kernel_dir / 'convert/scale.cl',
   kernel_dir / 'convert/taps.cl',
   kernel_dir / 'convert/tensor.cl',
+  kernel_dir / 'convert/tone.cl',
+  kernel_dir / 'convert/turn.cl',
+  kernel_dir / 'step.cl',
   kernel_dir / 'steps/cast.cl',
 )

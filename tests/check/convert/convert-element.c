@@ -28,9 +28,9 @@ process_random (GstHarness *harness, const gchar *in, guint seed)
 static const struct {
   const gchar *launch, *in, *out;
   guint in_size;
-  guint8 input[12];
+  guint8 input[16];
   guint out_size;
-  guint8 output[12];
+  guint8 output[16];
 } known[] = {
   /* Red, as the two standards give it. */
   { "clconvert", "RGBA 1x1", "AYUV 1x1 colorimetry=bt601", 4, { 255, 0, 0, 7 },
@@ -50,6 +50,29 @@ static const struct {
       { 0, 25, 75, 100 } },
   { "clconvert method=area", "GRAY8 8x1", "GRAY8 2x1", 8,
       { 0, 0, 0, 40, 1, 2, 3, 6 }, 2, { 10, 3 } },
+  /* With no settings, a reduction does not alias, and alpha weighs colour. */
+  { "clconvert", "GRAY8 8x1", "GRAY8 2x1", 8, { 255, 0, 0, 0, 255, 0, 0, 0 }, 2,
+      { 64, 64 } },
+  { "clconvert", "RGBA 2x1", "RGBA 1x1", 8, { 255, 0, 0, 255, 0, 255, 0, 0 }, 4,
+      { 255, 0, 0, 128 } },
+  { "clconvert", "RGBA 2x1", "RGBA 1x1", 8, { 200, 0, 0, 0, 0, 100, 0, 0 }, 4,
+      { 100, 50, 0, 0 } },
+  { "clconvert", "GRAY8 2x1", "GRAY8 1x4 pixel-aspect-ratio=2/1", 4,
+      { 200, 200 }, 5, { 0, 0, 0, 0, 200 } },
+  { "clconvert", "bayer:rggb 2x2", "RGB 2x2", 8, { 200, 100, 0, 0, 100, 20 }, 6,
+      { 200, 100, 20, 200, 100, 20 } },
+  { "clconvert gains=0.5,1,4 offsets=0,-10,0", "bayer:rggb 2x2", "RGB 2x2", 8,
+      { 200, 100, 0, 0, 100, 20 }, 3, { 100, 90, 80 } },
+  { "clconvert", "bayer:rggb 4x4", "bayer:rggb 2x2", 16,
+      { 9, 5, 9, 5, 5, 1, 5, 1, 9, 5, 9, 5, 5, 1, 5, 1 }, 2, { 9, 5 } },
+  /* One gain makes grey brighter, and a list is the components' own. */
+  { "clconvert gain=1.5", "AYUV 1x1", "AYUV 1x1", 4, { 7, 84, 128, 128 }, 4,
+      { 7, 118, 128, 128 } },
+  { "clconvert gains=1.5,1.5,1.5", "AYUV 1x1", "AYUV 1x1", 4,
+      { 7, 84, 128, 128 }, 4, { 7, 126, 192, 192 } },
+  /* BT.709's red as BT.2020 has it, by ITU-R BT.2087. */
+  { "clconvert", "RGB 1x1 colorimetry=1:1:1:1", "RGB 1x1 colorimetry=1:1:1:7",
+      4, { 255, 0, 0 }, 3, { 160, 18, 4 } },
 };
 
 GST_START_TEST (test_known_values)
@@ -79,6 +102,21 @@ static const gchar *const choices[][3] = {
       RAW "format=I420_12LE" },
   { "NV12 64x48", "other/tensors; " RAW "format=RGB", RAW "format=RGB" },
   { "NV12 64x48", RAW "width=32", RAW "format=NV12,height=24" },
+  /* A derived side holds whole chroma samples, and pairs of fields. */
+  { "I420 1280x720", RAW "width=720", RAW "height=404" },
+  { "RGB 1280x720", RAW "format=YUY2,height=99", RAW "width=176" },
+  { "RGB 720x1280", RAW "format=NV12,height=720,pixel-aspect-ratio=1/1",
+      RAW "width=404" },
+  { "RGB 1280x720", RAW "width=720", RAW "height=405" },
+  { "I420 720x576 interlace-mode=interleaved", RAW "width=352",
+      RAW "height=280" },
+  { "I420 1280x720", RAW "width=[1,721]", RAW "width=720,height=404" },
+  { "I420 33x17", RAW "format=NV12", RAW "width=33,height=17" },
+  /* HDR stays where there are bits enough for it. */
+  { "P010_10LE 8x8 colorimetry=bt2100-pq", RAW "format=NV12",
+      RAW "colorimetry=bt709" },
+  { "P010_10LE 8x8 colorimetry=bt2100-hlg", RAW "format=I420_10LE",
+      RAW "colorimetry=bt2100-hlg" },
   { "NV12 64x48", RAW "height=96", RAW "width=128" },
   { "NV12 64x48", RAW "width=[1,16],height=[1,100]", RAW "width=16,height=12" },
   { "NV12 64x48", RAW "width=[1,100],height=[1,12]", RAW "width=16,height=12" },
@@ -90,7 +128,8 @@ static const gchar *const choices[][3] = {
   { "NV12 64x48", RAW "height=720", RAW "colorimetry=bt601,chroma-site=jpeg" },
   { "bayer:rggb 8x8", "video/x-bayer,format={bggr,rggb16le}",
       "video/x-bayer,format=rggb16le" },
-  { "bayer:rggb12le 8x8", "video/x-raw", RAW "format=GRAY16_LE,width=8" },
+  { "bayer:rggb12le 8x8", "video/x-raw", RAW "format=GBR_12LE,width=8" },
+  { "bayer:rggb 8x8", RAW "format={GRAY8,I420}", RAW "format=I420" },
   { "NV12 64x48", "other/tensors",
       TENSOR "types=uint8,dimensions=(string)3:64:48:1,framerate=30/1" },
   { "NV12 64x48", TENSOR "layout=nchw", TENSOR "dimensions=(string)64:48:3:1" },
@@ -118,6 +157,59 @@ GST_START_TEST (test_fixation)
   g_autofree gchar *text = gst_caps_to_string (chosen);
   fail_unless (gst_caps_is_subset (chosen, wanted), "%s is not %s", text,
       choices[__i__][2]);
+}
+GST_END_TEST;
+
+/* Reference white is at 58% of PQ's signal and 75% of HLG's, by ITU-R BT.2408.
+ */
+GST_START_TEST (test_reference_white)
+{
+  const guint16 luma = GUINT16_TO_LE ((__i__ ? 721 : 573) << 6);
+  const guint16 neutral = GUINT16_TO_LE (512 << 6);
+  const guint16 white[] = { luma, luma, luma, luma, neutral, neutral };
+  g_autoptr (GstHarness) harness =
+      harness_to ("clconvert", "NV12 2x2 colorimetry=bt709");
+  g_autoptr (GstCaps) caps =
+      test_caps ("P010_10LE 2x2 "
+                 "colorimetry=bt2100-%s,content-light-level=(string)1000:400,"
+                 "mastering-display-info=(string)35400:14600:8500:39850:6550:"
+                 "2300:15635:16450:10000000:1",
+          __i__ ? "hlg" : "pq");
+  g_autoptr (GstBuffer) output =
+      test_process (harness, caps, test_buffer_of (white));
+  g_autoptr (RefFrame) frame = test_read_output (harness, output);
+  g_autoptr (GstCaps) chosen = gst_pad_get_current_caps (harness->sinkpad);
+  const GstStructure *fields = gst_caps_get_structure (chosen, 0);
+
+  fail_unless_equals_uint64 (frame->planes[0].samples[0], 216);
+  fail_unless_equals_uint64 (frame->planes[1].samples[0], 128);
+  fail_unless_equals_uint64 (frame->planes[2].samples[0], 128);
+  fail_if (gst_structure_has_field (fields, "content-light-level"));
+  fail_if (gst_structure_has_field (fields, "mastering-display-info"));
+}
+GST_END_TEST;
+
+/* Vendors' instructions change no byte. */
+GST_START_TEST (test_portable_path_gives_same_bytes)
+{
+  static const gchar *const pairs[][2] = { { "I420 131x67", "RGBA 131x67" },
+    { "NV21 131x67 chroma-site=mpeg2", "BGR 131x67" },
+    { "P010_10LE 70x34 colorimetry=bt2100-pq", "RGBA 33x21" } };
+  g_autoptr (RefFrame) native = NULL;
+
+  for (guint is_portable = 0; is_portable < 2; is_portable++) {
+    test_set_mode (is_portable ? TEST_MODE_PORTABLE : TEST_MODE_NATIVE);
+
+    g_autoptr (GstHarness) harness = harness_to ("clconvert", pairs[__i__][1]);
+    g_autoptr (GstBuffer) output = process_random (harness, pairs[__i__][0], 1);
+    g_autoptr (RefFrame) frame = test_read_output (harness, output);
+
+    if (is_portable)
+      test_assert_frames_match (frame, native, TEST_SAME_BITS, pairs[__i__][0]);
+    else
+      native = g_steal_pointer (&frame);
+  }
+  test_set_mode (TEST_MODE_NATIVE);
 }
 GST_END_TEST;
 
@@ -171,12 +263,12 @@ GST_START_TEST (test_mixed_interlacing)
 GST_END_TEST;
 
 static const gchar *const faults[][4] = {
-  { "clconvert gains=1,2", "RGB 4x4", NULL, "gains=\"1,2\"|2 values|RGB 4x4" },
+  { "clconvert gains=1,2", "RGB 4x4", NULL, "gains|2 values|RGB 4x4" },
   { "clconvert offsets=1,2,3,4", "RGB 4x4", NULL, "offsets|4 values|3 comp" },
   { "clconvert gains=1,2,3,4,5", "uint8 5:4:4:1", NULL, "5 values|up to 4" },
-  { "clconvert gains=1,x,3", "RGB 4x4", NULL, "\"x\"|not a number" },
-  { "clconvert gains=1,,3", "RGB 4x4", NULL, "\"\"|not a number" },
-  { "clconvert offsets=nan", "RGB 4x4", NULL, "\"nan\"|not a number" },
+  { "clconvert gains=1,x,3", "RGB 4x4", NULL, "\"x\"|number" },
+  { "clconvert gains=1,,3", "RGB 4x4", NULL, "1,,3|number" },
+  { "clconvert offsets=nan", "RGB 4x4", NULL, "\"nan\"|number" },
   { "clconvert gains=1e99", "RGB 4x4", NULL, "\"1e99\"|float" },
   { "clconvert", "RGB 4x4", "float32 224:224:3:1",
       "224:224:3:1 nhwc|layout=nchw" },
@@ -185,6 +277,21 @@ static const gchar *const faults[][4] = {
   { "clconvert", "uint8 3:4:4:1", "uint8 4:4:4:1", "same number of channels" },
   { "clconvert", "bayer:rggb 4x4", "bayer:bggr 4x4",
       "rggb 4x4|bggr 4x4|same pattern" },
+  { "clconvert crop-left=1", "bayer:rggb 5x4", "bayer:rggb 4x4",
+      "pattern|grbg" },
+  { "clconvert gains=1,2", "bayer:rggb 4x4", NULL, "2 values|3 comp" },
+  { "clconvert crop-left=3 crop-right=1", "RGB 4x6", NULL,
+      "crop-left=3|crop-right=1|nothing|4x6" },
+  { "clconvert crop-top=2147483647 crop-bottom=2147483647", "I420 4x6",
+      "RGB 2x2", "crop-top=2147483647|nothing|4x6" },
+  { "clconvert video-direction=custom", "RGB 4x4", NULL, "custom|auto" },
+  { "clconvert", "I420 4x4 colorimetry=rec709", "RGB 4x4",
+      "from colorimetry=rec709|bt709" },
+  { "clconvert", "I420 4x4", "I420 4x4 colorimetry=hdr", "to colorimetry=hdr" },
+  { "clconvert", "RGB 4x4 colorimetry=1:1:7:99", "RGB 4x4 colorimetry=sRGB",
+      "1:1:7:99|sRGB|number" },
+  { "clconvert", "RGB 4x4 colorimetry=1:1:7:9", "RGB 4x4 colorimetry=sRGB",
+      "1:1:7:9|sRGB|ST 428" },
   { "clconvert", "RGB 4x4", "float64 3:4:4:1", "float64|float32" },
   { "clconvert", "RGB 4x4", "uint8 3:0:4:1", "3:0:4:1|from 1" },
   { "clconvert", "RGB 4x4", "uint8 3:4:4:1 scale=-1.0", "scale|positive" },
@@ -394,6 +501,9 @@ convert_element_suite (void)
   tcase_add_loop_test (tcase, test_known_values, 0, G_N_ELEMENTS (known));
   tcase_add_loop_test (tcase, test_fixation, 0, G_N_ELEMENTS (choices));
   tcase_add_test (tcase, test_forwards_until_a_gain_is_set);
+  tcase_add_loop_test (tcase, test_reference_white, 0, 2);
+  tcase_add_loop_test (
+      tcase, test_portable_path_gives_same_bytes, 0, test_is_long () ? 3 : 1);
   tcase_add_test (tcase, test_mixed_interlacing);
   tcase_add_loop_test (tcase, test_faults, 0, G_N_ELEMENTS (faults));
   tcase_add_test (tcase, test_round_trip);

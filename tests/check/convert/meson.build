@@ -1,5 +1,8 @@
 programs = {
   'convert': files('convert.c'),
+  'convert-colour': files('convert-colour.c'),
   'convert-element': files('convert-element.c'),
   'convert-formats': files('convert-formats.c'),
+  'convert-framing': files('convert-framing.c'),
+  'convert-geometry': files('convert-geometry.c'),
 }

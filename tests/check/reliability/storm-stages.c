@@ -129,13 +129,15 @@ scale (const StageInput *input)
   gint span = in->is_yuv ? 2 : 1;
   RefCoding coding = { false, !in->is_yuv, 0.299, 0.114, { span, span } };
   RefConvert convert = { in, out, coding, coding, { 'n' } };
+  long double slack;
 
   for (gint p = 0; p < out->n_planes; p++) {
     RefPlane *plane = &out->planes[p];
 
     for (gint i = 0; i < plane->width * plane->height; i++) {
       plane->samples[i] = ref_from_real (out->type,
-          ref_convert (&convert, p, i % plane->width, i / plane->width));
+          ref_convert (
+              &convert, p, i % plane->width, i / plane->width, &slack));
     }
   }
   return out;

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstclview.h"
+
+#include <math.h>
+
+GstCLTurn
+gst_cl_turn_of (GstVideoOrientationMethod direction)
+{
+  static const GstCLTurn turns[GST_VIDEO_ORIENTATION_CUSTOM + 1] = {
+    [GST_VIDEO_ORIENTATION_90R] = { FALSE, TRUE, TRUE },
+    [GST_VIDEO_ORIENTATION_180] = { TRUE, TRUE, FALSE },
+    [GST_VIDEO_ORIENTATION_90L] = { TRUE, FALSE, TRUE },
+    [GST_VIDEO_ORIENTATION_HORIZ] = { TRUE, FALSE, FALSE },
+    [GST_VIDEO_ORIENTATION_VERT] = { FALSE, TRUE, FALSE },
+    [GST_VIDEO_ORIENTATION_UL_LR] = { FALSE, FALSE, TRUE },
+    [GST_VIDEO_ORIENTATION_UR_LL] = { TRUE, TRUE, TRUE },
+  };
+
+  return turns[direction];
+}
+
+gboolean
+gst_cl_may_have_fields (const GstCLFrameInfo *info)
+{
+  return info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
+      info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+}
+
+void
+gst_cl_find_cell (const GstCLFrameInfo *info, gint *width, gint *height)
+{
+  *width = *height = info->kind == GST_CL_BAYER ? 2 : 1;
+  if (info->is_yuv) {
+    *width <<= info->components[1].w_sub;
+    *height <<= info->components[1].h_sub;
+  }
+  if (gst_cl_may_have_fields (info))
+    *height *= 2;
+}
+
+/* A single field has half the rows of its frame, which makes them tall. */
+static gdouble
+find_pixel_aspect (const GstCLFrameInfo *info)
+{
+  const GstVideoInfo *video = &info->video;
+
+  if (info->kind != GST_CL_VIDEO || video->par_n < 1 || video->par_d < 1)
+    return 1;
+  return (gdouble) video->par_n / video->par_d * info->height / video->height;
+}
+
+/* Less than a cell is the rounding of a derived size, and is left alone. */
+static gboolean
+is_within_cell (gint length, gdouble share, gint cell)
+{
+  return fabs (length * (1 - share)) < cell - 1e-6;
+}
+
+/* Narrows a side to @share of its length about its middle, in whole cells. */
+static void
+narrow (gint *start, gint *length, gdouble share, gint cell)
+{
+  gdouble exact = *length * share;
+
+  if (share > 1 || is_within_cell (*length, share, cell))
+    return;
+
+  gint kept = cell * (gint) MAX (nearbyint (exact / cell), 1);
+  *start += (*length - kept) / 2 / cell * cell;
+  *length = kept;
+}
+
+GstCLView
+gst_cl_view_fit (const GstCLFrameInfo *in, const GstVideoRectangle *part,
+    GstVideoOrientationMethod direction, const GstCLFrameInfo *out,
+    GstCLFit fit)
+{
+  GstCLView view = { { 0, 0, (gint) in->width, (gint) in->height }, direction,
+    { 0, 0, (gint) out->width, (gint) out->height } };
+  gboolean transposes = gst_cl_turn_of (direction).transposes;
+  gint cell_width, cell_height;
+
+  if (part)
+    view.from = *part;
+
+  /* Video that leaves the size or the pixels' shape open has been given the
+   * picture's own aspect, so borders appear only where it fixes both. */
+  if (fit == GST_CL_FIT_AUTO)
+    fit = out->kind == GST_CL_VIDEO ? GST_CL_FIT_BORDERS : GST_CL_FIT_STRETCH;
+
+  gdouble aspect = find_pixel_aspect (in) * view.from.w / view.from.h;
+  gdouble wider = (transposes ? 1 / aspect : aspect) /
+      (find_pixel_aspect (out) * view.to.w / view.to.h);
+
+  gst_cl_find_cell (out, &cell_width, &cell_height);
+  if (fit == GST_CL_FIT_STRETCH ||
+      is_within_cell (view.to.w, wider, cell_width) ||
+      is_within_cell (view.to.h, 1 / wider, cell_height))
+    return view;
+
+  if (fit == GST_CL_FIT_BORDERS) {
+    narrow (&view.to.x, &view.to.w, wider, cell_width);
+    narrow (&view.to.y, &view.to.h, 1 / wider, cell_height);
+  } else {
+    /* Cutting whole cells keeps the colour sites and the order of fields. */
+    gst_cl_find_cell (in, &cell_width, &cell_height);
+    if (in->kind != GST_CL_BAYER && !gst_cl_may_have_fields (in))
+      cell_width = cell_height = 1;
+
+    GstVideoRectangle whole = view.from;
+    narrow (
+        &view.from.x, &view.from.w, transposes ? wider : 1 / wider, cell_width);
+    narrow (&view.from.y, &view.from.h, transposes ? 1 / wider : wider,
+        cell_height);
+    view.from.w += (whole.w - view.from.w) % cell_width;
+    view.from.h += (whole.h - view.from.h) % cell_height;
+  }
+  return view;
+}
+
+static gint
+find_parity (gint start, gint length, gboolean mirrored)
+{
+  return (mirrored ? start + length - 1 : start) % 2;
+}
+
+gboolean
+gst_cl_view_swaps_fields (const GstCLView *view)
+{
+  return find_parity (
+      view->from.y, view->from.h, gst_cl_turn_of (view->direction).mirrors_y);
+}
+
+void
+gst_cl_view_get_sites (
+    const GstCLView *view, const GstCLFrameInfo *in, gchar *sites)
+{
+  GstCLTurn turn = gst_cl_turn_of (view->direction);
+  gint column = find_parity (view->from.x, view->from.w, turn.mirrors_x);
+  gint row = find_parity (view->from.y, view->from.h, turn.mirrors_y);
+
+  for (gint site = 0; site < 4; site++) {
+    gint x = turn.transposes ? site / 2 : site % 2;
+    gint y = turn.transposes ? site % 2 : site / 2;
+
+    sites[site] = in->format[2 * (y ^ row) + (x ^ column)];
+  }
+}

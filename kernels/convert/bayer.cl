@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Balances the colours of Bayer samples and, for an output with colour,
+ * interpolates them by the 5x5 filters of Malvar, He and Cutler (2004). The
+ * frame is mirrored about its outermost samples, which keeps their colours. The
+ * output starts at the input's pixel @corner, and RED_COLUMN and RED_ROW count
+ * from there. */
+
+#define RADIUS 2
+#define SIDE (2 * RADIUS + 1)
+/* The filters' weights are whole sixteenths. */
+#define WEIGHT_BITS 4
+#define RED 0
+#define GREEN 1
+#define BLUE 2
+
+/* Sums of bytes are exact in shorts, of which a CPU's register holds twice as
+ * many. They round to the same bytes as floats do. */
+#define IN_SHORTS (SUITS_SHORTS && !GPU_SCHEDULE && N_AFTER == 0)
+#if IN_SHORTS
+typedef short16 Values;
+#define TO_VALUES(samples) convert_short16 (samples)
+#else
+typedef Reals Values;
+#define TO_VALUES(samples) words_to_reals (WIDEN (in, samples))
+#endif
+
+/* A block's row, shifted by each of the filters' columns. */
+typedef struct {
+  Values at[SIDE];
+} Row;
+
+INLINE int
+colour_at (int x, int y)
+{
+  return ((x ^ RED_COLUMN) & 1) + ((y ^ RED_ROW) & 1);
+}
+
+INLINE Values
+alternate (Values even, Values odd)
+{
+  even.odd = odd.odd;
+  return even;
+}
+
+INLINE int
+mirror (int i, int count)
+{
+  i = max (i, -i);
+  i = min (i, 2 * (count - 1) - i);
+  return min (max (i, -i), count - 1);
+}
+
+/* @x and @y count from the block's corner, whose colour is that of @corner. */
+INLINE Values
+balance (const Mix *mix, Values values, int x, int y)
+{
+#if BALANCES
+  const int even = colour_at (x, y), odd = colour_at (x + 1, y);
+
+  values = limit (
+      MULTIPLY_ADD (values, alternate (mix->in_gain[even], mix->in_gain[odd]),
+          alternate (mix->in_offset[even], mix->in_offset[odd])),
+      0, mix->in_limit);
+#endif
+  return values;
+}
+
+/* An inner block has whole blocks to its left and right, and needs no mirror.
+ */
+INLINE Row
+load_row (const Job *job, int x, int y, int r, bool is_inner)
+{
+  __global const uchar *from =
+      input_row (job, 0, mirror (y + r, job->in_size.y));
+  Row row;
+
+#if GPU_SCHEDULE
+  Reals blocks[3];
+
+  FOR_EACH (b, 3) {
+    FirstLanes loaded = { (FirstWords) 0 };
+
+    if (is_inner)
+      loaded.vector = load_block (from + (x + (b - 1) * LANES) * in_SIZE, 0);
+    FOR_EACH (i, LANES) {
+      if (!is_inner)
+        loaded.lane[i] = load_one (
+            from, 0, mirror (x + (b - 1) * LANES + i, job->in_size.x));
+    }
+    blocks[b] = balance (
+        &job->mix, words_to_reals (decode_words (job, loaded.vector, 0)), 0, r);
+  }
+
+  float8 left = (float8) (blocks[0], blocks[1]);
+  float8 right = (float8) (blocks[1], blocks[2]);
+  row.at[0] = left.s2345;
+  row.at[1] = left.s3456;
+  row.at[2] = blocks[1];
+  row.at[3] = right.s1234;
+  row.at[4] = right.s2345;
+#else
+  in_scalar strip[LANES + SIDE - 1];
+
+  NO_UNROLL
+  for (int i = 0; !is_inner && i < LANES + SIDE - 1; i++)
+    strip[i] = ((__global const in_scalar *)
+            from)[mirror (x + i - RADIUS, job->in_size.x)];
+  FOR_EACH (k, SIDE) {
+    row.at[k] = balance (&job->mix,
+        TO_VALUES (is_inner ? in_load (from + (x + k - RADIUS) * in_SIZE)
+                            : in_decode (vload16 (0, strip + k))),
+        k, r);
+  }
+#endif
+  return row;
+}
+
+INLINE Values
+times (short weight, Values x)
+{
+  return x * (Values) weight;
+}
+
+/* Finds sixteen times the red, green and blue of the middle one of five rows,
+ * which is row @r of its block. */
+INLINE void
+interpolate (const Row *rows, int r, Values *colours)
+{
+  Values own = rows[2].at[2];
+  Values beside = rows[2].at[1] + rows[2].at[3];
+  Values far_beside = rows[2].at[0] + rows[2].at[4];
+  Values above = rows[1].at[2] + rows[3].at[2];
+  Values far_above = rows[0].at[2] + rows[4].at[2];
+  Values corners =
+      (rows[1].at[1] + rows[1].at[3]) + (rows[3].at[1] + rows[3].at[3]);
+  Values far = far_beside + far_above;
+  Values at_green = times (10, own) - times (2, corners);
+
+  Values kept = times (16, own);
+  Values green = times (2, times (4, own) + times (2, beside + above) - far);
+  Values opposite = times (4, corners) + times (3, times (4, own) - far);
+  Values across =
+      at_green + times (8, beside) - times (2, far_beside) + far_above;
+  Values down = at_green + times (8, above) - times (2, far_above) + far_beside;
+
+  const bool green_is_even = colour_at (0, r) == GREEN;
+  const int colour = colour_at (green_is_even, r);
+  colours[colour] =
+      green_is_even ? alternate (across, kept) : alternate (kept, across);
+  colours[GREEN] =
+      green_is_even ? alternate (kept, green) : alternate (green, kept);
+  colours[BLUE - colour] =
+      green_is_even ? alternate (down, opposite) : alternate (opposite, down);
+}
+
+#if IN_SHORTS
+
+/* Rounds half to even. */
+INLINE ushort16
+to_byte (short16 sum)
+{
+  const short half_less_one = (1 << (WEIGHT_BITS - 1)) - 1;
+
+  sum = (sum + half_less_one + (sum >> WEIGHT_BITS & (short) 1)) >> WEIGHT_BITS;
+  sum = sum > (short) 0 ? sum : (short16) 0;
+  return as_ushort16 (sum < (short) UCHAR_MAX ? sum : (short16) UCHAR_MAX);
+}
+
+INLINE void
+finish_row (
+    const Job *job, int x, int y, int r, const Values *colours, bool is_inner)
+{
+  __global uchar *to =
+      job->to[0] + (y + r) * job->to_stride[0] + x * OUT_PITCH (0);
+  ushort16 slots[N_SLOTS] = { 0, 0, 0, 0 }, first, second;
+  LastWords words[N_SLOTS];
+
+  FOR_EACH (c, OUT_SLOTS) {
+    slots[OUT_FIRST (c)] =
+        c < ALPHA ? to_byte (colours[c]) : (ushort16) UCHAR_MAX;
+    words[c] = convert_uint16 (slots[OUT_FIRST (c)]);
+  }
+
+  ushort16 low = slots[0] | slots[1] << 8, high = slots[2] | slots[3] << 8;
+  first.even = low.lo;
+  first.odd = high.lo;
+  second.even = low.hi;
+  second.odd = high.hi;
+
+  uint16 groups = (uint16) (as_uint8 (first), as_uint8 (second));
+  if (!is_inner)
+    store_row (job, x, y, r, words, false);
+  else if (OUT_PITCH (0) == 3)
+    store_triples (to, groups);
+  else
+    UNALIGNED (uint16, to) = groups;
+}
+
+#else
+
+INLINE void
+finish_row (
+    const Job *job, int x, int y, int r, const Values *colours, bool is_inner)
+{
+  Reals components[N_SLOTS] = { 0, 0, 0, 0 };
+  LastWords result[N_SLOTS];
+
+  FOR_EACH (c, 3)
+    components[c] =
+        limit (colours[c] * (1.0f / (1 << WEIGHT_BITS)), 0, job->mix.in_limit);
+  mix_components (job, false, 0, x, y + r, components, result);
+  store_row (job, x, y, r, result,
+      is_inner ||
+          (GPU_SCHEDULE && x + LANES <= job->out_size.x &&
+              can_store_blocks (job)));
+}
+
+#endif
+
+INLINE void
+convert_block (const Job *job, int2 corner, int x, int y, bool is_inner)
+{
+  Row rows[BLOCK_ROWS + SIDE - 1];
+
+  FOR_EACH (r, BLOCK_ROWS + SIDE - 1)
+    rows[r] = load_row (job, corner.x + x, corner.y + y, r - RADIUS, is_inner);
+  FOR_EACH (r, BLOCK_ROWS) {
+    Values colours[3] = { times (16, rows[r + RADIUS].at[RADIUS]), 0, 0 };
+
+    if (OUT_COMPONENTS > 1)
+      interpolate (rows + r, r, colours);
+    if (r == 0 || y + r < job->out_size.y)
+      finish_row (job, x, y, r, colours, is_inner);
+  }
+}
+
+/* Returns the first x of an inner block, and the first x after them. */
+INLINE int2
+find_inner (const Job *job, int2 corner)
+{
+  const int reach = GPU_SCHEDULE ? LANES : RADIUS;
+  bool is_aligned = can_load_blocks (job) && can_store_blocks (job) &&
+      (!GPU_SCHEDULE || corner.x % LANES == 0);
+  int end = min (job->out_size.x, job->in_size.x - corner.x - reach) & -LANES;
+
+  return (int2) (corner.x < reach ? LANES : 0, is_aligned ? end : 0);
+}
+
+#if !GPU_SCHEDULE
+OUT_OF_LINE void
+convert_band (const Job *given, int2 corner, int top)
+{
+  const Job copy = *given, *job = &copy;
+  int2 inner = find_inner (job, corner);
+
+  NO_UNROLL
+  for (int y = top; y < min (top + BAND_ROWS, job->out_size.y);
+       y += BLOCK_ROWS) {
+    NO_UNROLL
+    for (int x = inner.x; x < inner.y; x += LANES)
+      convert_block (job, corner, x, y, true);
+    NO_UNROLL
+    for (int x = 0; x < job->out_size.x; x += LANES) {
+      if (x >= inner.x && x < inner.y)
+        x = inner.y - LANES;
+      else
+        convert_block (job, corner, x, y, false);
+    }
+  }
+}
+#endif
+
+__kernel void
+convert_bayer (JOB_PARAMETERS, int2 corner)
+{
+  const Job job = JOB_OF_PARAMETERS;
+#if GPU_SCHEDULE
+  int2 inner = find_inner (&job, corner);
+  int x = get_global_id (0) * LANES;
+  int y = (get_global_id (2) * get_global_size (1) + get_global_id (1)) *
+      BLOCK_ROWS;
+
+  if (x >= out_size.x || y >= out_size.y)
+    return;
+  if (x >= inner.x && x < inner.y)
+    convert_block (&job, corner, x, y, true);
+  else
+    convert_block (&job, corner, x, y, false);
+#else
+  convert_band (&job, corner, get_global_id (1) * BAND_ROWS);
+#endif
+}

@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Separable scaling on a CPU. A work-item makes a band of CPU_TILE_DEPTH
+ * pixels, tile by tile. The sums down the columns are transposed into a ring,
+ * so that a vector holds one column at eight depths: any tap along is then one
+ * load and one multiplication, whatever the ratio. */
+
+#define TILE_LENGTH 16
+#define EIGHTS (CPU_TILE_DEPTH / 8)
+#define EIGHTS_OF(out_grid) (EIGHTS >> DEPTH_SHIFT (out_grid))
+
+/* Each of these shuffles is one instruction of AVX. */
+INLINE void
+transpose (float8 *m)
+{
+  float8 t[8];
+
+  FOR_EACH (i, 4) {
+    float16 both = (float16) (m[2 * i], m[2 * i + 1]);
+
+    t[2 * i] = both.s08194c5d;
+    t[2 * i + 1] = both.s2a3b6e7f;
+  }
+  FOR_EACH (i, 4) {
+    const int first = i / 2 * 4 + i % 2;
+    float16 both = (float16) (t[first], t[first + 2]);
+
+    m[2 * i] = both.s018945cd;
+    m[2 * i + 1] = both.s23ab67ef;
+  }
+  FOR_EACH (i, 4) {
+    float16 both = (float16) (m[i], m[i + 4]);
+
+    m[i] = both.s012389ab;
+    m[i + 4] = both.s4567cdef;
+  }
+}
+
+/* The sums of a pair of grids. An entry has each component's depths. */
+typedef struct {
+  __local float8 *entries;
+  uint mask;
+} Ring;
+
+INLINE __local float8 *
+find_entry (Ring ring, int out_grid, int in_grid, int column)
+{
+  return ring.entries +
+      (column & ring.mask) *
+      (count_summed (out_grid, in_grid, N_SLOTS) * EIGHTS_OF (out_grid));
+}
+
+#define PLACE_IN_ENTRY(c, eight) \
+  (count_summed (out_grid, in_grid, c) * EIGHTS_OF (out_grid) + (eight))
+
+/* Sums a block of columns from @x on, for eight depths from @depth on. */
+INLINE void
+sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
+    int eight, Ring ring)
+{
+  Taps rows = find_taps (job->table, job->row_axis, out_grid, in_grid);
+  float8 halves[N_SLOTS][2][8];
+
+  NO_UNROLL
+  for (int r = 0; r < 8; r++) {
+    Reals sums[N_SLOTS] = { EMPTY_SUM, EMPTY_SUM, EMPTY_SUM, EMPTY_SUM };
+
+    NO_UNROLL
+    for (int j = depth + r; j < rows.n_taps * rows.length; j += rows.length) {
+      Reals row[N_SLOTS];
+
+      FOR_EACH (c, N_SLOTS) {
+        if (IS_SUMMED (out_grid, in_grid, c))
+          row[c] = load_reals (job, c, x, rows.indices[j]);
+      }
+      add_row (out_grid, in_grid, row, rows.weights[j], sums);
+    }
+    FOR_EACH (c, N_SLOTS) {
+      if (IS_SUMMED (out_grid, in_grid, c)) {
+        const int place = count_summed (out_grid, in_grid, c);
+
+        halves[place][0][r] = sums[c].lo;
+        if (IN_COUNT (c) == LANES)
+          halves[place][1][r] = sums[c].hi;
+      }
+    }
+  }
+
+  NO_UNROLL
+  for (int place = 0; place < count_summed (out_grid, in_grid, N_SLOTS);
+       place++) {
+    NO_UNROLL
+    for (int h = 0; h < 2 >> in_grid * IN_X_SHIFT; h++) {
+      float8 m[8];
+
+      FOR_EACH (i, 8)
+        m[i] = halves[place][h][i];
+      transpose (m);
+      FOR_EACH (i, 8) {
+        find_entry (ring, out_grid, in_grid,
+            x + 8 * h + i)[place * EIGHTS_OF (out_grid) + eight] = m[i];
+      }
+    }
+  }
+}
+
+/* The sums of one component in a tile, by their place along and in depth. */
+typedef float8 Tile[TILE_LENGTH][EIGHTS];
+
+INLINE void
+sum_along (
+    Taps columns, int out_grid, int in_grid, int first, Ring ring, Tile *tiles)
+{
+  NO_UNROLL
+  for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (out_grid); n++) {
+    float8 sums[N_SLOTS * EIGHTS];
+
+    FOR_EACH (i, N_SLOTS * EIGHTS)
+      sums[i] = EMPTY_SUM;
+    NO_UNROLL
+    for (int i = first + n; i < columns.n_taps * columns.length;
+         i += columns.length) {
+      __local const float8 *entry =
+          find_entry (ring, out_grid, in_grid, columns.indices[i]);
+      float weight = columns.weights[i];
+
+      if (in_FLOAT && weight == 0)
+        continue;
+      FOR_EACH (k, N_SLOTS * EIGHTS) {
+        if (k < PLACE_IN_ENTRY (N_SLOTS, 0))
+          sums[k] = MULTIPLY_ADD (entry[k], (float8) weight, sums[k]);
+      }
+    }
+    FOR_EACH (c, N_SLOTS) {
+      FOR_EACH (eight, EIGHTS) {
+        if (IS_SUMMED (out_grid, in_grid, c) && eight < EIGHTS_OF (out_grid))
+          tiles[c][n][eight] = sums[PLACE_IN_ENTRY (c, eight)];
+      }
+    }
+  }
+}
+
+/* Fills the tiles of a pair of grids. @next is the first column that the ring
+ * still lacks. */
+INLINE void
+sum_tile (const Job *job, int out_grid, int in_grid, int2 corner, Ring ring,
+    int *next, Tile *tiles)
+{
+  const int block = LANES >> in_grid * IN_X_SHIFT;
+  Taps columns = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
+  int first = corner.x >> ALONG_SHIFT (out_grid);
+  int2 reach =
+      find_reach (columns, first, TILE_LENGTH >> ALONG_SHIFT (out_grid));
+  int last_block = subsampled (job->in_size.x, in_grid * IN_X_SHIFT) - block;
+
+  NO_UNROLL
+  for (int x = max (*next, reach.x); x <= reach.y; *next = x += block) {
+    x = min (x, last_block);
+    NO_UNROLL
+    for (int eight = 0; eight < EIGHTS_OF (out_grid); eight++) {
+      sum_down (job, out_grid, in_grid, x,
+          (corner.y >> DEPTH_SHIFT (out_grid)) + 8 * eight, eight, ring);
+    }
+  }
+  sum_along (columns, out_grid, in_grid, first, ring, tiles);
+}
+
+/* Rearranges the sums of a component into the output's rows. */
+INLINE void
+turn_tile (int grid, Tile sums, Tile rows)
+{
+  NO_UNROLL
+  for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (grid); n += 8) {
+    NO_UNROLL
+    for (int eight = 0; eight < EIGHTS_OF (grid); eight++) {
+      float8 m[8];
+
+      FOR_EACH (i, 8)
+        m[i] = sums[n + i][eight];
+      transpose (m);
+      FOR_EACH (i, 8)
+        rows[8 * eight + i][n / 8] = m[i];
+    }
+  }
+}
+
+INLINE void
+store_tile (const Job *job, int2 at, bool has_sums, Tile (*rows)[N_SLOTS])
+{
+  NO_UNROLL
+  for (int r = 0; r < min (TILE_LENGTH, job->out_size.y - at.y); r++) {
+    LastWords result[N_SLOTS] = { 0, 0, 0, 0 };
+
+    FOR_EACH (grid, OUT_GRIDS) {
+      Reals sums[N_SLOTS] = { 0, 0, 0, 0 };
+
+      if (!HAS_ROW (grid, r))
+        continue;
+      FOR_EACH (c, IN_COMPONENTS) {
+        const float8 *row = rows[grid][c][r >> grid * OUT_Y_SHIFT];
+
+        if (IS_READ (grid, c) && has_sums)
+          sums[c] = (Reals) (row[0], grid * OUT_X_SHIFT ? (float8) 0 : row[1]);
+      }
+      mix_sums (job, grid, at.x, at.y + r, sums, result);
+    }
+    store_row (job, at.x, at.y, r, result, at.x + LANES <= job->out_size.x);
+  }
+}
+
+OUT_OF_LINE void
+scale_band (const Job *given, int depth, int ring_length, __local float8 *rings)
+{
+  const Job copy = *given, *job = &copy;
+  int n_tiles = (ALONG_FIRST (job->out_size).x - 1) / TILE_LENGTH + 1;
+  int next[2][2] = { { 0, 0 }, { 0, 0 } };
+  Tile sums[2][N_SLOTS], rows[2][N_SLOTS];
+
+  /* The tiles come in the order in which the ring moves on. */
+  NO_UNROLL
+  for (int t = 0; t < n_tiles; t++) {
+    int2 corner = (int2) ((MIRRORS ? n_tiles - 1 - t : t) * TILE_LENGTH, depth);
+    bool has_sums =
+        shows_picture (job, corner, (int2) (TILE_LENGTH, CPU_TILE_DEPTH));
+    Ring ring = { rings, ring_length - 1 };
+
+    FOR_EACH (out_grid, OUT_GRIDS) {
+      FOR_EACH (in_grid, IN_GRIDS) {
+        const int count = count_summed (out_grid, in_grid, N_SLOTS);
+
+        if (count > 0 && has_sums) {
+          sum_tile (job, out_grid, in_grid, corner, ring,
+              &next[out_grid][in_grid], sums[out_grid]);
+        }
+        ring.entries += ring_length * count * EIGHTS;
+      }
+      NO_UNROLL
+      for (int c = 0; !TRANSPOSES && has_sums && c < IN_COMPONENTS; c++) {
+        if (IS_READ (out_grid, c))
+          turn_tile (out_grid, sums[out_grid][c], rows[out_grid][c]);
+      }
+    }
+    store_tile (job, ALONG_FIRST (corner), has_sums, TRANSPOSES ? sums : rows);
+  }
+}
+
+__kernel void
+convert_scale (JOB_PARAMETERS, int ring_length, __local float8 *rings)
+{
+  const Job job = JOB_OF_PARAMETERS;
+
+  scale_band (&job, get_global_id (0) * CPU_TILE_DEPTH, ring_length, rings);
+}
