@@ -3,6 +3,7 @@ ops_kernels = []
 
 subdir('concat')
 subdir('convert')
+subdir('filters')
 subdir('median')
 subdir('paint')
 subdir('pointwise')

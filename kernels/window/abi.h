@@ -27,4 +27,15 @@ typedef struct {
   int keeps_output;
 } Grid;
 
+/* One launch of a window filter; see filter.cl. */
+typedef struct {
+  Grid grid;
+  int radius_x;
+  int radius_y;
+  int is_chroma;
+  /* Layers from one picture to the next: more than 1 where the channels that
+   * are filtered together are layers of one plane. */
+  int layer_spacing;
+} FilterPass;
+
 #endif

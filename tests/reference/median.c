@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "median.h"
 
+#include "window.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -67,40 +69,22 @@ ref_pick_rank (RefType type, uint64_t *samples, int count, double percentile,
               : 0;
 }
 
-/* Walks from @at towards @at + @distance * @step, but not out of the picture.
- */
-static int
-neighbour (int at, int distance, int step, int size)
-{
-  int before = at / step, after = (size - 1 - at) / step;
-
-  return at +
-      step *
-      (distance < -before        ? -before
-              : distance > after ? after
-                                 : distance);
-}
-
 uint64_t
 ref_median_at (const RefFrame *frame, const RefPlane *in, int x, int y,
     const RefMedian *params)
 {
   int radius = params->radius, side = 2 * radius + 1, count = 0;
-  int x_step = frame->is_bayer ? 2 : 1;
-  int y_step = frame->is_bayer || frame->is_interlaced ? 2 : 1;
   uint64_t centre = in->samples[y * in->width + x];
   RefType type = frame->type;
 
-  if (in->component <= 3 && (params->skipped >> in->component & 1))
+  if (ref_is_skipped (in, params->skipped))
     return centre;
 
   uint64_t *window = calloc ((size_t) side * side, sizeof (uint64_t));
   for (int dy = -radius; dy <= radius; dy++) {
-    int row = neighbour (y, dy, y_step, in->height);
-
     for (int dx = -radius; dx <= radius; dx++)
       window[count++] =
-          in->samples[row * in->width + neighbour (x, dx, x_step, in->width)];
+          in->samples[ref_neighbour (frame, in, y * in->width + x, dx, dy)];
   }
   uint64_t result = ref_pick_rank (
       type, window, count, params->percentile, params->ignore_zero);

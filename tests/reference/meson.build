@@ -2,6 +2,7 @@ reference_library = static_library('reference',
   files(
     'combine.c',
     'convert.c',
+    'filters.c',
     'frame.c',
     'median.c',
     'pointwise.c',
