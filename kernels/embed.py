@@ -32,8 +32,8 @@ def main(source: Path, header: Path, depfile: Path) -> None:
     body = "".join(f'\n  "{line}\\n"' for line in quoted)
     header.write_text(f"static const char {name}[] ={body};\n", encoding="ascii")
 
-    included = " ".join(escape(ROOT / path) for path in INCLUDE.findall(text))
-    depfile.write_text(f"{escape(header)}: {included}\n", encoding="utf-8")
+    inputs = " ".join(escape(ROOT / p) for p in [__file__, *INCLUDE.findall(text)])
+    depfile.write_text(f"{escape(header)}: {inputs}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 # A target lists embed.process(files, preserve_path_from: source_root) among its
 # sources, and includes "kernels/name.cl.h" for the string name_cl.
 embed = generator(python,
-  arguments: [meson.current_source_dir() / 'embed.py', '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+  arguments: ['-B', meson.current_source_dir() / 'embed.py',
+    '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
   depfile: '@PLAINNAME@.d',
   output: '@PLAINNAME@.h')
 

@@ -61,12 +61,35 @@ pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
 
 #else
 
-__kernel void
-pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
+/* The end of a row goes through these two. They are plain loops, which compile
+ * several times faster than the unrolled ones of sample.cl. */
+INLINE first_vector
+load_rest (__global const uchar *from, int count)
 {
-  Piece piece = find_piece (walk, 0);
-  __global const uchar *from = ROW (in, piece.y) + piece.x * first_SIZE;
-  __global uchar *to = ROW (out, piece.y) + piece.x * last_SIZE;
+  first_lanes stored = { (first_vector) 0 };
+
+  NO_UNROLL
+  for (int i = 0; i < count; i++)
+    stored.lanes[i] = ((__global const first_scalar *) from)[i];
+  return first_decode (stored.vector);
+}
+
+INLINE void
+store_rest (__global uchar *to, last_vector value, int count)
+{
+  last_lanes stored = { last_encode (value) };
+
+  NO_UNROLL
+  for (int i = 0; i < count; i++)
+    ((__global last_scalar *) to)[i] = stored.lanes[i];
+}
+
+OUT_OF_LINE void
+run_piece (__global const uchar *from, __global uchar *to, Piece piece,
+    const Walk *given_walk, const Steps *given_steps)
+{
+  const Walk walk = *given_walk;
+  const Steps steps = *given_steps;
   /* Vectors this far apart hold the same components. Taking them in one pass
    * moves all that depends on the component out of the inner loop. */
   int distance = LANES % walk.period == 0
@@ -83,13 +106,21 @@ pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
       last_store (to + x * last_SIZE,
           chain (first_load (from + x * first_SIZE), c, steps.step));
     if (x < piece.length) {
-      first_vector rest =
-          first_load_some (from + x * first_SIZE, piece.length - x);
+      first_vector rest = load_rest (from + x * first_SIZE, piece.length - x);
 
-      last_store_some (
+      store_rest (
           to + x * last_SIZE, chain (rest, c, steps.step), piece.length - x);
     }
   }
+}
+
+__kernel void
+pointwise (IN_PLANE (in), OUT_PLANE (out), Walk walk, Steps steps)
+{
+  Piece piece = find_piece (walk, 0);
+
+  run_piece (ROW (in, piece.y) + piece.x * first_SIZE,
+      ROW (out, piece.y) + piece.x * last_SIZE, piece, &walk, &steps);
 }
 
 #endif
