@@ -10,6 +10,7 @@
 #include <gst/cl/device/gstclsource.h>
 #include <gst/cl/format/gstclcaps.h>
 #include <gst/cl/format/gstclframeinfo.h>
+#include <gst/cl/format/gstclnumbers.h>
 #include <gst/cl/format/gstclsample.h>
 #include <gst/cl/fusion/gstclcarrier.h>
 #include <gst/cl/fusion/gstclstep.h>
@@ -20,3 +21,6 @@
 #include <gst/cl/memory/gstclframe.h>
 #include <gst/cl/memory/gstclmemory.h>
 #include <gst/cl/memory/gstclqueue.h>
+#include <gst/cl/results/gstclclassmap.h>
+#include <gst/cl/results/gstclgeometry.h>
+#include <gst/cl/results/gstclresult.h>

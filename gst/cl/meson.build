@@ -3,7 +3,7 @@ cl_headers = files('cl.h', 'gstcldebug.h', 'gstclerror.h')
 install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
 
 # Each room adds its sources, and names its public headers.
-foreach room : ['format', 'device', 'memory', 'interop', 'fusion', 'base']
+foreach room : ['format', 'results', 'device', 'memory', 'interop', 'fusion', 'base']
   subdir(room)
   cl_headers += cl_room_headers
   install_headers(cl_room_headers, subdir: 'gstreamer-1.0/gst/cl' / room)
@@ -15,7 +15,7 @@ cl_library = shared_library('gstcl-1.0',
   cl_sources, embed.process(library_kernels, preserve_path_from: source_root),
   c_args: '-DBUILDING_GST_CL',
   include_directories: root_include,
-  dependencies: [cl_deps, math_dep, dependency('dl')],
+  dependencies: [cl_deps, analytics_dep, math_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true)

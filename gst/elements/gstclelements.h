@@ -6,16 +6,6 @@
 
 #define GST_CL_AUTHOR "The gst-opencl authors"
 
-/* For the one class_init that uses the type. */
-static inline GType
-gst_cl_register_enum (const gchar *name, const GEnumValue *values)
-{
-  GType type = g_enum_register_static (name, values);
-
-  gst_type_mark_as_plugin_api (type, 0);
-  return type;
-}
-
 /* Meson lists the elements of all folders. */
 FOR_EACH_ELEMENT (GST_ELEMENT_REGISTER_DECLARE)
 

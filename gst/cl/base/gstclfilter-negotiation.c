@@ -35,23 +35,73 @@ gst_cl_fusing_consumer_api (void)
   return register_hint (&type, "GstCLFusingConsumerAPI");
 }
 
-static GstCaps *
-keep_format (GstCLFilter *self, GstPadDirection direction, GstCaps *caps)
+static GstStructure *
+open_video (const GstStructure *fields, GstCLDerives derives)
 {
+  GstStructure *open = gst_structure_copy (fields);
+
+  if (derives & GST_CL_DERIVES_SIZE) {
+    gst_structure_set (open, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
+        GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+  }
+  if (derives & GST_CL_DERIVES_FORMAT)
+    gst_structure_remove_fields (
+        open, "format", "colorimetry", "chroma-site", NULL);
+  return open;
+}
+
+/* Adds the kinds of stream that @fields is not. Video and Bayer share sizes. */
+static GstCaps *
+add_other_kinds (
+    GstCaps *caps, const GstStructure *fields, GstCLDerives derives)
+{
+  static const gchar *const media_types[] = { "video/x-raw", "video/x-bayer" };
+  static const gchar *const shared[] = { "framerate", "width", "height" };
+  guint n_shared = derives & GST_CL_DERIVES_SIZE ? 1 : G_N_ELEMENTS (shared);
+
+  for (guint i = 0; i < G_N_ELEMENTS (media_types); i++) {
+    if (gst_structure_has_name (fields, media_types[i]))
+      continue;
+
+    GstStructure *other = gst_structure_new_empty (media_types[i]);
+    for (guint f = 0; f < n_shared; f++) {
+      if (gst_structure_has_field (fields, shared[f]))
+        gst_structure_set_value (
+            other, shared[f], gst_structure_get_value (fields, shared[f]));
+    }
+    gst_caps_append_structure (caps, other);
+  }
+  return gst_cl_caps_add_any_tensor (caps, fields);
+}
+
+static GstCaps *
+transform_as_derived (
+    GstCLFilter *self, GstPadDirection direction, GstCaps *caps)
+{
+  GstCLDerives derives = GST_CL_FILTER_GET_CLASS (self)->derives;
   GstCaps *result = gst_caps_new_empty ();
 
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     const GstStructure *fields = gst_caps_get_structure (caps, i);
-    gboolean is_tensor = gst_cl_is_tensor_structure (fields);
 
-    /* Downstream's tensor is passed up as a wish. The other way, the output is
-     * written afresh when it is fixated. */
-    if (!is_tensor || direction == GST_PAD_SRC)
-      gst_caps_append_structure (result, gst_structure_copy (fields));
-    if (is_tensor)
+    if (!gst_cl_is_tensor_structure (fields)) {
+      gst_caps_append_structure (result, open_video (fields, derives));
+    } else {
+      /* Downstream's tensor is passed up as a wish. The other way, the output
+       * is written afresh when it is fixated. */
+      if (direction == GST_PAD_SRC)
+        gst_caps_append_structure (result, gst_structure_copy (fields));
       result = gst_cl_caps_add_any_tensor (result, fields);
+    }
+    if (derives & GST_CL_DERIVES_FORMAT)
+      result = add_other_kinds (result, fields, derives);
   }
-  return result;
+  if (!(derives & GST_CL_DERIVES_FORMAT))
+    return result;
+
+  g_autoptr (GstCaps) open = result;
+  g_autoptr (GstCaps) known = gst_cl_caps_new (GST_CL_ANY_KIND);
+  return gst_caps_intersect_full (open, known, GST_CAPS_INTERSECT_FIRST);
 }
 
 static GstCaps *
@@ -85,16 +135,24 @@ static GstCaps *
 fixate_as_derived (
     GstCLFilter *self, const GstCLFrameInfo *in, GstCaps *candidates)
 {
-  if (in->kind != GST_CL_TENSOR)
+  if (in->kind != GST_CL_TENSOR && !GST_CL_FILTER_GET_CLASS (self)->derives)
     return gst_caps_fixate (candidates);
 
   GstCLFrameInfo wanted = gst_cl_filter_derive_output (self, in);
+  if (wanted.kind != GST_CL_TENSOR)
+    return gst_cl_caps_fixate_video (candidates, &wanted);
+
   g_autoptr (GstCaps) exact = gst_cl_caps_new_tensor (&wanted);
 
   /* What downstream takes in our own spelling comes first. */
   GstCaps *ordered = gst_caps_intersect (candidates, exact);
+  g_autoptr (GstCaps) tensors = gst_cl_caps_new (GST_CL_TENSOR);
+  gst_caps_append (ordered,
+      gst_caps_intersect_full (candidates, tensors, GST_CAPS_INTERSECT_FIRST));
   gst_caps_append (ordered, candidates);
-  return gst_cl_caps_fixate_tensor (ordered, &wanted);
+  return gst_cl_is_tensor_structure (gst_caps_get_structure (ordered, 0))
+      ? gst_cl_caps_fixate_tensor (ordered, &wanted)
+      : gst_caps_fixate (ordered);
 }
 
 static gboolean
@@ -148,6 +206,23 @@ leads_to_stock_filter (GstPad *src)
   return found;
 }
 
+/* The fixed @format in one memory, as @allowed takes it; or NULL. */
+static GstCaps *
+choose_features (const GstCaps *format, gboolean opencl, const GstCaps *allowed)
+{
+  g_autoptr (GstCaps) forms = gst_cl_caps_in_memory (format, opencl);
+
+  for (guint i = 0; i < gst_caps_get_size (forms); i++) {
+    g_autoptr (GstCaps) form = gst_caps_copy_nth (forms, i);
+
+    if (gst_structure_is_equal (gst_caps_get_structure (form, 0),
+            gst_caps_get_structure (format, 0)) &&
+        gst_caps_can_intersect (form, allowed))
+      return g_steal_pointer (&form);
+  }
+  return NULL;
+}
+
 static GstCaps *
 fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     GstCaps *othercaps)
@@ -163,19 +238,19 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     return gst_caps_new_empty ();
   }
 
-  g_autoptr (GstCaps) in_system =
+  g_autoptr (GstCaps) format =
       klass->fixate_format (self, &in, gst_cl_caps_without_features (allowed));
-  g_autoptr (GstCaps) in_opencl = gst_caps_copy (in_system);
-  gst_caps_set_features_simple (
-      in_opencl, gst_caps_features_new (GST_CAPS_FEATURE_MEMORY_OPENCL, NULL));
+  g_autoptr (GstCaps) in_system = choose_features (format, FALSE, allowed);
+  g_autoptr (GstCaps) in_opencl = choose_features (format, TRUE, allowed);
 
-  gboolean use_opencl = !gst_caps_can_intersect (in_system, allowed) ||
-      (gst_caps_can_intersect (in_opencl, allowed) &&
+  gboolean use_opencl = !in_system ||
+      (in_opencl &&
           (klass->caps_memory == GST_CL_CAPS_MEMORY_OPENCL ||
               (klass->caps_memory == GST_CL_CAPS_MEMORY_AUTO &&
                   peer_names_opencl_memory (trans->srcpad))) &&
           !leads_to_stock_filter (trans->srcpad));
-  return gst_caps_ref (use_opencl ? in_opencl : in_system);
+  GstCaps *chosen = use_opencl ? in_opencl : in_system;
+  return gst_caps_ref (chosen ? chosen : format);
 }
 
 static gboolean
@@ -183,7 +258,7 @@ check_output (GstCLFilter *self, GError **error)
 {
   GstCLFrameInfo wanted = gst_cl_filter_derive_output (self, &self->in_info);
 
-  self->priv->derived_sample = wanted.sample;
+  self->priv->derived = wanted;
   return GST_CL_FILTER_GET_CLASS (self)->changes_format ||
       gst_cl_frame_info_check_output (&wanted, &self->out_info, error);
 }
@@ -297,7 +372,7 @@ gst_cl_filter_init_negotiation (GstCLFilterClass *klass)
 {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
-  klass->transform_formats = keep_format;
+  klass->transform_formats = transform_as_derived;
   klass->fixate_format = fixate_as_derived;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstCLFilter is three files: its life and properties in gstclfilter.c, caps
- * and pools in gstclfilter-negotiation.c, and frames in gstclfilter-stream.c.
- */
+/* GstCLFilter has its life and properties in gstclfilter.c, caps and pools in
+ * gstclfilter-negotiation.c, frames in gstclfilter-stream.c, and metas,
+ * messages and navigation in gstclfilter-results.c. */
 #pragma once
 
 #include "gstclfilter.h"
@@ -19,10 +19,12 @@ struct _GstCLFilterPrivate {
   gchar *device;
   gboolean settings_changed;
   GstCLStats final_stats;
+  /* Navigation events read it on other threads. */
+  GstCLGeometry geometry;
 
   gboolean needs_update;
   /* What the settings asked of the output when it was last negotiated. */
-  GstCLSample derived_sample;
+  GstCLFrameInfo derived;
   GstCLImporter *importer;
   GstCLStep step;
   GstCLFuser *fuser;
@@ -44,14 +46,31 @@ extern GstBaseTransformClass *gst_cl_filter_base_class;
 
 void gst_cl_filter_init_negotiation (GstCLFilterClass *klass);
 void gst_cl_filter_init_stream (GstCLFilterClass *klass);
+void gst_cl_filter_init_results (GstCLFilterClass *klass);
 GstFlowReturn gst_cl_filter_chain (
     GstPad *pad, GstObject *parent, GstBuffer *buffer);
+
+/* Whether @buffer only marks time in which there is no frame. */
+static inline gboolean
+gst_cl_buffer_is_gap (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) &&
+      gst_buffer_get_size (buffer) == 0;
+}
 
 /* Takes the application's latest settings. Returns whether they changed. */
 gboolean gst_cl_filter_latch_settings (GstCLFilter *self);
 
 /* Calls the class's update method if it is due. */
 gboolean gst_cl_filter_update (GstCLFilter *self, GError **error);
+
+/* Where the picture of input number @index, described by @in, goes. The caller
+ * releases its data. */
+GstCLGeometry gst_cl_filter_describe_geometry (
+    GstCLFilter *self, guint index, const GstCLFrameInfo *in);
+
+/* Asks the class for the geometry of "sink" again. */
+void gst_cl_filter_update_geometry (GstCLFilter *self);
 
 /* Forgets the caps and all that was made for them. */
 void gst_cl_filter_reset (GstCLFilter *self);

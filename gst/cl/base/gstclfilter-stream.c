@@ -69,9 +69,9 @@ submit_input_buffer (
   if (gst_cl_filter_latch_settings (self) && self->priv->importer) {
     GstCLFrameInfo wanted = gst_cl_filter_derive_output (self, &self->in_info);
 
-    if (!gst_cl_sample_is_equal (&wanted.sample, &self->priv->derived_sample))
+    if (!gst_cl_frame_info_is_equal (&wanted, &self->priv->derived))
       gst_base_transform_reconfigure_src (trans);
-    self->priv->derived_sample = wanted.sample;
+    self->priv->derived = wanted;
   }
   return gst_cl_filter_base_class->submit_input_buffer (trans, discont, input);
 }
@@ -176,6 +176,11 @@ prepare_output_buffer (
   *output = NULL;
   if (!priv->importer)
     return GST_FLOW_NOT_NEGOTIATED;
+  if (gst_cl_buffer_is_gap (input)) {
+    priv->output = GST_CL_OUTPUT_FORWARD;
+    *output = input;
+    return GST_FLOW_OK;
+  }
   if (!gst_cl_filter_update (self, &error) ||
       !gst_cl_placement_init (&placement, &self->in_info, input, &error))
     return gst_cl_filter_post_error (self, error);
@@ -186,6 +191,8 @@ prepare_output_buffer (
       !(placement_suits && may_overwrite (self, input)))
     priv->output = GST_CL_OUTPUT_NEW;
 
+  if (GST_CL_FILTER_GET_CLASS (self)->describe_geometry)
+    gst_cl_filter_update_geometry (self);
   if (priv->output == GST_CL_OUTPUT_NEW)
     return gst_cl_filter_base_class->prepare_output_buffer (
         trans, input, output);
@@ -274,34 +281,6 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
       self->priv->pusher, g_steal_pointer (output), &self->priv->completion);
 }
 
-static gboolean
-transform_meta (
-    GstBaseTransform *trans, GstBuffer *output, GstMeta *meta, GstBuffer *input)
-{
-  GstCLFilter *self = GST_CL_FILTER (trans);
-  GstCLFrameInfo *in = &self->in_info, *out = &self->out_info;
-  GType api = meta->info->api;
-  const gchar *const *tags = gst_meta_api_type_get_tags (api);
-
-  if (!tags || !tags[0])
-    return TRUE;
-  if ((in->kind == GST_CL_TENSOR) != (out->kind == GST_CL_TENSOR) ||
-      (g_strv_contains (tags, GST_META_TAG_VIDEO_COLORSPACE_STR) &&
-          !g_str_equal (in->format, out->format)))
-    return FALSE;
-  if ((in->width == out->width && in->height == out->height) ||
-      !g_strv_contains (tags, GST_META_TAG_VIDEO_SIZE_STR))
-    return TRUE;
-
-  if (in->kind != GST_CL_TENSOR && meta->info->transform_func) {
-    GstVideoMetaTransform scale = { &in->video, &out->video };
-
-    meta->info->transform_func (output, meta, input,
-        gst_video_meta_transform_scale_get_quark (), &scale);
-  }
-  return FALSE;
-}
-
 /* Nothing may end a stream as if all were well while a frame can still fail. */
 static void
 finish_stream (GstCLFilter *self)
@@ -315,6 +294,22 @@ finish_stream (GstCLFilter *self)
     gst_cl_filter_post_error (self, error);
 }
 
+/* A segment that only repeats the current one continues the stream. */
+static gboolean
+breaks_stream (GstCLFilter *self, GstEvent *event)
+{
+  GstSegment segment;
+
+  if (GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT) {
+    return GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START ||
+        GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP ||
+        GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT_DONE;
+  }
+  gst_event_copy_segment (event, &segment);
+  segment.position = self->parent.segment.position;
+  return !gst_segment_is_equal (&segment, &self->parent.segment);
+}
+
 static gboolean
 sink_event (GstBaseTransform *trans, GstEvent *event)
 {
@@ -322,6 +317,9 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
 
   if (GST_EVENT_IS_SERIALIZED (event))
     gst_cl_pusher_drain (self->priv->pusher);
+  if (GST_CL_FILTER_GET_CLASS (self)->restart && breaks_stream (self, event) &&
+      self->priv->importer)
+    GST_CL_FILTER_GET_CLASS (self)->restart (self);
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_CAPS:
@@ -365,7 +363,6 @@ gst_cl_filter_init_stream (GstCLFilterClass *klass)
   transform_class->generate_output = generate_output;
   transform_class->prepare_output_buffer = prepare_output_buffer;
   transform_class->transform = transform;
-  transform_class->transform_meta = transform_meta;
   transform_class->sink_event = sink_event;
   transform_class->query = handle_query;
 }

@@ -91,6 +91,15 @@ gst_cl_filter_class_add_setting (
   g_object_class_install_property (object_class, offset + 1, pspec);
 }
 
+GType
+gst_cl_register_enum (const gchar *name, const GEnumValue *values)
+{
+  GType type = g_enum_register_static (name, values);
+
+  gst_type_mark_as_plugin_api (type, 0);
+  return type;
+}
+
 gboolean
 gst_cl_filter_latch_settings (GstCLFilter *self)
 {
@@ -122,7 +131,10 @@ gst_cl_filter_update (GstCLFilter *self, GError **error)
       (klass->describe_step && !klass->describe_step (self, step, error)))
     return FALSE;
 
-  /* Later on, the kernel in use may be a fused one, which must stay. */
+  gst_cl_filter_update_geometry (self);
+
+  /* The first kernel is built now, so that a fault shows with the caps. A later
+   * update leaves the fuser alone, since its kernel may be a fused one. */
   if (step->source && !step->is_identity && !self->priv->fuser) {
     self->priv->fuser = gst_cl_fuser_new (self->queue);
     if (!gst_cl_fuser_prepare (self->priv->fuser, step, &self->in_info, error))
@@ -263,6 +275,7 @@ gst_cl_filter_finalize (GObject *object)
   gst_cl_pusher_free (self->priv->pusher);
   g_ptr_array_unref (self->priv->held);
   g_free (self->priv->device);
+  g_clear_pointer (&self->priv->geometry.data, g_bytes_unref);
   G_OBJECT_CLASS (gst_cl_filter_parent_class)->finalize (object);
 }
 
@@ -281,6 +294,7 @@ gst_cl_filter_class_init (GstCLFilterClass *klass)
   transform_class->stop = gst_cl_filter_stop;
   gst_cl_filter_init_negotiation (klass);
   gst_cl_filter_init_stream (klass);
+  gst_cl_filter_init_results (klass);
 
   g_object_class_install_property (object_class, PROP_DEVICE,
       g_param_spec_string ("device", "Device",
@@ -309,6 +323,7 @@ gst_cl_filter_init (GstCLFilter *self)
   self->priv->pusher = gst_cl_pusher_new (trans->srcpad);
   self->priv->held =
       g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
+  gst_base_transform_set_qos_enabled (trans, TRUE);
   self->priv->parent_chain = GST_PAD_CHAINFUNC (trans->sinkpad);
   gst_pad_set_chain_function (trans->sinkpad, gst_cl_filter_chain);
 }

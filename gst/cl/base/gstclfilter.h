@@ -4,6 +4,7 @@
 #include <gst/base/gstbasetransform.h>
 #include <gst/cl/memory/gstclframe.h>
 #include <gst/cl/fusion/gstclstep.h>
+#include <gst/cl/results/gstclgeometry.h>
 
 G_BEGIN_DECLS
 
@@ -67,6 +68,19 @@ typedef enum {
   GST_CL_CAPS_MEMORY_SYSTEM,
 } GstCLCapsMemory;
 
+/**
+ * GstCLDerives:
+ * @GST_CL_DERIVES_SIZE: the width and the height
+ * @GST_CL_DERIVES_FORMAT: the format, and the kind of stream
+ *
+ * What of video an element's `derive_output` may change. Caps queries leave
+ * those fields open, and pass the others through the element.
+ */
+typedef enum {
+  GST_CL_DERIVES_SIZE = 1 << 0,
+  GST_CL_DERIVES_FORMAT = 1 << 1,
+} GstCLDerives;
+
 #define GST_TYPE_CL_FILTER (gst_cl_filter_get_type ())
 #define GST_CL_FILTER(object) \
   G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CL_FILTER, GstCLFilter)
@@ -116,14 +130,17 @@ typedef struct {
  * @parent_class: the parent class
  * @settings_size: the size of the struct that holds the class's settings
  * @caps_memory: which caps feature the output prefers
+ * @derives: what of video @derive_output may change
  * @changes_format: whether the output may differ from what @derive_output
  *   gives; if not, caps that ask for something else are an error
  * @transform_formats: as #GstBaseTransformClass's `transform_caps`, without
- *   caps features, on any thread. By default the format stays.
+ *   caps features, on any thread. By default it follows @derives.
  * @fixate_format: picks the output among @candidates, which it takes, for the
- *   input @in. By default a tensor follows @derive_output.
+ *   input @in. By default it follows @derive_output.
  * @derive_output: changes @out, a copy of the input's description, into that
- *   of the preferred output. Optional.
+ *   of the preferred output, with gst_cl_frame_info_set_video() or
+ *   gst_cl_frame_info_init_tensor(). When a change of settings changes the
+ *   outcome, the output is negotiated again. Optional.
  * @configure: prepares for new caps: checks them and builds kernels. Optional.
  * @update: applies the settings, after @configure and before the first frame
  *   that follows a change. Optional.
@@ -131,9 +148,17 @@ typedef struct {
  *   caps and the settings, after each @update. The base class then runs it, in
  *   place or fused where it can, instead of calling the next two methods. It
  *   may leave @step empty when the operation is not point-wise. Optional.
+ * @describe_geometry: says where the picture of input number @input goes, so
+ *   that results and navigation events follow it; called after @update and for
+ *   each new frame. For `sink`, which is number 0, @geometry arrives scaling
+ *   the whole input to the whole output. For a side, or between a tensor and
+ *   another size, it arrives with an empty source. Optional.
  * @choose_output: what to give for @input. By default a new frame.
  * @process: launches the kernels for a frame on the element's queue. The base
  *   class submits them.
+ * @restart: forgets earlier frames, because the next does not follow them: a
+ *   flush, a new stream or a new segment has come. Called only while the
+ *   element is configured. Optional.
  * @reset: frees what @configure and @update made; called before each
  *   @configure and when the element stops. Optional.
  *
@@ -144,6 +169,7 @@ typedef struct {
 
   gsize settings_size;
   GstCLCapsMemory caps_memory;
+  GstCLDerives derives;
   gboolean changes_format;
 
   GstCaps *(*transform_formats) (
@@ -155,9 +181,12 @@ typedef struct {
   gboolean (*update) (GstCLFilter *filter, GError **error);
   gboolean (*describe_step) (
       GstCLFilter *filter, GstCLStep *step, GError **error);
+  void (*describe_geometry) (
+      GstCLFilter *filter, guint input, GstCLGeometry *geometry);
   GstCLOutput (*choose_output) (GstCLFilter *filter, GstBuffer *input);
   gboolean (*process) (GstCLFilter *filter, const GstCLFrame *in,
       const GstCLFrame *out, GError **error);
+  void (*restart) (GstCLFilter *filter);
   void (*reset) (GstCLFilter *filter);
 
   /*< private >*/
@@ -196,6 +225,18 @@ GST_CL_API void gst_cl_filter_class_add_pads (
  */
 GST_CL_API void gst_cl_filter_class_add_setting (
     GstCLFilterClass *klass, gsize offset, GParamSpec *pspec);
+
+/**
+ * gst_cl_register_enum: (skip)
+ * @name: the name of the new type
+ * @values: its values, which must be static and end with zeros
+ *
+ * For the one `class_init` that uses the type in a property.
+ *
+ * Returns: the type, marked as part of the plugin's interface
+ */
+GST_CL_API GType gst_cl_register_enum (
+    const gchar *name, const GEnumValue *values);
 
 /**
  * gst_cl_filter_propose_allocation:
@@ -265,6 +306,18 @@ typedef gboolean (*GstCLCompleteFunc) (
  */
 GST_CL_API void gst_cl_filter_complete_later (GstCLFilter *filter,
     GstCLCompleteFunc func, gpointer data, GDestroyNotify free_data);
+
+/**
+ * gst_cl_filter_post_results:
+ * @filter: an element, in its `process` or a #GstCLCompleteFunc
+ * @frame: the buffer that the results are about
+ * @results: (transfer full): the message's structure
+ *
+ * Adds the frame's `timestamp` and `running-time`, and posts an element
+ * message.
+ */
+GST_CL_API void gst_cl_filter_post_results (
+    GstCLFilter *filter, GstBuffer *frame, GstStructure *results);
 
 /**
  * gst_cl_filter_post_error:

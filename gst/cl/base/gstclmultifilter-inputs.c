@@ -2,8 +2,10 @@
 /* Configures the element for the frames that were picked, and imports them. */
 #include "gstclmultifilter-private.h"
 
-#include <gst/cl/gstclerror.h>
 #include "gstclfilter-private.h"
+
+#include <gst/cl/gstclerror.h>
+#include <gst/cl/results/gstclresults-private.h>
 
 #define PARENT gst_cl_multi_filter_base_class
 
@@ -181,6 +183,18 @@ gst_cl_multi_filter_get_side_buffer (GstCLMultiFilter *filter, guint index)
   return g_array_index (picks, GstCLPick, index - 1).frame.buffer;
 }
 
+static void
+move_results (GstCLMultiFilter *self, guint index, GstBuffer *output)
+{
+  GstCLGeometry geometry = gst_cl_filter_describe_geometry (
+      GST_CL_FILTER (self), index, &self->inputs[index]);
+  g_autoptr (GBytes) data = geometry.data;
+
+  if (geometry.source.w > 0)
+    gst_cl_results_move (
+        gst_cl_multi_filter_get_side_buffer (self, index), output, &geometry);
+}
+
 static gboolean
 process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
     GError **error)
@@ -192,6 +206,7 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
   for (guint i = 1; i < self->n_inputs; i++) {
     if (!import_side (self, i - 1, &frames[i], error))
       return FALSE;
+    move_results (self, i, out->buffer);
   }
   return GST_CL_MULTI_FILTER_GET_CLASS (self)->combine (
       self, frames, out, error);

@@ -17,6 +17,26 @@ typedef enum {
   GST_CL_EOS_END,
 } GstCLEosAction;
 
+/**
+ * GstCLSideConverter: (skip)
+ * @create: prepares to convert frames of @from into frames of @to, which differ
+ *   in colorimetry alone; returns %NULL with the error set if it cannot
+ * @run: launches the kernels for one frame
+ * @free: frees what @create made
+ *
+ * Brings a side's pictures into the colorimetry of `sink`.
+ */
+typedef struct {
+  gpointer (*create) (GstCLContext *context, const GstCLFrameInfo *from,
+      const GstCLFrameInfo *to, GError **error);
+  gboolean (*run) (gpointer converter, GstCLQueue *queue,
+      const GstCLFrame *from, const GstCLFrame *to, GError **error);
+  GDestroyNotify free;
+
+  /*< private >*/
+  gpointer _gst_reserved[GST_PADDING];
+} GstCLSideConverter;
+
 #define GST_TYPE_CL_MULTI_FILTER (gst_cl_multi_filter_get_type ())
 #define GST_CL_MULTI_FILTER(object) \
   G_TYPE_CHECK_INSTANCE_CAST ( \
@@ -60,6 +80,11 @@ typedef struct {
  * @min_sides: a frame with fewer side inputs is an error. With 0, a pad that is
  *   not linked is ignored.
  * @max_sides: the most request pads
+ * @sides_are_data: whether the sides are masks or maps. Otherwise they are
+ *   pictures, and one that has the format of `sink` must agree with it in
+ *   interlacing and colorimetry.
+ * @side_converter: (nullable): converts a side of another colorimetry, which is
+ *   an error without it
  * @check_side: says why input number @index, from 1, does not fit those before
  *   it. The base class adds the pad's name and the formats. Optional.
  * @combine: launches the kernels for @frames, one for each of the inputs
@@ -69,6 +94,8 @@ typedef struct {
 
   guint min_sides;
   guint max_sides;
+  gboolean sides_are_data;
+  const GstCLSideConverter *side_converter;
 
   gboolean (*check_side) (
       GstCLMultiFilter *filter, guint index, GError **error);

@@ -1,5 +1,6 @@
 cl_sources += files(
   'gstclfilter-negotiation.c',
+  'gstclfilter-results.c',
   'gstclfilter-stream.c',
   'gstclfilter.c',
   'gstclmultifilter-inputs.c',

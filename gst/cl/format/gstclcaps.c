@@ -25,21 +25,54 @@ gst_cl_caps_without_features (const GstCaps *caps)
 
   GstCaps *result = gst_caps_new_empty ();
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    result = gst_caps_merge_structure (
-        result, gst_structure_copy (gst_caps_get_structure (caps, i)));
+    GstStructure *fields =
+        gst_structure_copy (gst_caps_get_structure (caps, i));
+    GstCapsFeatures *features = gst_caps_get_features (caps, i);
+
+    if (!gst_caps_features_is_any (features) &&
+        gst_caps_features_contains (
+            features, GST_CAPS_FEATURE_FORMAT_INTERLACED))
+      gst_structure_set (
+          fields, "interlace-mode", G_TYPE_STRING, "alternate", NULL);
+    result = gst_caps_merge_structure (result, fields);
   }
+  return result;
+}
+
+/* Video with a field in each buffer is offered with the feature that marks it,
+ * and then without, as some sources send it. */
+GstCaps *
+gst_cl_caps_in_memory (const GstCaps *caps, gboolean opencl)
+{
+  const gchar *memory = opencl ? GST_CAPS_FEATURE_MEMORY_OPENCL : NULL;
+  g_autoptr (GstStructure) alternate = gst_structure_new (
+      "video/x-raw", "interlace-mode", G_TYPE_STRING, "alternate", NULL);
+  GstCaps *result = gst_caps_new_empty (), *others = gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstStructure *fields = gst_caps_get_structure (caps, i);
+    GstStructure *single = gst_structure_intersect (fields, alternate);
+
+    if (single) {
+      gst_caps_append_structure_full (
+          gst_structure_is_subset (fields, alternate) ? result : others, single,
+          gst_caps_features_new (
+              GST_CAPS_FEATURE_FORMAT_INTERLACED, memory, NULL));
+    }
+    gst_caps_append_structure_full (result, gst_structure_copy (fields),
+        opencl ? gst_caps_features_new (memory, NULL) : NULL);
+  }
+  gst_caps_append (result, others);
   return result;
 }
 
 GstCaps *
 gst_cl_caps_in_any_memory (const GstCaps *caps)
 {
-  GstCaps *result = gst_cl_caps_without_features (caps);
-  GstCaps *on_device = gst_caps_copy (result);
+  g_autoptr (GstCaps) formats = gst_cl_caps_without_features (caps);
+  GstCaps *result = gst_cl_caps_in_memory (formats, FALSE);
 
-  gst_caps_set_features_simple (
-      on_device, gst_caps_features_new (GST_CAPS_FEATURE_MEMORY_OPENCL, NULL));
-  gst_caps_append (result, on_device);
+  gst_caps_append (result, gst_cl_caps_in_memory (formats, TRUE));
   return result;
 }
 
@@ -112,6 +145,53 @@ gst_cl_caps_fixate_tensor (GstCaps *candidates, const GstCLFrameInfo *wanted)
     prefer (fields, "scale", gst_structure_get_value (model, "scale"));
     prefer (
         fields, "zero-point", gst_structure_get_value (model, "zero-point"));
+  }
+  return gst_caps_fixate (caps);
+}
+
+/* The first of @candidates that suits @wanted exactly, or else in its kind. */
+static GstCaps *
+choose_video (GstCaps *candidates, const GstCLFrameInfo *wanted)
+{
+  g_autoptr (GstCaps) exact = gst_caps_new_simple (
+      wanted->kind == GST_CL_BAYER ? "video/x-bayer" : "video/x-raw", "width",
+      G_TYPE_INT, wanted->video.width, "height", G_TYPE_INT,
+      wanted->video.height, "format", G_TYPE_STRING, wanted->format, NULL);
+  g_autoptr (GstCaps) kind = gst_caps_new_empty_simple (
+      gst_structure_get_name (gst_caps_get_structure (exact, 0)));
+  GstCaps *ordered =
+      gst_caps_intersect_full (candidates, exact, GST_CAPS_INTERSECT_FIRST);
+
+  gst_caps_append (ordered,
+      gst_caps_intersect_full (candidates, kind, GST_CAPS_INTERSECT_FIRST));
+  gst_caps_append (ordered, candidates);
+  return gst_caps_make_writable (gst_caps_truncate (ordered));
+}
+
+GstCaps *
+gst_cl_caps_fixate_video (GstCaps *candidates, const GstCLFrameInfo *wanted)
+{
+  GstCaps *caps = choose_video (candidates, wanted);
+  GstStructure *fields = gst_caps_get_structure (caps, 0);
+
+  if (gst_cl_is_tensor_structure (fields))
+    return gst_caps_fixate (caps);
+  gst_structure_fixate_field_string (fields, "format", wanted->format);
+  gst_structure_fixate_field_nearest_int (fields, "width", wanted->video.width);
+  gst_structure_fixate_field_nearest_int (
+      fields, "height", wanted->video.height);
+
+  /* The defaults of these two depend on the height, so they are written out. */
+  if (wanted->is_yuv &&
+      g_strcmp0 (gst_structure_get_string (fields, "format"), wanted->format) ==
+          0) {
+    g_autoptr (GstCaps) model = gst_video_info_to_caps (&wanted->video);
+    const GstStructure *colour = gst_caps_get_structure (model, 0);
+
+    prefer (
+        fields, "colorimetry", gst_structure_get_value (colour, "colorimetry"));
+    prefer (
+        fields, "chroma-site", gst_structure_get_value (colour, "chroma-site"));
   }
   return gst_caps_fixate (caps);
 }

@@ -17,6 +17,14 @@ GstCaps *gst_cl_tensor_template (void);
 
 gboolean gst_cl_is_tensor_structure (const GstStructure *fields);
 
+/* Takes @candidates, and returns fixed caps that follow the video or Bayer
+ * @wanted in every field that downstream leaves open. */
+GstCaps *gst_cl_caps_fixate_video (
+    GstCaps *candidates, const GstCLFrameInfo *wanted);
+
+/* Returns @caps with the features for system memory, or for OpenCL's. */
+GstCaps *gst_cl_caps_in_memory (const GstCaps *caps, gboolean opencl);
+
 /* Fails if @size is past GST_CL_MAX_FRAME_SIZE. */
 gboolean gst_cl_check_frame_size (
     const GstCLFrameInfo *info, gdouble size, GError **error);

@@ -190,6 +190,22 @@ GST_CL_API gboolean gst_cl_frame_info_init_tensor (GstCLFrameInfo *info,
     GError **error);
 
 /**
+ * gst_cl_frame_info_set_video:
+ * @info: a description of any kind, which becomes one of raw video
+ * @format: the video format
+ * @width: pixels across
+ * @height: pixels down; those of a field, if each buffer is one
+ * @error: why there can be no such video
+ *
+ * Video keeps its rate, aspect ratio and interlacing, and also its colorimetry
+ * while it stays YUV, RGB or grey.
+ *
+ * Returns: whether the elements take such frames; if not, @info is unchanged
+ */
+GST_CL_API gboolean gst_cl_frame_info_set_video (GstCLFrameInfo *info,
+    GstVideoFormat format, guint width, guint height, GError **error);
+
+/**
  * gst_cl_frame_info_has_same_sites:
  * @a: a description
  * @b: another

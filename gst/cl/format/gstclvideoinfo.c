@@ -170,6 +170,48 @@ gst_cl_video_parse (GstCLFrameInfo *info, const GstCaps *caps, GError **error)
   return describe_size (info, error);
 }
 
+gboolean
+gst_cl_frame_info_set_video (GstCLFrameInfo *info, GstVideoFormat format,
+    guint width, guint height, GError **error)
+{
+  const guint families = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB |
+      GST_VIDEO_FORMAT_FLAG_GRAY;
+  const GstVideoInfo *old = &info->video;
+  GstCLFrameInfo new = { GST_CL_VIDEO };
+  guint64 rows = height;
+
+  /* Caps count the rows of both fields, which may be an odd number. */
+  if (old->interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE)
+    rows = height == info->height ? (guint) old->height : 2 * rows;
+
+  if (width > G_MAXINT || rows > G_MAXINT ||
+      !gst_video_info_set_interlaced_format (
+          &new.video, format, old->interlace_mode, width, rows) ||
+      !describe_format (&new, new.video.finfo)) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "Video of %s %ux%u has a format that is not supported, or is too large "
+        "(the limit is %d bytes).",
+        gst_video_format_to_string (format), width, height,
+        GST_CL_MAX_FRAME_SIZE);
+  }
+  if (info->kind == GST_CL_VIDEO) {
+    new.video.flags = old->flags;
+    new.video.par_n = old->par_n;
+    new.video.par_d = old->par_d;
+    new.video.fps_n = old->fps_n;
+    new.video.fps_d = old->fps_d;
+    new.video.ABI = old->ABI;
+    if (((old->finfo->flags ^ new.video.finfo->flags) & families) == 0) {
+      new.video.colorimetry = old->colorimetry;
+      new.video.chroma_site = old->chroma_site;
+    }
+  }
+  if (!describe_size (&new, error))
+    return FALSE;
+  *info = new;
+  return TRUE;
+}
+
 static GstStructure *
 any_size (const gchar *media_type)
 {

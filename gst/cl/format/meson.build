@@ -1,6 +1,7 @@
 cl_sources += files(
   'gstclcaps.c',
   'gstclframeinfo.c',
+  'gstclnumbers.c',
   'gstclsample.c',
   'gstcltensorinfo.c',
   'gstclvideoinfo.c',
@@ -9,5 +10,6 @@ cl_sources += files(
 cl_room_headers = files(
   'gstclcaps.h',
   'gstclframeinfo.h',
+  'gstclnumbers.h',
   'gstclsample.h',
 )

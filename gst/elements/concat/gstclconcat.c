@@ -62,63 +62,6 @@ derive_output (GstCLFilter *filter, GstCLFrameInfo *out)
       self->parent.inputs, self->parent.n_inputs, self->axis, out, NULL);
 }
 
-static GstCaps *
-transform_formats (
-    GstCLFilter *filter, GstPadDirection direction, GstCaps *caps)
-{
-  GstCaps *result = GST_CL_FILTER_CLASS (gst_cl_concat_parent_class)
-                        ->transform_formats (filter, direction, caps);
-
-  for (guint i = 0; i < gst_caps_get_size (result); i++) {
-    GstStructure *fields = gst_caps_get_structure (result, i);
-
-    if (g_str_has_prefix (gst_structure_get_name (fields), "video/")) {
-      gst_structure_set (fields, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT,
-          "height", GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
-    }
-  }
-  return result;
-}
-
-/* These defaults depend on the height, so the input's are written out. */
-static void
-keep_colour (GstStructure *fields, const GstVideoInfo *video)
-{
-  g_autoptr (GstCaps) caps = gst_video_info_to_caps (video);
-  static const gchar *const names[] = { "colorimetry", "chroma-site" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
-    const gchar *value =
-        gst_structure_get_string (gst_caps_get_structure (caps, 0), names[i]);
-
-    if (value && !gst_structure_get_string (fields, names[i]))
-      gst_structure_set (fields, names[i], G_TYPE_STRING, value, NULL);
-  }
-}
-
-static GstCaps *
-fixate_format (
-    GstCLFilter *filter, const GstCLFrameInfo *in, GstCaps *candidates)
-{
-  if (in->kind != GST_CL_TENSOR) {
-    GstCLFrameInfo out = *in;
-
-    derive_output (filter, &out);
-    candidates = gst_caps_make_writable (candidates);
-    for (guint i = 0; i < gst_caps_get_size (candidates); i++) {
-      GstStructure *fields = gst_caps_get_structure (candidates, i);
-
-      gst_structure_fixate_field_nearest_int (fields, "width", out.video.width);
-      gst_structure_fixate_field_nearest_int (
-          fields, "height", out.video.height);
-      if (in->is_yuv)
-        keep_colour (fields, &in->video);
-    }
-  }
-  return GST_CL_FILTER_CLASS (gst_cl_concat_parent_class)
-      ->fixate_format (filter, in, candidates);
-}
-
 static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
@@ -129,40 +72,21 @@ configure (GstCLFilter *filter, GError **error)
   return self->op != NULL;
 }
 
-/* The first picture keeps its place and scale, so its regions stay true. Other
- * metas that depend on the size describe a whole frame. */
-static gboolean
-transform_meta (
-    GstBaseTransform *trans, GstBuffer *output, GstMeta *meta, GstBuffer *input)
-{
-  GType api = meta->info->api;
-
-  if (gst_meta_api_type_has_tag (
-          api, g_quark_from_static_string (GST_META_TAG_VIDEO_SIZE_STR)))
-    return api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_concat_parent_class)
-      ->transform_meta (trans, output, meta, input);
-}
-
+/* Each picture keeps its size. Along a tensor's channels or batch they all lie
+ * in one place. */
 static void
-move_regions (GstBuffer *from, GstBuffer *to, guint right, guint down)
+describe_geometry (GstCLFilter *filter, guint input, GstCLGeometry *geometry)
 {
-  gpointer state = NULL;
-  GstMeta *meta;
+  GstCLConcat *self = GST_CL_CONCAT (filter);
+  const GstCLFrameInfo *inputs = self->parent.inputs;
 
-  while ((meta = gst_buffer_iterate_meta_filtered (
-              from, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
-    GstVideoRegionOfInterestMeta *region = (gpointer) meta;
-    GstVideoRegionOfInterestMeta *moved =
-        gst_buffer_add_video_region_of_interest_meta_id (to, region->roi_type,
-            region->x + right, region->y + down, region->w, region->h);
-
-    moved->id = region->id;
-    moved->parent_id = region->parent_id;
-    for (GList *param = region->params; param; param = param->next) {
-      gst_video_region_of_interest_meta_add_param (
-          moved, gst_structure_copy (param->data));
-    }
+  geometry->target = geometry->source = (GstVideoRectangle){ 0, 0,
+    (gint) inputs[input].width, (gint) inputs[input].height };
+  for (guint i = 0; i < input; i++) {
+    if (self->axis == GST_CL_AXIS_WIDTH)
+      geometry->target.x += (gint) inputs[i].width;
+    else if (self->axis == GST_CL_AXIS_HEIGHT)
+      geometry->target.y += (gint) inputs[i].height;
   }
 }
 
@@ -170,19 +94,8 @@ static gboolean
 combine (GstCLMultiFilter *multi, const GstCLFrame *frames,
     const GstCLFrame *out, GError **error)
 {
-  GstCLConcat *self = GST_CL_CONCAT (multi);
-  guint right = 0, down = 0;
-
-  for (guint i = 1; i < multi->n_inputs && out->info->kind != GST_CL_TENSOR;
-       i++) {
-    if (self->axis == GST_CL_AXIS_WIDTH)
-      right += multi->inputs[i - 1].width;
-    else
-      down += multi->inputs[i - 1].height;
-    move_regions (gst_cl_multi_filter_get_side_buffer (multi, i), out->buffer,
-        right, down);
-  }
-  return gst_cl_concat_run (self->op, multi->parent.queue, frames, out, error);
+  return gst_cl_concat_run (
+      GST_CL_CONCAT (multi)->op, multi->parent.queue, frames, out, error);
 }
 
 static void
@@ -205,12 +118,11 @@ gst_cl_concat_class_init (GstCLConcatClass *klass)
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->changes_format = TRUE;
-  filter_class->transform_formats = transform_formats;
-  filter_class->fixate_format = fixate_format;
+  filter_class->derives = GST_CL_DERIVES_SIZE;
   filter_class->derive_output = derive_output;
   filter_class->configure = configure;
+  filter_class->describe_geometry = describe_geometry;
   filter_class->reset = reset;
-  GST_BASE_TRANSFORM_CLASS (klass)->transform_meta = transform_meta;
 
   filter_class->settings_size = sizeof (Settings);
   gst_cl_filter_class_add_setting (filter_class,

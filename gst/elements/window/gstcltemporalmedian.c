@@ -4,7 +4,8 @@
  *
  * Replaces each sample by the median, or another percentile, of its values in
  * this frame and those before it. It adds no latency: the first frames use the
- * history that there is. That restarts at a flush and at new caps.
+ * history that there is. That restarts at a flush, a new stream or segment, and
+ * new caps.
  *
  * ```
  * gst-launch-1.0 videotestsrc num-buffers=10 pattern=ball ! \
@@ -68,15 +69,10 @@ reset (GstCLFilter *filter)
       &GST_CL_TEMPORAL_MEDIAN (filter)->op, gst_cl_temporal_op_free);
 }
 
-static gboolean
-sink_event (GstBaseTransform *trans, GstEvent *event)
+static void
+restart (GstCLFilter *filter)
 {
-  GstCLTemporalMedian *self = GST_CL_TEMPORAL_MEDIAN (trans);
-
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->op)
-    gst_cl_temporal_op_restart (self->op);
-  return GST_BASE_TRANSFORM_CLASS (gst_cl_temporal_median_parent_class)
-      ->sink_event (trans, event);
+  gst_cl_temporal_op_restart (GST_CL_TEMPORAL_MEDIAN (filter)->op);
 }
 
 static void
@@ -87,11 +83,11 @@ gst_cl_temporal_median_class_init (GstCLTemporalMedianClass *klass)
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
       "OpenCL temporal median filter", "Filter/Effect/Video",
       "Exact median or percentile over the latest frames", GST_CL_AUTHOR);
-  GST_BASE_TRANSFORM_CLASS (klass)->sink_event = sink_event;
   gst_cl_filter_class_add_pads (filter_class, GST_CL_ANY_KIND, GST_CL_ANY_KIND);
   filter_class->configure = configure;
   filter_class->update = update;
   filter_class->process = process;
+  filter_class->restart = restart;
   filter_class->reset = reset;
 
   filter_class->settings_size = sizeof (Settings);

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Results as metas of GStreamer's analytics library. */
+#include "gstclresults-private.h"
+
+#include <gst/analytics/analytics.h>
+
+#include <math.h>
+
+static GstAnalyticsRelationMeta *
+ensure_meta (GstBuffer *buffer)
+{
+  GstAnalyticsRelationMeta *meta =
+      gst_buffer_get_analytics_relation_meta (buffer);
+
+  return meta ? meta : gst_buffer_add_analytics_relation_meta (buffer);
+}
+
+void
+gst_cl_analytics_add_results (
+    GstBuffer *buffer, const GstCLResult *results, guint count)
+{
+  GstAnalyticsRelationMeta *meta = ensure_meta (buffer);
+  g_autofree GQuark *labels = g_new (GQuark, count);
+  g_autofree gfloat *scores = g_new (gfloat, count);
+  GstAnalyticsMtd added;
+  guint n_classes = 0;
+
+  for (guint i = 0; i < count; i++) {
+    GQuark label = g_quark_from_string (results[i].label);
+    GstVideoRectangle box = results[i].box;
+
+    if (results[i].kind == GST_CL_RESULT_DETECTION) {
+      gst_analytics_relation_meta_add_od_mtd (meta, label, box.x, box.y, box.w,
+          box.h, (gfloat) results[i].score, &added);
+    } else {
+      labels[n_classes] = label;
+      scores[n_classes++] = (gfloat) results[i].score;
+    }
+  }
+  if (n_classes > 0) {
+    gst_analytics_relation_meta_add_cls_mtd (
+        meta, n_classes, scores, labels, &added);
+  }
+}
+
+void
+gst_cl_analytics_add_class_map (
+    GstBuffer *buffer, const GstCLClassMap *map, guint width, guint height)
+{
+#if GST_CHECK_VERSION(1, 26, 0)
+  GstBuffer *mask = gst_buffer_new_wrapped_bytes (map->classes);
+  gsize offsets[GST_VIDEO_MAX_PLANES] = { 0 };
+  gint strides[GST_VIDEO_MAX_PLANES] = { map->width };
+  guint class_ids[G_MAXUINT8 + 1];
+  gsize n_classes =
+      MIN (g_bytes_get_size (map->colors) / sizeof (guint32), G_MAXUINT8 + 1);
+  gint left = (gint) lround (map->left * width);
+  gint top = (gint) lround (map->top * height);
+  GstAnalyticsSegmentationMtd added;
+
+  for (guint i = 0; i < n_classes; i++)
+    class_ids[i] = i;
+  gst_buffer_add_video_meta_full (mask, GST_VIDEO_FRAME_FLAG_NONE,
+      GST_VIDEO_FORMAT_GRAY8, map->width, map->height, 1, offsets, strides);
+  gst_analytics_relation_meta_add_segmentation_mtd (ensure_meta (buffer), mask,
+      GST_SEGMENTATION_TYPE_SEMANTIC, n_classes, class_ids, left, top,
+      lround (map->right * width) - left, lround (map->bottom * height) - top,
+      &added);
+#endif
+}
+
+gboolean
+gst_cl_meta_is_analytics (const GstMeta *meta)
+{
+  return meta->info->api == GST_ANALYTICS_RELATION_META_API_TYPE;
+}
+
+static gboolean
+move_object (GstAnalyticsMtd *object, GstAnalyticsRelationMeta *to,
+    const GstCLGeometry *geometry, GstAnalyticsMtd *moved)
+{
+  GstVideoRectangle box;
+  gfloat score;
+
+  return gst_analytics_od_mtd_get_location (
+             object, &box.x, &box.y, &box.w, &box.h, &score) &&
+      gst_cl_geometry_move_box (geometry, &box) &&
+      gst_analytics_relation_meta_add_od_mtd (to,
+          gst_analytics_od_mtd_get_obj_type (object), box.x, box.y, box.w,
+          box.h, score, moved);
+}
+
+static gboolean
+copy_classes (GstAnalyticsMtd *classes, GstAnalyticsRelationMeta *to,
+    GstAnalyticsMtd *copy)
+{
+  gsize count = gst_analytics_cls_mtd_get_length (classes);
+  g_autofree GQuark *labels = g_new (GQuark, count);
+  g_autofree gfloat *scores = g_new (gfloat, count);
+
+  for (gsize i = 0; i < count; i++) {
+    labels[i] = gst_analytics_cls_mtd_get_quark (classes, i);
+    scores[i] = gst_analytics_cls_mtd_get_level (classes, i);
+  }
+  return count > 0 &&
+      gst_analytics_relation_meta_add_cls_mtd (to, count, scores, labels, copy);
+}
+
+static gboolean
+copy_track (
+    GstAnalyticsMtd *track, GstAnalyticsRelationMeta *to, GstAnalyticsMtd *copy)
+{
+  GstClockTime first_seen, last_seen;
+  gboolean lost;
+  guint64 id;
+
+  return gst_analytics_tracking_mtd_get_info (
+             track, &id, &first_seen, &last_seen, &lost) &&
+      gst_analytics_relation_meta_add_tracking_mtd (to, id, first_seen, copy) &&
+      gst_analytics_tracking_mtd_update_last_seen (copy, last_seen) &&
+      (!lost || gst_analytics_tracking_mtd_set_lost (copy));
+}
+
+/* Objects, classes and tracks carry over, with their relations. Masks come back
+ * with their class maps. */
+void
+gst_cl_analytics_move (
+    GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
+{
+  GstAnalyticsRelationMeta *from = (gpointer) meta, *to = ensure_meta (output);
+  g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (guint[2]));
+  GstAnalyticsMtd old, moved;
+  gpointer state = NULL;
+
+  while (gst_analytics_relation_meta_iterate (
+      from, &state, GST_ANALYTICS_MTD_TYPE_ANY, &old)) {
+    GstAnalyticsMtdType type = gst_analytics_mtd_get_mtd_type (&old);
+
+    if ((type == gst_analytics_od_mtd_get_mtd_type () &&
+            move_object (&old, to, geometry, &moved)) ||
+        (type == gst_analytics_cls_mtd_get_mtd_type () &&
+            copy_classes (&old, to, &moved)) ||
+        (type == gst_analytics_tracking_mtd_get_mtd_type () &&
+            copy_track (&old, to, &moved)))
+      g_array_append_vals (ids, (guint[]){ old.id, moved.id }, 1);
+  }
+
+  const guint (*pairs)[2] = (gpointer) ids->data;
+  for (guint a = 0; a < ids->len; a++) {
+    for (guint b = 0; b < ids->len; b++) {
+      GstAnalyticsRelTypes relation = gst_analytics_relation_meta_get_relation (
+          from, pairs[a][0], pairs[b][0]);
+
+      if (relation != GST_ANALYTICS_REL_TYPE_NONE) {
+        gst_analytics_relation_meta_set_relation (
+            to, relation, pairs[a][1], pairs[b][1]);
+      }
+    }
+  }
+}
