@@ -12,14 +12,7 @@
 void
 gst_cl_results_register_meta (void)
 {
-  static const gchar *tags[] = { GST_META_TAG_VIDEO_STR,
-    GST_META_TAG_VIDEO_ORIENTATION_STR, GST_META_TAG_VIDEO_SIZE_STR, NULL };
-  static gsize registered;
-
-  if (g_once_init_enter (&registered)) {
-    gst_meta_register_custom (GST_CL_CLASS_MAP_META, tags, NULL, NULL, NULL);
-    g_once_init_leave (&registered, TRUE);
-  }
+  /* GstCLFilter registers it. */
 }
 
 static const GstTidlResult *
