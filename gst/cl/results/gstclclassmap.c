@@ -24,6 +24,21 @@ attach (GstBuffer *buffer, const GstCLClassMap *map)
       map->bottom, NULL);
 }
 
+static void
+copy (GstMeta *meta, GstBuffer *output)
+{
+  const GstStructure *from =
+      gst_custom_meta_get_structure ((GstCustomMeta *) meta);
+  GstStructure *to = gst_custom_meta_get_structure (
+      gst_buffer_add_custom_meta (output, CLASS_MAP_META));
+
+  for (gint i = 0; i < gst_structure_n_fields (from); i++) {
+    const gchar *name = gst_structure_nth_field_name (from, i);
+
+    gst_structure_set_value (to, name, gst_structure_get_value (from, name));
+  }
+}
+
 void
 gst_cl_buffer_add_class_map (
     GstBuffer *buffer, const GstCLClassMap *map, guint width, guint height)
@@ -184,7 +199,7 @@ gst_cl_class_map_move (
 
   /* An unsound map goes on as it is, for its reader to report. */
   if (!gst_cl_class_map_from_meta (&map, meta, NULL)) {
-    attach (output, &map);
+    copy (meta, output);
     return;
   }
 
@@ -222,13 +237,10 @@ static gboolean
 transform (GstBuffer *output, GstCustomMeta *meta, GstBuffer *input,
     GQuark type, gpointer data, gpointer unused)
 {
-  GstCLClassMap map;
-
   if (!GST_META_TRANSFORM_IS_COPY (type) &&
       !GST_VIDEO_META_TRANSFORM_IS_SCALE (type))
     return FALSE;
-  gst_cl_class_map_from_meta (&map, &meta->meta, NULL);
-  attach (output, &map);
+  copy (&meta->meta, output);
   return TRUE;
 }
 
