@@ -15,13 +15,16 @@ static void
 attach (GstBuffer *buffer, const GstCLClassMap *map)
 {
   gst_cl_results_register_metas ();
-  gst_structure_set (gst_custom_meta_get_structure (
-                         gst_buffer_add_custom_meta (buffer, CLASS_MAP_META)),
-      "classes", G_TYPE_BYTES, map->classes, "colors", G_TYPE_BYTES,
-      map->colors, "width", G_TYPE_INT, map->width, "height", G_TYPE_INT,
-      map->height, "left", G_TYPE_DOUBLE, map->left, "top", G_TYPE_DOUBLE,
-      map->top, "right", G_TYPE_DOUBLE, map->right, "bottom", G_TYPE_DOUBLE,
-      map->bottom, NULL);
+
+  GstStructure *fields = gst_custom_meta_get_structure (
+      gst_buffer_add_custom_meta (buffer, CLASS_MAP_META));
+  gst_structure_set (fields, "classes", G_TYPE_BYTES, map->classes, "colors",
+      G_TYPE_BYTES, map->colors, "width", G_TYPE_INT, map->width, "height",
+      G_TYPE_INT, map->height, "left", G_TYPE_DOUBLE, map->left, "top",
+      G_TYPE_DOUBLE, map->top, "right", G_TYPE_DOUBLE, map->right, "bottom",
+      G_TYPE_DOUBLE, map->bottom, NULL);
+  if (map->labels)
+    gst_structure_set (fields, "labels", G_TYPE_STRV, map->labels, NULL);
 }
 
 static void
@@ -56,14 +59,13 @@ gst_cl_meta_is_class_map (const GstMeta *meta)
       gst_custom_meta_has_name ((GstCustomMeta *) meta, CLASS_MAP_META);
 }
 
-static GBytes *
-peek_bytes (const GstStructure *fields, const gchar *name)
+static gpointer
+peek (const GstStructure *fields, const gchar *name, GType type)
 {
   const GValue *value = gst_structure_get_value (fields, name);
 
-  return value && G_VALUE_HOLDS (value, G_TYPE_BYTES)
-      ? g_value_get_boxed (value)
-      : NULL;
+  return value && G_VALUE_HOLDS (value, type) ? g_value_get_boxed (value)
+                                              : NULL;
 }
 
 gboolean
@@ -74,8 +76,9 @@ gst_cl_class_map_from_meta (GstCLClassMap *map, GstMeta *meta, GError **error)
 
   const GstStructure *fields =
       gst_custom_meta_get_structure ((GstCustomMeta *) meta);
-  *map = (GstCLClassMap){ peek_bytes (fields, "classes"),
-    peek_bytes (fields, "colors") };
+  *map = (GstCLClassMap){ peek (fields, "classes", G_TYPE_BYTES),
+    peek (fields, "colors", G_TYPE_BYTES),
+    .labels = peek (fields, "labels", G_TYPE_STRV) };
   if (map->classes && map->colors &&
       gst_structure_get (fields, "width", G_TYPE_INT, &map->width, "height",
           G_TYPE_INT, &map->height, "left", G_TYPE_DOUBLE, &map->left, "top",
@@ -211,7 +214,8 @@ gst_cl_class_map_move (
 
   GstCLClassMap moved = { map.classes, map.colors, map.width, map.height,
     to.left / geometry->out_width, to.top / geometry->out_height,
-    to.right / geometry->out_width, to.bottom / geometry->out_height };
+    to.right / geometry->out_width, to.bottom / geometry->out_height,
+    map.labels };
   guint8 *classes;
   if (geometry->to_input) {
     moved.width =

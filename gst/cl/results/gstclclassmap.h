@@ -15,6 +15,7 @@ G_BEGIN_DECLS
  * @top: where it starts, as a fraction of the frame's height
  * @right: where it ends, as a fraction of the frame's width
  * @bottom: where it ends, as a fraction of the frame's height
+ * @labels: (array zero-terminated=1) (nullable): the names of the first classes
  *
  * The fields of the custom meta `GstCLClassMapMeta`. It owns nothing. A frame
  * that was joined from several may have several maps.
@@ -28,6 +29,7 @@ typedef struct {
   gdouble top;
   gdouble right;
   gdouble bottom;
+  const gchar *const *labels;
 
   /*< private >*/
   gpointer _gst_reserved[GST_PADDING];
