@@ -23,6 +23,22 @@ read_vector (const Windows *windows, int channel, int offset, int y)
   int inside = offset < 0 ? max (x, 0)
       : offset > 0        ? min (x, windows->row_samples - LANES)
                           : x;
+#endif
+#if ALIGNED && NVIDIA_CAPABILITY && input_SIZE == 1 && !input_SIGNED
+  uint word = *(__global const uint *) (row + (uint) inside), bits[LANES];
+
+  /* One instruction picks a byte, border or not, and makes it 2^23 + byte. */
+  UNROLL
+  for (int i = 0; i < LANES; i++) {
+    int byte =
+        x == inside ? i : i % SPACING + (offset < 0 ? 0 : LANES - SPACING);
+
+    __asm__("prmt.b32 %0, %1, 0x4b000000, %2;"
+            : "=r"(bits[i])
+            : "r"(word), "r"(0x7440 + byte));
+  }
+  return as_float4 ((uint4) (bits[0], bits[1], bits[2], bits[3])) - 0x1p23f;
+#elif ALIGNED
   Lanes lanes =
       to_lanes (input_load_aligned (row + (uint) inside * input_SIZE));
 
@@ -114,6 +130,18 @@ read_other (const Windows *windows, Grid grid, int channel, int y)
 #endif
 }
 
+/* A GPU would take a vector of bytes apart to choose between them. */
+INLINE sample_vector
+choose (sample_mask filtered, sample_vector result, sample_vector other)
+{
+#if sample_SIZE * LANES == 4
+  return REINTERPRET (sample_TYPE, LANES,
+      bitselect (as_uint (other), as_uint (result), as_uint (filtered)));
+#else
+  return filtered ? result : other;
+#endif
+}
+
 __kernel void
 window_filter (FILTER_ARGUMENTS)
 {
@@ -145,7 +173,8 @@ window_filter (FILTER_ARGUMENTS)
       if (i > 0 && windows.y + i >= picture.height)
         continue;
       if (COPIES)
-        result = filtered ? result : read_other (&windows, pass.grid, c, i);
+        result =
+            choose (filtered, result, read_other (&windows, pass.grid, c, i));
       if (ALIGNED)
         sample_store_aligned (to + (uint) windows.x * sample_SIZE, result);
       else

@@ -72,6 +72,18 @@ from_lanes (Lanes lanes)
 {
 #if FIXED_POINT
   return CONVERT (uchar, LANES, lanes >> 8);
+#elif NVIDIA_CAPABILITY >= 75 && sample_SIZE == 1 && !sample_SIGNED && \
+    LANES == 4
+  int4 whole = convert_int4_sat_rte (lanes);
+  uint high, word;
+
+  __asm__("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;"
+          : "=r"(high)
+          : "r"(whole.w), "r"(whole.z));
+  __asm__("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+          : "=r"(word)
+          : "r"(whole.y), "r"(whole.x), "r"(high));
+  return as_uchar4 (word);
 #else
   return sample_from_real (lanes, 0);
 #endif

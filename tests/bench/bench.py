@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import cases
+import filters
 import front_end
 import numpy as np
 import scaling
@@ -26,7 +27,7 @@ from timing import (
 
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
-GROUPS = {**cases.GROUPS, "front-end": front_end.cases}
+GROUPS = {**cases.GROUPS, "filters": filters.cases, "front-end": front_end.cases}
 NAMES = [*GROUPS, "demosaic-quality", "scaling"]
 
 

@@ -160,3 +160,49 @@ def subtract() -> Peer:
         return _time([frame.pixels for frame in (*inputs, inputs[0])], launch)
 
     return Peer("NPP", run, None)
+
+
+def _bordered(stem: str, weights: Array | None, *args: Any) -> Peer:
+    """A filter that replicates the border. In `args`, None stands for `weights`.
+    NPP truncates or flips where we do not, so its result is not compared."""
+
+    def run(inputs: Sequence[Frame]) -> Result:
+        name, stride, size = _layout(inputs[0])
+        is_float = name.startswith("32f")
+        function = f"{stem.removesuffix('32f') if is_float else stem}_{name}_Ctx"
+        table = _upload(np.zeros(1) if weights is None else weights)
+        own = [table if arg is None else arg for arg in args]
+
+        def launch(source: Any, target: Any) -> None:
+            planes = (source, stride, size, Pair(0, 0), target, stride, size)
+            _call("nppif", function, *planes, *own, BORDER_REPLICATE, _context())
+
+        try:
+            return _time([inputs[0].pixels] * 2, launch)
+        finally:
+            _call("cudart", "cudaFree", table)
+
+    return Peer("NPP", run, None)
+
+
+def gaussian(radius: int) -> Peer:
+    distances = np.arange(-radius, radius + 1) / (0.3 * (radius - 1) + 0.8)
+    weights = np.exp(-(distances**2) / 2).astype(np.float32)
+    stem = "nppiFilterGaussAdvancedBorder"
+    return _bordered(stem, weights / weights.sum(), weights.size, None)
+
+
+def box(radius: int) -> Peer:
+    window = Pair(2 * radius + 1, 2 * radius + 1)
+    return _bordered("nppiFilterBoxBorder", None, window, Pair(radius, radius))
+
+
+def bilateral(radius: int, sigma_color: float, sigma: float) -> Peer:
+    squares = (ctypes.c_float(sigma_color**2), ctypes.c_float(sigma**2))
+    return _bordered("nppiFilterBilateralGaussBorder", None, radius, 1, *squares)
+
+
+def matrix(weights: Array) -> Peer:
+    rows, columns = weights.shape
+    size, centre = Pair(columns, rows), Pair(columns // 2, rows // 2)
+    return _bordered("nppiFilterBorder32f", weights, None, size, centre)

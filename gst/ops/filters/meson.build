@@ -1,6 +1,7 @@
 ops_sources += files(
   'gstclblurop.c',
   'gstclbox.c',
+  'gstclconvolveop.c',
   'gstcllinear.c',
 )
 

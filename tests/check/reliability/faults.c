@@ -64,6 +64,8 @@ static const Scene scenes[] = {
       .is_long = TRUE },
   { YUV TIDL "! cloverlay " OUT, .make_model = tidl_model_new_detector,
       .is_long = TRUE },
+  { GREY "! clconvolve ! clblur method=box radius=3 " OUT },
+  { GREY "! clblur radius=4 " OUT, .force = "gpu-schedule", .is_long = TRUE },
   { GREY "! clmedian radius=9 " OUT, .is_long = TRUE },
   { GREY "! clmedian radius=40 percentile=0 " OUT, .is_long = TRUE },
   { "seededsrc formats=\"GRAY16_LE 24x6\" ! clmedian radius=9 " OUT,

@@ -3,6 +3,7 @@
 
 #include <reference/combine.h>
 #include <reference/convert.h>
+#include <reference/filters.h>
 #include <reference/median.h>
 #include <support/sweep.h>
 
@@ -83,6 +84,22 @@ median_by_radius (const StageInput *input)
 
   return apply (
       input->in, ref_median, &(RefMedian){ radii[input->variant], 50 });
+}
+
+static RefFrame *
+box_blur (const StageInput *input)
+{
+  return apply (
+      input->in, ref_blur, &(RefBlur){ REF_BOX, input->variant ? 0 : 3 });
+}
+
+static RefFrame *
+sharpen (const StageInput *input)
+{
+  static const gdouble weights[] = { 0, -1, 0, -1, 5, -1, 0, -1, 0 };
+
+  return apply (input->in, ref_convolve,
+      &(RefConvolve){ 3, 3, weights, 1, 7 * input->variant });
 }
 
 static RefFrame *
@@ -207,6 +224,9 @@ static const StageKind kinds[] = {
   { "clactivation name=it function=linear", add, STAGE_LONG, "b",
       { "0", "7" } },
   { "clkernel name=it expression=x+p0", add, STAGE_LONG, "p0", { "0", "7" } },
+  { "clblur name=it method=box radius=3", box_blur, STAGE_LONG, "radius",
+      { "3", "0" } },
+  { "clconvolve name=it", sharpen, STAGE_LONG, "offset", { "0", "7" } },
   { "clmedian name=it", median_by_rank, STAGE_LONG, "percentile",
       { "50", "25" } },
   { "clmedian name=it", median_by_radius, 0, "radius", { "1", "0", "2" } },
