@@ -99,8 +99,10 @@ probe (GstDeviceProvider *provider)
   const GstCLDeviceInfo *info;
   GList *devices = NULL;
 
-  for (guint i = 0; (info = gst_cl_device_info_get (i)); i++)
-    devices = g_list_append (devices, device_new (info));
+  for (guint i = 0; (info = gst_cl_device_info_get (i)); i++) {
+    if (!info->unusable)
+      devices = g_list_append (devices, device_new (info));
+  }
   return devices;
 }
 

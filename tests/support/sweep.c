@@ -36,13 +36,35 @@ static const struct {
   { SWEEP_QUANTIZED, "int16", ",scale=0.000244140625" },
 };
 
-/* Each format costs a build, so in a forced mode a row takes one in this many,
- * and the rows take different ones. The long form takes all. */
+/* Each type of sample costs a build, so in a forced mode an element takes one
+ * format in this many. Its rows take the same ones, and share the builds. */
 #define FORCED_FORMAT_STEP 4
+#define DEEP_FORMAT_STEP 3
 
 /* Below, around and well past a vector and a work-group. */
 static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 5, 2 }, { 33, 7 },
   { 64, 16 }, { 271, 37 } };
+
+/* A hash of the first word of @launch. */
+static guint
+hash_element (const gchar *launch)
+{
+  g_autofree gchar *name = g_strndup (launch, strcspn (launch, " "));
+
+  return g_str_hash (name);
+}
+
+gboolean
+sweep_takes_format (const gchar *launch, const gchar *name)
+{
+  const GstVideoFormatInfo *info =
+      gst_video_format_get_info (gst_video_format_from_string (name));
+  guint packing = info->depth[0] / 2 + 2 * (info->shift[0] > 0) +
+      GST_VIDEO_FORMAT_INFO_IS_LE (info);
+
+  return test_is_long () || info->depth[0] == 8 ||
+      (packing + hash_element (launch)) % DEEP_FORMAT_STEP == 0;
+}
 
 void
 sweep_check_buffer (
@@ -93,9 +115,13 @@ sweep_template (GstHarness *harness, const SweepRow *row, GRand *rand)
       gst_structure_get_value (gst_caps_get_structure (caps, 0), "format");
 
   fail_unless (gst_value_list_get_size (names) > 0);
-  for (guint i = 0; i < gst_value_list_get_size (names); i++)
-    sweep_video (harness, row,
-        g_value_get_string (gst_value_list_get_value (names, i)), rand);
+  for (guint i = 0; i < gst_value_list_get_size (names); i++) {
+    const gchar *name =
+        g_value_get_string (gst_value_list_get_value (names, i));
+
+    if (sweep_takes_format (row->launch, name))
+      sweep_video (harness, row, name, rand);
+  }
 }
 
 /* Large enough for a CPU to work through a table. */
@@ -158,7 +184,8 @@ sweep_run (const SweepRow *row, TestMode mode)
       ? 1
       : MIN (FORCED_FORMAT_STEP, n_chosen);
   fail_unless (step > 0);
-  for (guint n = seed % step; n < n_chosen; n += step) {
+  for (guint n = (hash_element (row->launch) + mode) % step; n < n_chosen;
+       n += step) {
     guint i = chosen[n];
 
     if (formats[i].fields)

@@ -8,7 +8,8 @@ typedef void (*SweepReference) (
     const RefFrame *in, RefFrame *out, const void *params);
 
 typedef enum {
-  /* Every format of the pad template; in the forced modes, a few. */
+  /* Each format of the pad template that sweep_takes_format(); in the forced
+   * modes, a few. */
   SWEEP_EVERY_FORMAT = 1 << 0,
   /* A few of each packing. */
   SWEEP_GREY = 1 << 1,
@@ -34,6 +35,11 @@ typedef struct {
   const void *params;
   TestTolerance tolerance;
 } SweepRow;
+
+/* Whether the element that starts @launch is tried on the video format @name.
+ * The long form takes all. The short one takes those of 8 bits, which share a
+ * kernel, and a third of the packings of deeper samples. */
+gboolean sweep_takes_format (const gchar *launch, const gchar *name);
 
 void sweep_run (const SweepRow *row, TestMode mode);
 

@@ -152,6 +152,46 @@ GST_START_TEST (test_frames_come_from_a_pool)
 }
 GST_END_TEST;
 
+static void
+count_release (gpointer count)
+{
+  (*(guint *) count)++;
+}
+
+/* Memory that nobody touches is never really allocated. */
+GST_START_TEST (test_a_pool_frees_idle_memory)
+{
+  const guint size = 4 << 20, burst = 50, kept = (64 << 20) / size;
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  g_autoptr (GstBufferPool) pool = gst_cl_buffer_pool_new (context);
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GQuark mark = g_quark_from_static_string ("seen");
+  guint n_freed = 0;
+
+  gst_buffer_pool_config_set_params (config, NULL, size, 2, 0);
+  fail_unless (gst_buffer_pool_set_config (pool, config) &&
+      gst_buffer_pool_set_active (pool, TRUE));
+  for (guint round = 1; round <= 2; round++) {
+    GstBufferList *held = gst_buffer_list_new ();
+
+    for (guint i = 0; i < burst; i++) {
+      GstBuffer *buffer;
+
+      fail_unless_equals_int (
+          gst_buffer_pool_acquire_buffer (pool, &buffer, NULL), GST_FLOW_OK);
+      GstMiniObject *memory =
+          GST_MINI_OBJECT (gst_buffer_peek_memory (buffer, 0));
+      if (!gst_mini_object_get_qdata (memory, mark))
+        gst_mini_object_set_qdata (memory, mark, &n_freed, count_release);
+      gst_buffer_list_add (held, buffer);
+    }
+    gst_buffer_list_unref (held);
+    fail_unless_equals_int (n_freed, round * (burst - kept));
+  }
+  gst_buffer_pool_set_active (pool, FALSE);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_input_is_released_at_once)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
@@ -245,7 +285,7 @@ static Suite *
 memory_suite (void)
 {
   Suite *suite = suite_create ("memory");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tcase, test_a_chain_transfers_once_each_way, 0,
       G_N_ELEMENTS (chains) * TEST_N_MODES);
@@ -258,6 +298,7 @@ memory_suite (void)
       tcase, test_upload_and_download_keep_every_sample, 0, 3 * TEST_N_MODES);
   test_add_in_all_modes (tcase, test_upload_gives_opencl_memory);
   test_add_in_all_modes (tcase, test_frames_come_from_a_pool);
+  tcase_add_test (tcase, test_a_pool_frees_idle_memory);
   test_add_in_all_modes (tcase, test_input_is_released_at_once);
   test_add_in_all_modes (tcase, test_in_place_only_when_writable);
   test_add_in_all_modes (tcase, test_unusual_buffers);

@@ -1,5 +1,7 @@
 programs = {
+  'builds': files('builds.c'),
   'context': files('context.c'),
+  'drivers': files('drivers.c'),
   'errors': files('errors.c'),
   'interop': files('interop.c'),
   'memory': files('memory.c'),

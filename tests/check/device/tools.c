@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The tracer, the device provider and gst-inspect-1.0. */
+/* The log, the tracer, the device provider and gst-inspect-1.0. */
 #include <glib/gstdio.h>
 #include <gst/cl/cl.h>
 #include <support/rig.h>
@@ -52,6 +52,74 @@ GST_START_TEST (test_tracer)
 }
 GST_END_TEST;
 
+/* The log at level 5 of a run with that many frames. */
+static gchar *
+log_run (const gchar *variables, guint n_frames)
+{
+  g_autofree gchar *command = g_strdup_printf (
+      "env GST_DEBUG=opencl*:5 GST_DEBUG_NO_COLOR=1 %s gst-launch-1.0 -q "
+      "videotestsrc num-buffers=%u ! "
+      "video/x-raw,format=GRAY8,width=64,height=48 ! "
+      "identity drop-allocation=true ! clbitwise operation=not name=first ! "
+      "clclz name=second ! clmedian name=third ! filesink location=/dev/null",
+      variables, n_frames);
+
+  return run_tool (command);
+}
+
+static void
+assert_logged (const gchar *log, const gchar *pattern)
+{
+  fail_unless (g_regex_match_simple (pattern, log, 0, 0),
+      "no line has \"%s\" in:\n%.3000s", pattern, log);
+}
+
+GST_START_TEST (test_the_log_tells_what_was_chosen)
+{
+  g_autofree gchar *log = log_run ("", 2);
+  g_autofree gchar *apart =
+      log_run ("GST_CL_FUSION=0 GST_CL_FORCE=discrete", 2);
+
+  test_assert_contains (log, gst_cl_device_info_choose ("auto", NULL)->name);
+  assert_logged (log, "opencldevice .*chose device .*, because");
+  assert_logged (
+      log, "opencldevice .*<first> runs on .*, because an element downstream");
+  assert_logged (
+      log, "opencldevice .*built the program of pointwise in \\d+ ms");
+  assert_logged (
+      log, "openclmemory .*<first> way in .*SystemMemory: (wrap|staged copy)");
+  assert_logged (log, "openclmemory .*<third> way in .*used as it is");
+  assert_logged (log, "openclfusion .*<first> .*is left to the next element");
+  assert_logged (log,
+      "openclfusion .*<second> fused .* 2 steps runs here, because not every "
+      "consumer");
+  assert_logged (log, "openclops .*median .*method");
+  assert_logged (apart, "openclmemory .*<first> way in .*staged copy.*pinned");
+  assert_logged (apart, "openclfusion .*<first> .*because GST_CL_FUSION is 0");
+}
+GST_END_TEST;
+
+static guint
+count_lines (const gchar *text)
+{
+  guint count = 0;
+
+  for (; *text; text++)
+    count += *text == '\n';
+  return count;
+}
+
+GST_START_TEST (test_nothing_is_logged_for_each_frame)
+{
+  test_set_mode (__i__);
+  g_autofree gchar *few = log_run ("", 3);
+  g_autofree gchar *many = log_run ("", 60);
+
+  fail_unless (count_lines (few) > 0);
+  fail_unless_equals_int (count_lines (many), count_lines (few));
+}
+GST_END_TEST;
+
 GST_START_TEST (test_device_monitor)
 {
   g_autoptr (GstDeviceMonitor) monitor = gst_device_monitor_new ();
@@ -101,6 +169,9 @@ tools_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   test_add_in_all_modes (tcase, test_tracer);
+  tcase_add_test (tcase, test_the_log_tells_what_was_chosen);
+  test_add_in_two_modes (
+      tcase, test_nothing_is_logged_for_each_frame, TEST_MODE_LIKE_A_GPU);
   tcase_add_test (tcase, test_device_monitor);
   tcase_add_test (tcase, test_inspect_needs_no_driver);
   return suite;

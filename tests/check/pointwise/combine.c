@@ -3,7 +3,7 @@
  */
 #include <gst/video/video.h>
 #include <reference/combine.h>
-#include <support/rig.h>
+#include <support/sweep.h>
 
 #define MAX_INPUTS 6
 #define Q8 "scale=0.25,zero-point=100"
@@ -94,9 +94,10 @@ video_formats (Rig *rig, TestMode mode)
     g_ptr_array_add (names, (gpointer) few[i]);
   for (guint i = 0;
        mode == TEST_MODE_NATIVE && i < gst_value_list_get_size (all); i++) {
-    g_ptr_array_add (names,
-        (gpointer) g_intern_string (
-            g_value_get_string (gst_value_list_get_value (all, i))));
+    const gchar *name = g_value_get_string (gst_value_list_get_value (all, i));
+
+    if (rig->is_concat || sweep_takes_format (rig->setting, name))
+      g_ptr_array_add (names, (gpointer) g_intern_string (name));
   }
   return names;
 }
@@ -104,8 +105,11 @@ video_formats (Rig *rig, TestMode mode)
 static const gchar *const types[] = { "uint8", "int8", "uint16", "int16",
   "uint32", "int32", "uint64", "int64", "float16", "float32" };
 
+/* Each type costs a build for each setting, so in the short form a setting
+ * takes every third type, from its @turn on. */
 static void
-sweep_pairs (const gchar *launch, TestMode mode, gboolean every_format)
+sweep_pairs (
+    const gchar *launch, TestMode mode, gboolean every_format, guint turn)
 {
   static const gchar *const sizes[] = { "1x1", "5x3", "67x7", "256x40" };
   static const gchar *const shapes[][2] = { { "3:37:5:2", "3:37:5:2" },
@@ -122,6 +126,8 @@ sweep_pairs (const gchar *launch, TestMode mode, gboolean every_format)
       check (&rig, "%s %s|%s %s", name, sizes[s], name, sizes[s]);
   }
   for (guint t = 0; t < G_N_ELEMENTS (types); t++) {
+    if (!test_is_long () && (t + mode) % 3 != turn % 3)
+      continue;
     for (guint s = 0; s < G_N_ELEMENTS (shapes); s++)
       check (
           &rig, "%s %s|%s %s", types[t], shapes[s][0], types[t], shapes[s][1]);
@@ -131,19 +137,19 @@ sweep_pairs (const gchar *launch, TestMode mode, gboolean every_format)
 GST_START_TEST (test_subtract)
 {
   test_set_mode (__i__);
-  sweep_pairs ("clsubtract mode=saturate", __i__, TRUE);
-  sweep_pairs ("clsubtract mode=wrap", __i__, TRUE);
-  sweep_pairs ("clsubtract mode=absolute", __i__, TRUE);
+  sweep_pairs ("clsubtract mode=saturate", __i__, TRUE, 0);
+  sweep_pairs ("clsubtract mode=wrap", __i__, test_is_long (), 1);
+  sweep_pairs ("clsubtract mode=absolute", __i__, test_is_long (), 2);
 }
 GST_END_TEST;
 
 GST_START_TEST (test_bitwise)
 {
   test_set_mode (__i__);
-  sweep_pairs ("clbitwise operation=and", __i__, FALSE);
-  sweep_pairs ("clbitwise operation=or", __i__, FALSE);
-  sweep_pairs ("clbitwise operation=xor", __i__, FALSE);
-  sweep_pairs ("clbitwise operation=not", __i__, FALSE);
+  sweep_pairs ("clbitwise operation=and", __i__, FALSE, 0);
+  sweep_pairs ("clbitwise operation=or", __i__, FALSE, 1);
+  sweep_pairs ("clbitwise operation=xor", __i__, FALSE, 2);
+  sweep_pairs ("clbitwise operation=not", __i__, FALSE, 3);
 }
 GST_END_TEST;
 

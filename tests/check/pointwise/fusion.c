@@ -205,9 +205,9 @@ fusion_suite (void)
   Suite *suite = suite_create ("fusion");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  test_add_some (tcase, test_random_chains, 15, 2);
-  tcase_add_loop_test (tcase, test_every_reader_sees_the_right_frame, 0,
-      G_N_ELEMENTS (pipelines) * TEST_N_MODES);
+  test_add_some (tcase, test_random_chains, 15, 4);
+  sweep_add (
+      tcase, test_every_reader_sees_the_right_frame, G_N_ELEMENTS (pipelines));
   tcase_add_test (tcase, test_off_switch);
   test_add_in_all_modes (tcase, test_a_bounded_pool_is_not_starved);
   return suite;

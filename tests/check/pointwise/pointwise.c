@@ -151,7 +151,7 @@ pointwise_suite (void)
 
   sweep_add (tcase, test_sweep, G_N_ELEMENTS (rows));
   test_add_some (
-      tcase, test_vector_tails, G_N_ELEMENTS (rows) * TEST_N_MODES, 2);
+      tcase, test_vector_tails, G_N_ELEMENTS (rows) * TEST_N_MODES, 4);
   test_add_in_all_modes (tcase, test_scalars_follow_components);
   test_add_in_all_modes (tcase, test_unused_bits_stay_zero);
   tcase_add_test (tcase, test_tight_rows_with_a_meta);

@@ -5,10 +5,13 @@
 #include <glib/gstdio.h>
 #include <gst/app/app.h>
 #include <gst/cl/cl.h>
+#include <dlfcn.h>
 #include <locale.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <support/tidlrig.h>
+#include <sys/statvfs.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -189,6 +192,128 @@ GST_START_TEST (test_cache_of_another_user)
 }
 GST_END_TEST;
 
+static gint disk_is_full;
+
+/* Stands in for the C library's function, since only root could mount a disk
+ * that is really full. */
+int
+statvfs (const char *path, struct statvfs *disk)
+{
+  __typeof__ (statvfs) *real = dlsym (RTLD_NEXT, "statvfs64");
+  int status = real (path, disk);
+
+  if (status == 0 && g_atomic_int_get (&disk_is_full))
+    disk->f_bfree = disk->f_bavail = (512 << 10) / disk->f_frsize;
+  return status;
+}
+
+/* The disk fills before the device is opened, or after it. */
+GST_START_TEST (test_full_disk)
+{
+  g_autoptr (GstCLContext) context =
+      __i__ ? gst_cl_context_obtain (NULL, NULL) : NULL;
+
+  if (!gst_cl_device_info_choose ("auto", NULL)->is_pocl) {
+    test_skip ("only PoCL needs a disk to build");
+    return;
+  }
+  g_atomic_int_set (&disk_is_full, TRUE);
+  g_autofree gchar *error = try_elements (NOT, 155);
+  test_assert_contains (error, "kcache|512 kB free|POCL_CACHE_DIR");
+  g_atomic_int_set (&disk_is_full, FALSE);
+  assert_works (NOT, 155);
+}
+GST_END_TEST;
+
+/* The child also inherits a frame that only the device has, and its context. */
+GST_START_TEST (test_fork_after_the_device_was_opened)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x2");
+  int status;
+
+  g_setenv ("GST_CL_FORCE", "discrete", TRUE);
+  g_autoptr (GstHarness) harness = test_harness_new (NOT);
+  gst_harness_set_sink_caps_str (harness, "video/x-raw(memory:OpenCLMemory)");
+  g_autoptr (GstBuffer) frame = test_process (
+      harness, caps, gst_buffer_new_allocate (NULL, FRAME_SIZE, NULL));
+
+  pid_t child = fork ();
+  if (child == 0) {
+    GstMapInfo map;
+
+    signal (SIGALRM, SIG_DFL);
+    alarm (60);
+    g_autofree gchar *error = try_elements (NOT, 155);
+    gboolean maps = gst_buffer_map (frame, &map, GST_MAP_READ);
+    g_autofree gchar *refusal = test_pop_error (harness->element);
+    gst_buffer_unref (frame);
+    _exit (!error || !strstr (error, "forked") || maps || !refusal ||
+        !strstr (refusal, "forked"));
+  }
+  fail_unless_equals_int (waitpid (child, &status, 0), child);
+  fail_unless_equals_int (status, 0);
+  assert_works (NOT, 155);
+}
+GST_END_TEST;
+
+static gpointer
+wait_for_lock (gpointer lock)
+{
+  g_mutex_lock (lock);
+  g_mutex_unlock (lock);
+  return NULL;
+}
+
+/* Only PoCL's own threads get a core each. The others here are the main thread,
+ * one that is older than the driver, and those that stream and build. */
+GST_START_TEST (test_threads_keep_their_affinity)
+{
+  static GMutex lock;
+  cpu_set_t allowed, now;
+  gint n_pinned = 0, n_others = 0;
+
+  g_unsetenv ("POCL_AFFINITY");
+  fail_if (sched_getaffinity (0, sizeof allowed, &allowed));
+  if (CPU_COUNT (&allowed) < 2) {
+    test_skip ("there is only one core");
+    return;
+  }
+  g_autofree gchar *n_cores = g_strdup_printf ("%d", CPU_COUNT (&allowed));
+  g_setenv ("POCL_MAX_PTHREAD_COUNT", n_cores, TRUE);
+  g_mutex_lock (&lock);
+  GThread *older = g_thread_new ("older", wait_for_lock, &lock);
+  g_autoptr (GstElement) pipeline = test_pipeline_new (
+      "videotestsrc ! video/x-raw,format=GRAY8 ! " NOT " ! fakesink");
+  gst_element_set_state (pipeline, GST_STATE_PAUSED);
+  fail_unless (
+      gst_element_get_state (pipeline, NULL, NULL, GST_CLOCK_TIME_NONE));
+
+  g_autoptr (GDir) tasks = g_dir_open ("/proc/self/task", 0, NULL);
+  for (const gchar *task; (task = g_dir_read_name (tasks));) {
+    g_autofree gchar *path = g_strdup_printf ("/proc/self/task/%s/comm", task);
+    g_autofree gchar *name = NULL;
+
+    if (!g_file_get_contents (path, &name, NULL, NULL) ||
+        sched_getaffinity (
+            (pid_t) g_ascii_strtoll (task, NULL, 10), sizeof now, &now) != 0)
+      continue;
+    if (g_str_equal (name, "opencl-worker\n")) {
+      n_pinned += CPU_COUNT (&now) == 1;
+    } else {
+      fail_unless (CPU_EQUAL (&now, &allowed), "%s was pinned", name);
+      n_others++;
+    }
+  }
+  fail_unless (n_others >= 3);
+  if (gst_cl_device_info_choose ("auto", NULL)->is_pocl)
+    fail_unless_equals_int (n_pinned, CPU_COUNT (&allowed));
+
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  g_mutex_unlock (&lock);
+  g_thread_join (older);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_own_cache_is_unwritable)
 {
   g_autoptr (TidlFolder) caches = use_new_caches ();
@@ -255,7 +380,6 @@ GST_START_TEST (test_disk_cache_survives_damage)
 }
 GST_END_TEST;
 
-/* Both build the same program at once, and then both load it. */
 /* With holes, such a file takes no room. */
 GST_START_TEST (test_disk_cache_replaces_a_huge_entry)
 {
@@ -279,6 +403,7 @@ GST_START_TEST (test_disk_cache_replaces_a_huge_entry)
 }
 GST_END_TEST;
 
+/* Both build the same program at once, and then both load it. */
 GST_START_TEST (test_two_processes_share_a_cache)
 {
   g_autoptr (TidlFolder) caches = use_new_caches ();
@@ -349,6 +474,9 @@ guest_suite (void)
   tcase_add_loop_test (tcase, test_environment, 0, G_N_ELEMENTS (environments));
   tcase_add_test (tcase, test_no_home);
   tcase_add_test (tcase, test_cache_of_another_user);
+  tcase_add_loop_test (tcase, test_full_disk, 0, 2);
+  tcase_add_test (tcase, test_fork_after_the_device_was_opened);
+  tcase_add_test (tcase, test_threads_keep_their_affinity);
   tcase_add_test (tcase, test_own_cache_is_unwritable);
   tcase_add_test (tcase, test_disk_cache_survives_damage);
   tcase_add_test (tcase, test_disk_cache_replaces_a_huge_entry);
