@@ -40,7 +40,6 @@ static const GDebugKey words[] = {
 
 /* A program that uses doubles fails to build after this. */
 static const char no_doubles[] = "#undef cl_khr_fp64\n"
-                                 "#undef __IMAGE_SUPPORT__\n"
                                  "#define double no_double\n"
                                  "#define double2 no_double2\n"
                                  "#define double3 no_double3\n"
@@ -220,7 +219,8 @@ create_program (cl_context context, cl_uint count, const char **strings,
   }
 
   g_autofree gchar *whole =
-      g_strconcat (limits.group ? no_doubles : "", text->str, NULL);
+      g_strconcat (disguise & SMALL ? "#undef __IMAGE_SUPPORT__\n" : "",
+          limits.group ? no_doubles : "", text->str, NULL);
   cl_program program = next->clCreateProgramWithSource (
       context, 1, (const char **) &whole, NULL, status);
   if (program && source_folder)

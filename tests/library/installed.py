@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Uses an installation as its users would, with the sources and the build gone.
+"""Uses an installation as its users would.
 
-It installs a copy of this tree in a new prefix, unless --prefix names one.
+Unless --prefix names one, it installs the build that --build names in a new prefix.
+Without that, or with GST_CL_TEST_LONG, it builds a copy of this tree, and removes the
+sources and the build before the tests.
 """
 
 import argparse
@@ -23,6 +25,7 @@ GREY = f"rawvideoparse format=gray8 width={WIDTH} height={HEIGHT}"
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--prefix", type=Path, help="one that the system searches")
+parser.add_argument("--build", type=os.path.abspath)
 parser.add_argument("--introspection", default="enabled")
 parser.add_argument("--model-writer", type=os.path.abspath)
 options, test_names = parser.parse_known_args()
@@ -53,7 +56,24 @@ def prepend(name, path):
     env[name] = os.pathsep.join(filter(None, [str(path), env.get(name)]))
 
 
-def install():
+def install_the_build():
+    listing = run("meson", "introspect", "--buildoptions", options.build).stdout
+    settings = {option["name"]: option["value"] for option in json.loads(listing)}
+    staging = work / "staging"
+    run("meson", "install", "-C", options.build, "--no-rebuild", "--destdir", staging)
+    shutil.move(f"{staging}{settings['prefix']}", prefix)
+    if settings["libdir"] != "lib":
+        shutil.move(prefix / settings["libdir"], staging / "lib")
+        shutil.rmtree(prefix / "lib", ignore_errors=True)
+        shutil.move(staging / "lib", prefix / "lib")
+
+    facts = prefix / "lib/pkgconfig/gstreamer-cl-1.0.pc"
+    places = {"prefix": str(prefix).replace(" ", "\\ "), "libdir": "${prefix}/lib"}
+    place = re.compile(r"^(prefix|libdir)=.*", re.M)
+    facts.write_text(place.sub(lambda m: f"{m[1]}={places[m[1]]}", facts.read_text()))
+
+
+def install_a_copy():
     source, build = work / "source", work / "build"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build*"))
     run(
@@ -64,6 +84,13 @@ def install():
     run("meson", "install", "-C", build)
     shutil.rmtree(source)
     shutil.rmtree(build)
+
+
+def install():
+    if options.build and "GST_CL_TEST_LONG" not in os.environ:
+        install_the_build()
+    else:
+        install_a_copy()
     prepend("GST_PLUGIN_PATH", prefix / "lib/gstreamer-1.0")
     prepend("PKG_CONFIG_PATH", prefix / "lib/pkgconfig")
     prepend("GI_TYPELIB_PATH", prefix / "lib/girepository-1.0")
@@ -147,11 +174,12 @@ class Installed(unittest.TestCase):
 
     def test_each_header_stands_alone(self):
         flags = shlex.split(run("pkg-config", "--cflags", "gstreamer-cl-1.0").stdout)
-        headers = sorted((prefix / "include/gstreamer-1.0/gst/cl").iterdir())
+        folder = prefix / "include/gstreamer-1.0"
+        headers = sorted(path.relative_to(folder) for path in folder.rglob("*.h"))
         self.assertIn("cl.h", [header.name for header in headers])
         strict = [*flags, "-fsyntax-only", "-Wall", "-Wextra", "-Werror"]
         for header in headers:
-            (work / "use.c").write_text(f"#include <gst/cl/{header.name}>\n")
+            (work / "use.c").write_text(f"#include <{header}>\n")
             run("cc", "-std=c11", *strict, "use.c")
             if header.name == "cl.h" and shutil.which("c++"):
                 run("c++", "-x", "c++", *strict, "use.c")

@@ -5,6 +5,7 @@ test('api', python,
 
 test('installed', python,
   args: [tap, python.full_path(), files('installed.py'),
+    '--build', meson.project_build_root(),
     '--introspection', has_introspection ? 'enabled' : 'disabled',
     '--model-writer',
     executable('write-model', 'write-model.c', dependencies: tidl_support_dep)],
