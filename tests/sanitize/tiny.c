@@ -191,7 +191,7 @@ static Suite *
 tiny_suite (void)
 {
   Suite *suite = suite_create ("tiny");
-  TCase *tcase = test_case_new (suite, "general");
+  TCase *tcase = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (
       tcase, test_steps, 0, G_N_ELEMENTS (steps) * TEST_N_MODES);
