@@ -11,7 +11,8 @@
 typedef struct {
   guint length;
   GstCLStep steps[GST_CL_MAX_STEPS];
-  /* If set, it runs after the first @n_before steps, and is not one of them. */
+  /* The carrier, if any, runs after the first @n_before steps. @length does not
+   * count it. */
   GstCLCarrier *carrier;
   guint n_before;
 } GstCLChain;
@@ -32,7 +33,7 @@ typedef struct _GstCLChainRunner GstCLChainRunner;
 GstCLChainRunner *gst_cl_chain_runner_new (GstCLQueue *queue);
 void gst_cl_chain_runner_free (GstCLChainRunner *runner);
 
-/* Builds ahead of the first frame. */
+/* Builds the kernels of @chain ahead of its first frame. */
 gboolean gst_cl_chain_runner_prepare (GstCLChainRunner *runner,
     const GstCLChain *chain, const GstCLFrameInfo *info, GError **error);
 
@@ -41,7 +42,8 @@ gboolean gst_cl_chain_runner_launch (GstCLChainRunner *runner,
     const GstCLChain *chain, const GstCLFrame *in, const GstCLFrame *out,
     GError **error);
 
-/* Appends, for @length steps, the function @name (x, c, steps) over vectors of
- * @lanes, after kernels/step.cl. */
+/* Appends the macro @name (x, c, steps), which runs @length steps on a vector
+ * of
+ * @lanes samples. @source must already hold kernels/step.cl. */
 void gst_cl_source_add_steps (GString *source, const gchar *name,
     const GstCLStep *steps, guint length, guint lanes);

@@ -27,7 +27,8 @@ struct _GstCLChainRunner {
   gboolean mixed;
   GstCLKernel *kernel;
 
-  /* Every possible sample once for each component, and what became of it. */
+  /* @ramp holds every possible sample once for each component, and @table what
+   * the chain makes of them. @lookup applies the table. */
   GstCLKernel *lookup;
   GstMemory *ramp;
   GstMemory *table;
@@ -246,9 +247,9 @@ build_carrier (GstCLChainRunner *runner, GError **error)
   return runner->kernel != NULL;
 }
 
-/* A GPU has no arithmetic on bytes, and looks one up in less time than it takes
- * to unpack it. A CPU gains only over costly steps, in frames much larger than
- * the table. */
+/* A GPU has no arithmetic on packed bytes, and looks a byte up faster than it
+ * unpacks one. On a CPU a table pays only for costly steps, and only in frames
+ * that are much larger than the table. */
 static gboolean
 prefers_table (GstCLChainRunner *runner, const GstCLChain *chain,
     const GstCLFrameInfo *info)
@@ -267,14 +268,29 @@ prefers_table (GstCLChainRunner *runner, const GstCLChain *chain,
   return costly && info->size / size >= (gsize) 2 * N_TABLES << (8 * size);
 }
 
+static gchar *
+lookup_source (const GstCLChain *chain)
+{
+  GString *source = g_string_new (NULL);
+  GstCLSample stored;
+
+  gst_cl_sample_init (
+      &stored, chain->steps[0].in.size == 1 ? GST_CL_UINT8 : GST_CL_UINT16);
+  gst_cl_source_define (source, "LANES", 16);
+  g_string_append (source, step_cl);
+  gst_cl_source_add_sample (source, "entry", &stored, 16, FALSE);
+  g_string_append (source, walk_cl);
+  g_string_append (source, lookup_cl);
+  return g_string_free (source, FALSE);
+}
+
 static gboolean
 build_lookup (GstCLChainRunner *runner, GError **error)
 {
   guint size = runner->chain.steps[0].in.size;
   gsize count = (gsize) N_TABLES << (8 * size);
   g_autofree guint8 *ramp = g_malloc (count * size);
-  g_autoptr (GString) source = g_string_new (NULL);
-  GstCLSample stored;
+  g_autofree gchar *source = lookup_source (&runner->chain);
 
   for (gsize i = 0; i < count; i++) {
     if (size == 1)
@@ -290,14 +306,7 @@ build_lookup (GstCLChainRunner *runner, GError **error)
               gst_cl_memory_new (runner->context, count * size, NULL, error)))
     return FALSE;
 
-  gst_cl_sample_init (&stored, size == 1 ? GST_CL_UINT8 : GST_CL_UINT16);
-  gst_cl_source_define (source, "LANES", 16);
-  g_string_append (source, step_cl);
-  gst_cl_source_add_sample (source, "entry", &stored, 16, FALSE);
-  g_string_append (source, walk_cl);
-  g_string_append (source, lookup_cl);
-  runner->lookup =
-      gst_cl_kernel_new (runner->context, source->str, "lookup", error);
+  runner->lookup = gst_cl_kernel_new (runner->context, source, "lookup", error);
   return runner->lookup != NULL;
 }
 
@@ -306,7 +315,8 @@ gst_cl_chain_runner_prepare (GstCLChainRunner *runner, const GstCLChain *chain,
     const GstCLFrameInfo *info, GError **error)
 {
   gboolean use_table = prefers_table (runner, chain, info);
-  /* Only a GPU gains from knowing that all lanes are alike. */
+  /* Only a GPU gains from a kernel for vectors of one component, so a CPU
+   * builds the general one for all formats. */
   gboolean mixed =
       !runner->gpu || chain->carrier || (!use_table && is_mixed (chain, info));
 
@@ -323,6 +333,11 @@ gst_cl_chain_runner_prepare (GstCLChainRunner *runner, const GstCLChain *chain,
 
   if (chain->carrier)
     return runner->kernel || build_carrier (runner, error);
+  if (use_table && !runner->lookup && !runner->kernel) {
+    g_autofree gchar *source = lookup_source (chain);
+
+    gst_cl_kernel_prepare (runner->context, source, "lookup");
+  }
   return (runner->kernel || build_kernel (runner, error)) &&
       (!use_table || runner->lookup || build_lookup (runner, error));
 }
@@ -355,7 +370,7 @@ launch_walk (GstCLChainRunner *runner, gboolean use_table, Walk walk,
       runner->queue, kernel, &range, args, G_N_ELEMENTS (args), error);
 }
 
-/* The table comes from the kernel that it stands in for, so they agree. */
+/* The chain's own kernel fills the table, so both give the same results. */
 static gboolean
 fill_table (GstCLChainRunner *runner, GError **error)
 {

@@ -23,8 +23,9 @@ gboolean gst_cl_buffer_is_deferred (GstBuffer *buffer);
 gboolean gst_cl_fuser_prepare (GstCLFuser *fuser, const GstCLStep *step,
     const GstCLFrameInfo *info, GError **error);
 
-/* Launches @step after any steps that @in waits on, or if @may_defer, may leave
- * them all to the reader of @out. Hold @in until @out has been pushed. */
+/* Joins @step to the chain in the recipe of @in, if there is one, and launches
+ * the chain. If @may_defer, the chain may become the recipe of @out instead.
+ * Hold @in until @out has been pushed. */
 gboolean gst_cl_fuser_process (GstCLFuser *fuser, const GstCLStep *step,
     const GstCLFrame *in, const GstCLFrame *out, gboolean may_defer,
     GError **error);

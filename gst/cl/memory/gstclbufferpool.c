@@ -134,7 +134,8 @@ guint
 gst_cl_buffer_pool_depth (GstCLContext *context)
 {
   /* One frame is filled or read by the host, one crosses the bus and one is
-   * with a kernel. A CPU does best to reuse the frame that is in its cache. */
+   * with a kernel. With shared memory no minimum is set, so that the frame
+   * that is still in the cache is used again. */
   return gst_cl_context_has_trait (context, GST_CL_TRAIT_DISCRETE) ? 3 : 0;
 }
 

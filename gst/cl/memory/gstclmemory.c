@@ -71,13 +71,14 @@ update_device (GstCLMemory *self, GstCLChannel *channel, GError **error)
 {
   if (!self->device && !self->backing->make_device (self, channel, error))
     return FALSE;
-  /* A decoder keeps its reference frames mapped for writing. */
+  /* A decoder keeps its reference frames mapped for writing, so a memory with
+   * such a map may have changed although it was never unmapped. */
   if (has_trait (self, GST_CL_TRAIT_COHERENT) ||
       (!self->device_is_stale && self->write_maps == 0))
     return TRUE;
 
-  /* On unified memory this is the hand-over that OpenCL defines for a buffer
-   * over the same address, and nothing moves. */
+  /* On unified memory, OpenCL defines a write from the buffer's own address as
+   * a hand-over, in which no bytes move. */
   g_autoptr (GstCLFence) fence = gst_cl_transfer_copy (channel, TRUE,
       self->host, self->device, self->parent.maxsize, self->users, NULL, error);
   if (!fence)
@@ -194,7 +195,7 @@ gst_cl_memory_prefetch (GstMemory *memory)
   GstCLMemory *self = gst_cl_memory_root (memory);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
-  /* After a failure the map tries again, and reports. */
+  /* If this fails, the map will try again and report the error. */
   if (self->host_is_stale)
     update_host (self, NULL);
 }

@@ -52,8 +52,9 @@ GST_ELEMENT_REGISTER_DEFINE (
 static gboolean
 describe_step (GstCLFilter *filter, GstCLStep *step, GError **error)
 {
-  return gst_cl_activation_step (step, &filter->in_info, &filter->out_info,
-      *(const Settings *) filter->settings, error);
+  return gst_cl_activation_step (step,
+      gst_cl_context_get_device (filter->context), &filter->in_info,
+      &filter->out_info, *(const Settings *) filter->settings, error);
 }
 
 static void

@@ -75,8 +75,9 @@ find_bounds (const GstCLActivationParams *params, gdouble *low, gdouble *high)
 }
 
 gboolean
-gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,
-    const GstCLFrameInfo *out, GstCLActivationParams params, GError **error)
+gst_cl_activation_step (GstCLStep *step, const GstCLDeviceInfo *device,
+    const GstCLFrameInfo *in, const GstCLFrameInfo *out,
+    GstCLActivationParams params, GError **error)
 {
   const GstCLSample *sample = &in->sample;
   GstCLFrameInfo requantized = *in;
@@ -108,5 +109,14 @@ gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,
       step->params.integers[1] = gst_cl_sample_from_real (sample, high);
     }
   }
-  return TRUE;
+
+  /* The clamps, abs and square are computed in integers. */
+  if (!step->is_precise || device->has_doubles || step->source == clamp_cl ||
+      params.function == GST_CL_ACTIVATION_ABS ||
+      params.function == GST_CL_ACTIVATION_SQUARE)
+    return TRUE;
+  return gst_cl_fail (error, GST_CL_ERROR_LIMIT,
+      "This function needs doubles to be right on %s, and %s has none. Put "
+      "clconvert before it to make float32, or choose another device.",
+      gst_cl_sample_type_get_name (sample->type), device->name);
 }

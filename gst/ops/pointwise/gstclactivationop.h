@@ -39,5 +39,6 @@ void gst_cl_activation_derive_output (
     GstCLActivationFunction function, GstCLSample *sample);
 
 /* @out may differ from @in in scale and zero point. */
-gboolean gst_cl_activation_step (GstCLStep *step, const GstCLFrameInfo *in,
-    const GstCLFrameInfo *out, GstCLActivationParams params, GError **error);
+gboolean gst_cl_activation_step (GstCLStep *step, const GstCLDeviceInfo *device,
+    const GstCLFrameInfo *in, const GstCLFrameInfo *out,
+    GstCLActivationParams params, GError **error);

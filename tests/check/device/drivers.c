@@ -156,6 +156,38 @@ GST_START_TEST (test_the_small_gpu_is_small)
 }
 GST_END_TEST;
 
+static const struct {
+  const gchar *launch;
+  gint32 result;
+} on_large_integers[] = {
+  { "clactivation function=relu", 123456789 },
+  { "clactivation function=abs", 123456789 },
+  { "clactivation function=linear a=1 b=1" },
+};
+
+/* A float holds neither 123456789 nor the number after it. */
+GST_START_TEST (test_no_doubles_give_no_wrong_integers)
+{
+  const gint32 input[] = { 123456789 },
+               result = on_large_integers[__i__].result;
+  g_autoptr (GstCaps) caps = test_caps ("int32 1:1:1:1");
+
+  test_disguise_driver ("small");
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("%s", on_large_integers[__i__].launch);
+  if (result) {
+    g_autoptr (GstBuffer) output =
+        test_process (harness, caps, test_buffer_of (input));
+
+    gst_check_buffer_data (output, &result, sizeof result);
+    return;
+  }
+  fail_if (test_push (harness, caps, test_buffer_of (input)) == GST_FLOW_OK);
+  g_autofree gchar *error = test_pop_error (harness->element);
+  test_assert_contains (error, "doubles|int32|clconvert");
+}
+GST_END_TEST;
+
 static Suite *
 drivers_suite (void)
 {
@@ -168,6 +200,8 @@ drivers_suite (void)
   tcase_add_loop_test (
       tcase, test_a_launch_past_a_limit_names_it, 0, G_N_ELEMENTS (launches));
   tcase_add_test (tcase, test_the_small_gpu_is_small);
+  tcase_add_loop_test (tcase, test_no_doubles_give_no_wrong_integers, 0,
+      G_N_ELEMENTS (on_large_integers));
   return suite;
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* clactivation against its reference. */
+#include <gst/cl/cl.h>
 #include <reference/pointwise.h>
 #include <support/sweep.h>
 
@@ -46,16 +47,17 @@ launch_line (guint index)
 GST_START_TEST (test_sweep)
 {
   test_set_mode (__i__);
-  /* It keeps the context, and so the programs, from one function to the next.
-   */
-  g_autoptr (GstHarness) keeper = test_harness_new ("clupload");
-  fail_unless (keeper != NULL);
+  /* The context keeps the programs from one function to the next. */
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
 
   for (guint i = 0; i < G_N_ELEMENTS (functions); i++) {
     g_autofree gchar *launch = launch_line (i);
     SweepRow row = { launch, SWEEP_ALPHA | SWEEP_TENSORS | SWEEP_EVERY_VALUE,
       ref_activation, &functions[i].params, TEST_CLOSE };
 
+    /* The test "drivers" checks that such a device refuses them. */
+    if (!gst_cl_context_get_device (context)->has_doubles)
+      row.streams &= ~SWEEP_LARGE_INTEGERS;
     sweep_run (&row, __i__);
   }
 }
