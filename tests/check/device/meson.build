@@ -1,5 +1,4 @@
 programs = {
-  'builds': files('builds.c'),
   'context': files('context.c'),
   'drivers': files('drivers.c'),
   'errors': files('errors.c'),
