@@ -48,6 +48,9 @@ typedef struct {
 #define TONE_FROM_HLG 2
 #define TONE_COMPRESSES 4
 #define TONE_TO_HLG 8
+/* The last curve is that of BT.1886, a plain power. */
+#define TONE_TO_DISPLAY 16
+#define DISPLAY_GAMMA 2.4f
 
 /* A curve is a table of straight pieces, each an intercept and a slope. Those
  * of a signal are equally wide. Those of light follow a float's exponent and
@@ -70,9 +73,13 @@ typedef struct {
 #define TABLE_HEADS (GST_CL_N_AXES * 4)
 #define TABLE_CURVES (4 * TABLE_HEADS)
 
-/* The pixels along a tile of scale.cl that come from the input's rows. */
-#define CPU_TILE_DEPTH 16
-#define GPU_TILE_DEPTH 8
+/* The table of scale-gpu.cl has a float4 of weights for each tap of a quad of
+ * outputs. Those of QUAD_PITCH quads lie together, and a quad's next tap that
+ * far on. This finds a quad's first. */
+#define QUAD 4
+#define QUAD_PITCH 32
+#define QUAD_WEIGHTS(quad, n_taps) \
+  ((quad) / QUAD_PITCH * QUAD_PITCH * (n_taps) + (quad) % QUAD_PITCH)
 
 /* A plane's part in turn.cl, in groups of samples. */
 typedef struct {

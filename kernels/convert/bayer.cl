@@ -65,13 +65,13 @@ balance (const Mix *mix, Values values, int x, int y)
   return values;
 }
 
-/* An inner block has whole blocks to its left and right, and needs no mirror.
+/* An inner block needs no mirror at its sides, nor on a GPU above and below.
  */
 INLINE Row
 load_row (const Job *job, int x, int y, int r, bool is_inner)
 {
-  __global const uchar *from =
-      input_row (job, 0, mirror (y + r, job->in_size.y));
+  __global const uchar *from = input_row (job, 0,
+      GPU_SCHEDULE && is_inner ? y + r : mirror (y + r, job->in_size.y));
   Row row;
 
 #if GPU_SCHEDULE
@@ -115,13 +115,28 @@ load_row (const Job *job, int x, int y, int r, bool is_inner)
   return row;
 }
 
+/* Returns @sum plus @x times so many sixteenths. Shorts count in sixteenths. */
+INLINE Values
+add (Values sum, short weight, Values x)
+{
+#if IN_SHORTS
+  return sum + x * weight;
+#else
+  return MULTIPLY_ADD (x, (Values) (weight / (float) (1 << WEIGHT_BITS)), sum);
+#endif
+}
+
 INLINE Values
 times (short weight, Values x)
 {
-  return x * (Values) weight;
+#if IN_SHORTS
+  return x * weight;
+#else
+  return x * (weight / (float) (1 << WEIGHT_BITS));
+#endif
 }
 
-/* Finds sixteen times the red, green and blue of the middle one of five rows,
+/* Finds the red, green and blue of the middle one of five rows,
  * which is row @r of its block. */
 INLINE void
 interpolate (const Row *rows, int r, Values *colours)
@@ -134,14 +149,15 @@ interpolate (const Row *rows, int r, Values *colours)
   Values corners =
       (rows[1].at[1] + rows[1].at[3]) + (rows[3].at[1] + rows[3].at[3]);
   Values far = far_beside + far_above;
-  Values at_green = times (10, own) - times (2, corners);
+  Values at_green = add (times (10, own), -2, corners);
 
   Values kept = times (16, own);
-  Values green = times (2, times (4, own) + times (2, beside + above) - far);
-  Values opposite = times (4, corners) + times (3, times (4, own) - far);
+  Values green = add (add (times (8, own), 4, beside + above), -2, far);
+  Values opposite = add (add (times (12, own), 4, corners), -3, far);
   Values across =
-      at_green + times (8, beside) - times (2, far_beside) + far_above;
-  Values down = at_green + times (8, above) - times (2, far_above) + far_beside;
+      add (add (add (at_green, 8, beside), -2, far_beside), 1, far_above);
+  Values down =
+      add (add (add (at_green, 8, above), -2, far_above), 1, far_beside);
 
   const bool green_is_even = colour_at (0, r) == GREEN;
   const int colour = colour_at (green_is_even, r);
@@ -207,7 +223,7 @@ finish_row (
 
   FOR_EACH (c, 3)
     components[c] =
-        limit (colours[c] * (1.0f / (1 << WEIGHT_BITS)), 0, job->mix.in_limit);
+        SATURATES ? colours[c] : limit (colours[c], 0, job->mix.in_limit);
   mix_components (job, false, 0, x, y + r, components, result);
   store_row (job, x, y, r, result,
       is_inner ||
@@ -229,7 +245,7 @@ convert_block (const Job *job, int2 corner, int x, int y, bool is_inner)
 
     if (OUT_COMPONENTS > 1)
       interpolate (rows + r, r, colours);
-    if (r == 0 || y + r < job->out_size.y)
+    if (r == 0 || (GPU_SCHEDULE && is_inner) || y + r < job->out_size.y)
       finish_row (job, x, y, r, colours, is_inner);
   }
 }
@@ -282,7 +298,8 @@ convert_bayer (JOB_PARAMETERS, int2 corner)
 
   if (x >= out_size.x || y >= out_size.y)
     return;
-  if (x >= inner.x && x < inner.y)
+  if (x >= inner.x && x < inner.y && corner.y + y >= RADIUS &&
+      y + BLOCK_ROWS <= min (out_size.y, in_size.y - corner.y - RADIUS))
     convert_block (&job, corner, x, y, true);
   else
     convert_block (&job, corner, x, y, false);

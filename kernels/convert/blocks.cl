@@ -275,19 +275,21 @@ store_block (__global uchar *to, int plane, const LastWords *slots)
 
 #define HAS_ROW(grid, r) ((r) % (1 << (grid) *OUT_Y_SHIFT) == 0)
 
-/* Stores row @r of the block at @x, @y, whole or as far as the picture goes. */
+/* Stores the planes of an output grid for the block at pixel @x, @y, whole or
+ * as far as the picture goes. */
 INLINE void
-store_row (
-    const Job *job, int x, int y, int r, const LastWords *result, bool is_whole)
+store_grid (const Job *job, int grid, int x, int y, const LastWords *result,
+    bool is_whole)
 {
+  const int shift = grid * OUT_X_SHIFT;
+
   FOR_EACH (p, OUT_PLANES) {
-    const int grid = OUT_PLANE_GRID (p), shift = grid * OUT_X_SHIFT;
     __global uchar *to = job->to[p] +
-        (((y + r) >> grid * OUT_Y_SHIFT) * job->to_stride[p] +
+        ((y >> grid * OUT_Y_SHIFT) * job->to_stride[p] +
             (x >> shift) * OUT_PITCH (p));
     LastWords slots[N_SLOTS] = { 0, 0, 0, 0 };
 
-    if (!HAS_ROW (grid, r))
+    if (OUT_PLANE_GRID (p) != grid)
       continue;
     fill_slots (result, p, slots);
     /* A quarter of a block is too small for a wide store. */
@@ -296,5 +298,16 @@ store_row (
     else
       store_some (
           to, p, slots, subsampled (min (job->out_size.x - x, LANES), shift));
+  }
+}
+
+/* Stores row @r of the block at @x, @y. */
+INLINE void
+store_row (
+    const Job *job, int x, int y, int r, const LastWords *result, bool is_whole)
+{
+  FOR_EACH (grid, OUT_GRIDS) {
+    if (HAS_ROW (grid, r))
+      store_grid (job, grid, x, y + r, result, is_whole);
   }
 }

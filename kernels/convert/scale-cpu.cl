@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Separable scaling on a CPU. A work-item makes a band of CPU_TILE_DEPTH
+/* Separable scaling on a CPU. A work-item makes a band of TILE_DEPTH
  * pixels, tile by tile. The sums down the columns are transposed into a ring,
  * so that a vector holds one column at eight depths: any tap along is then one
  * load and one multiplication, whatever the ratio. */
 
 #define TILE_LENGTH 16
-#define EIGHTS (CPU_TILE_DEPTH / 8)
+#define EIGHTS (TILE_DEPTH / 8)
 #define EIGHTS_OF(out_grid) (EIGHTS >> DEPTH_SHIFT (out_grid))
 
 /* Each of these shuffles is one instruction of AVX. */
@@ -51,6 +51,41 @@ find_entry (Ring ring, int out_grid, int in_grid, int column)
 
 #define PLACE_IN_ENTRY(c, eight) \
   (count_summed (out_grid, in_grid, c) * EIGHTS_OF (out_grid) + (eight))
+
+/* Returns the first and the last column that a run of outputs reads. */
+INLINE int2
+find_reach (Taps columns, int first, int count)
+{
+  int last = first + count - 1;
+
+  return (int2) (columns.indices[MIRRORS ? last : first],
+      columns.indices[(columns.n_taps - 1) * columns.length +
+          (MIRRORS ? first : last)]);
+}
+
+/* Adds a tap's row to the sums. With alpha, the fourth sum is that of covers.
+ */
+INLINE void
+add_row (int out_grid, int in_grid, const Reals *row, float weight, Reals *sums)
+{
+  Reals colour_weight = weight;
+
+  if (WEIGHS_ALPHA) {
+    colour_weight *= cover_of (row[ALPHA]);
+    sums[ALPHA] += colour_weight;
+  }
+  FOR_EACH (c, WEIGHS_ALPHA ? ALPHA : N_SLOTS) {
+    if (IS_SUMMED (out_grid, in_grid, c))
+      sums[c] = add_tap (sums[c], row[c], colour_weight);
+  }
+}
+
+INLINE Reals
+load_reals (const Job *job, int c, int x, int y)
+{
+  return words_to_reals (decode_words (
+      job, load_block (input_row (job, c, y) + x * IN_PITCH (c), c), c));
+}
 
 /* Sums a block of columns from @x on, for eight depths from @depth on. */
 INLINE void
@@ -220,7 +255,7 @@ scale_band (const Job *given, int depth, int ring_length, __local float8 *rings)
   for (int t = 0; t < n_tiles; t++) {
     int2 corner = (int2) ((MIRRORS ? n_tiles - 1 - t : t) * TILE_LENGTH, depth);
     bool has_sums =
-        shows_picture (job, corner, (int2) (TILE_LENGTH, CPU_TILE_DEPTH));
+        shows_picture (job, corner, (int2) (TILE_LENGTH, TILE_DEPTH));
     Ring ring = { rings, ring_length - 1 };
 
     FOR_EACH (out_grid, OUT_GRIDS) {
@@ -248,5 +283,5 @@ convert_scale (JOB_PARAMETERS, int ring_length, __local float8 *rings)
 {
   const Job job = JOB_OF_PARAMETERS;
 
-  scale_band (&job, get_global_id (0) * CPU_TILE_DEPTH, ring_length, rings);
+  scale_band (&job, get_global_id (0) * TILE_DEPTH, ring_length, rings);
 }

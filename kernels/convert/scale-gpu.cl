@@ -1,52 +1,117 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Separable scaling on a GPU. A work-group makes a tile that is GPU_TILE_DEPTH
- * pixels deep, in local memory. Along the rows, a work-item sums all depths of
- * one output, so that they share each tap's index and weight. */
+/* Separable scaling on a GPU, with the table of gstclquads.c. A work-group
+ * makes a tile that is TILE_DEPTH pixels deep. Both passes make four outputs of
+ * each load: the first sums a block of columns for a quad of depths, into local
+ * memory, and the second a quad along for a quad of depths. */
 
-#define DEPTHS(out_grid) (GPU_TILE_DEPTH >> DEPTH_SHIFT (out_grid))
-#define FOR_MY_SHARE(i, count) \
-  NO_UNROLL \
-  for (int i = get_local_id (0); i < (count); i += get_local_size (0))
-#define UNROLL_TAPS _Pragma ("unroll 2")
-/* Every tile's length is a multiple of this. */
-#define TILE_UNIT 2
+#define QUADS_DEEP(grid) (TILE_DEPTH / QUAD >> DEPTH_SHIFT (grid))
+#define UNROLL_DOWN _Pragma ("unroll 2")
+#define UNROLL_ALONG _Pragma ("unroll 2")
 
-/* A tile's corner and size, along and in depth, and its local memory. */
+/* The bits of a small integer are also a subnormal float, 2^-149 times as
+ * large, which NVIDIA's GPUs multiply at full speed. That saves the conversion.
+ * The first factor keeps the products normal, and the second restores the sums.
+ */
+#if NVIDIA_CAPABILITY && !in_FLOAT && !in_SIGNED && in_SIZE <= 2
+#define TO_TAP(words) REINTERPRET (float, LANES, words)
+#define TAP_FACTOR 0x1p100f
+#define SUM_FACTOR 0x1p49f
+#else
+#define TO_TAP(words) words_to_reals (words)
+#define TAP_FACTOR 1.0f
+#define SUM_FACTOR 1.0f
+#endif
+#define IS_COVER(c) (WEIGHS_ALPHA && (c) == ALPHA)
+
+typedef union {
+  float4 vector;
+  float lane[QUAD];
+} Quad;
+
+/* The sums down the columns of a pair of grids. Each quad of depths has a row
+ * of slots for each component. */
+typedef struct {
+  __local float4 *sums;
+  int first_column;
+  int n_blocks;
+  int row_slots;
+} Columns;
+
+/* A tile's corner and its length, along and in depth. */
 typedef struct {
   int2 corner;
   int length;
-  __local float *sums;
-  __local float *columns;
+  Columns columns[2][2];
 } Tile;
 
-/* Finds the sums of a component, which are rows along the tile. For a component
- * past the last, it finds their end. */
-INLINE __local float *
-find_sums (Tile tile, int grid, int c)
+/* A gap after every eight columns spreads work-items that are 2, 4 or 8 columns
+ * apart over all banks. */
+INLINE int
+slot_of (int column)
 {
-  int floats = 0;
-
-  FOR_EACH (i, 2 * N_SLOTS) {
-    const int g = i / N_SLOTS;
-
-    if (i < grid * N_SLOTS + c && IS_READ (g, i % N_SLOTS))
-      floats += DEPTHS (g) * (TILE_UNIT >> ALONG_SHIFT (g));
-  }
-  return tile.sums + floats * (tile.length / TILE_UNIT);
+  return column + (column >> 3);
 }
 
-/* A column holds each component's depths. The odd pitch, and the gap after
- * every 32 columns, spread neighbouring work-items over the banks. */
-INLINE __local float *
-find_column (Tile tile, int out_grid, int in_grid, int column)
+INLINE __local float4 *
+find_row (Columns columns, int out_grid, int in_grid, int depth, int c)
 {
-  return tile.columns +
-      (column + (column >> 5)) *
-      (count_summed (out_grid, in_grid, N_SLOTS) * DEPTHS (out_grid) + 1);
+  int row = depth * count_summed (out_grid, in_grid, N_SLOTS) +
+      count_summed (out_grid, in_grid, c);
+
+  return columns.sums +
+      (row * columns.row_slots - slot_of (columns.first_column));
 }
 
-INLINE Reals
-load_some_reals (const Job *job, int c, int x, int y)
+INLINE __global const float4 *
+find_weights (Taps taps, int quad)
+{
+  return (__global const float4 *) taps.weights +
+      QUAD_WEIGHTS ((uint) quad, taps.n_taps);
+}
+
+INLINE Columns
+plan_columns (const Job *job, int out_grid, int in_grid, const Tile *tile,
+    __local float4 *memory)
+{
+  const int block = LANES >> in_grid * IN_X_SHIFT;
+  const int shift = ALONG_SHIFT (out_grid) + 2;
+  Taps taps = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
+  int first = tile->corner.x >> shift;
+  int last = min (first + (tile->length >> shift), taps.length) - 1;
+  int start = taps.indices[MIRRORS ? last : first] & -block;
+  int end = taps.indices[MIRRORS ? first : last] + taps.n_taps - 1 | block - 1;
+  Columns columns = { memory, start, (uint) (end - start) / block + 1,
+    slot_of (end) - slot_of (start) + 1 };
+
+  return columns;
+}
+
+/* Work-items take turns from the one after the last that had work, so that
+ * short lists do not all fall to the first. */
+#define FOR_MY_SHARE(i, count, turn) \
+  NO_UNROLL \
+  for (int i = take_turn (turn, count); i < (count); i += get_local_size (0))
+
+INLINE int
+take_turn (uint *turn, int count)
+{
+  int first = *turn & (get_local_size (0) - 1);
+
+  *turn -= (count + 31) & -32;
+  return first;
+}
+
+/* Returns the remainder and the quotient of two small numbers. */
+INLINE int2
+divide (int i, int count)
+{
+  int quotient = (int) native_divide (i + 0.5f, (float) count);
+
+  return (int2) (i - quotient * count, quotient);
+}
+
+INLINE FirstWords
+load_some (const Job *job, int c, int x, int y)
 {
   int last = subsampled (job->in_size.x, IN_GRID (c) * IN_X_SHIFT) - 1;
   FirstLanes loaded = { (FirstWords) 0 };
@@ -55,212 +120,228 @@ load_some_reals (const Job *job, int c, int x, int y)
     if (i < IN_COUNT (c))
       loaded.lane[i] = load_one (input_row (job, c, y), c, min (x + i, last));
   }
-  return words_to_reals (decode_words (job, loaded.vector, c));
+  return loaded.vector;
 }
 
+/* Adds a block of row @y to the sums of a quad of depths. With alpha, the
+ * fourth component's sums are those of covers. */
 INLINE void
-add_tap_row (const Job *job, int out_grid, int in_grid, Taps rows, int j, int x,
-    bool is_whole, Reals *sums)
+add_row (const Job *job, int out_grid, int in_grid, int x, int y, float4 weight,
+    bool is_whole, Reals (*sums)[QUAD])
 {
+  Quad weights = { WEIGHS_ALPHA ? weight : weight * TAP_FACTOR };
   Reals row[N_SLOTS];
 
   FOR_EACH (c, N_SLOTS) {
     if (IS_SUMMED (out_grid, in_grid, c)) {
-      row[c] = is_whole ? load_reals (job, c, x, rows.indices[j])
-                        : load_some_reals (job, c, x, rows.indices[j]);
+      InWords words = decode_words (job,
+          is_whole ? load_block (job->from[IN_PLANE_OF (c)] +
+                             (uint) (y * job->from_stride[IN_PLANE_OF (c)] +
+                                 x * IN_PITCH (c)),
+                         c)
+                   : load_some (job, c, x, y),
+          c);
+
+      row[c] = IS_COVER (c) ? cover_of (words_to_reals (words)) * TAP_FACTOR
+                            : TO_TAP (words);
     }
   }
-  add_row (out_grid, in_grid, row, rows.weights[j], sums);
+  FOR_EACH (c, N_SLOTS) {
+    if (!IS_SUMMED (out_grid, in_grid, c))
+      continue;
+
+    Reals tap = WEIGHS_ALPHA && c < ALPHA ? row[c] * row[ALPHA] : row[c];
+    FOR_EACH (depth, QUAD)
+      sums[c][depth] = add_tap (sums[c][depth], tap, weights.lane[depth]);
+  }
 }
 
-/* Sums the columns from @reach.x, which starts a block, to @reach.y. */
 INLINE void
-sum_down (const Job *job, int out_grid, int in_grid, Tile tile, int2 reach)
+sum_down (
+    const Job *job, int out_grid, int in_grid, const Tile *tile, uint *turn)
 {
   const int block = LANES >> in_grid * IN_X_SHIFT;
+  Columns columns = tile->columns[out_grid][in_grid];
   Taps rows = find_taps (job->table, job->row_axis, out_grid, in_grid);
-  int n_blocks = (uint) (reach.y - reach.x) / block + 1;
+  int first_quad = tile->corner.y >> (DEPTH_SHIFT (out_grid) + 2);
+  int count =
+      columns.n_blocks * min (QUADS_DEEP (out_grid), rows.length - first_quad);
   int whole_end = can_load_blocks (job)
       ? subsampled (job->in_size.x, in_grid * IN_X_SHIFT)
       : 0;
-  float per_block = native_recip ((float) n_blocks);
 
-  FOR_MY_SHARE (i, n_blocks * DEPTHS (out_grid))
+  FOR_MY_SHARE (i, count, turn)
   {
-    int depth = (int) ((i + 0.5f) * per_block);
-    int column = (i - depth * n_blocks) * block, x = reach.x + column;
-    int j = (tile.corner.y >> DEPTH_SHIFT (out_grid)) + depth;
-    Reals sums[N_SLOTS] = { EMPTY_SUM, EMPTY_SUM, EMPTY_SUM, EMPTY_SUM };
+    int2 at = divide (i, columns.n_blocks);
+    int x = columns.first_column + at.x * block;
+    int y = rows.indices[first_quad + at.y];
+    __global const float4 *weights = find_weights (rows, first_quad + at.y);
+    Reals sums[N_SLOTS][QUAD];
 
+    FOR_EACH (k, N_SLOTS * QUAD)
+      sums[k / QUAD][k % QUAD] = EMPTY_SUM;
     if (x + block <= whole_end) {
-      UNROLL_TAPS
+      UNROLL_DOWN
       for (int t = 0; t < rows.n_taps; t++)
-        add_tap_row (
-            job, out_grid, in_grid, rows, j + t * rows.length, x, true, sums);
+        add_row (job, out_grid, in_grid, x, y + t, weights[t * QUAD_PITCH],
+            true, sums);
     } else {
       NO_UNROLL
       for (int t = 0; t < rows.n_taps; t++)
-        add_tap_row (
-            job, out_grid, in_grid, rows, j + t * rows.length, x, false, sums);
+        add_row (job, out_grid, in_grid, x, y + t, weights[t * QUAD_PITCH],
+            false, sums);
     }
 
     /* No gap falls within a block. */
-    __local float *to = find_column (tile, out_grid, in_grid, column) + depth;
     FOR_EACH (c, N_SLOTS) {
-      RealLanes lanes = { sums[c] };
+      __local float4 *to =
+          find_row (columns, out_grid, in_grid, at.y, c) + slot_of (x);
+      RealLanes a = { sums[c][0] }, b = { sums[c][1] }, d = { sums[c][2] },
+                e = { sums[c][3] };
 
       FOR_EACH (n, LANES) {
         if (IS_SUMMED (out_grid, in_grid, c) && n < block) {
-          to[find_column (tile, out_grid, in_grid, n) - tile.columns +
-              count_summed (out_grid, in_grid, c) * DEPTHS (out_grid)] =
-              lanes.lane[n];
+          to[n] = (float4) (a.lane[n], b.lane[n], d.lane[n], e.lane[n]) *
+              (IS_COVER (c) ? 1 / TAP_FACTOR : SUM_FACTOR);
         }
       }
     }
   }
 }
 
+/* Finishes the sums of the tile's quad at @at, along and in depth. For each
+ * component they are four outputs along, each with its four depths. */
 INLINE void
-sum_along (Taps columns, int out_grid, int in_grid, Tile tile, int count,
-    int first_column)
+sum_along (const Job *job, int out_grid, int in_grid, const Tile *tile, int2 at,
+    Quad (*sums)[QUAD])
 {
-  const int n_sums =
-      count_summed (out_grid, in_grid, N_SLOTS) * DEPTHS (out_grid);
-  int length = tile.length >> ALONG_SHIFT (out_grid);
+  Columns columns = tile->columns[out_grid][in_grid];
+  Taps taps = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
+  int quad = (tile->corner.x >> (ALONG_SHIFT (out_grid) + 2)) + at.x;
+  __global const float4 *weights = find_weights (taps, quad);
+  int first = taps.indices[quad];
 
-  FOR_MY_SHARE (n, count)
-  {
-    float sums[N_SLOTS * GPU_TILE_DEPTH];
-    int i = (tile.corner.x >> ALONG_SHIFT (out_grid)) + n;
+  UNROLL_ALONG
+  for (int t = 0; t < taps.n_taps; t++) {
+    Quad weight = { weights[t * QUAD_PITCH] };
 
-    FOR_EACH (k, N_SLOTS * GPU_TILE_DEPTH)
-      sums[k] = EMPTY_SUM;
-    UNROLL_TAPS
-    for (int t = 0; t < columns.n_taps; t++, i += columns.length) {
-      __local const float *column = find_column (
-          tile, out_grid, in_grid, columns.indices[i] - first_column);
-      float weight = columns.weights[i];
-
-      FOR_EACH (k, N_SLOTS * GPU_TILE_DEPTH) {
-        if (k < n_sums && !(in_FLOAT && weight == 0))
-          sums[k] = fma (column[k], weight, sums[k]);
-      }
-    }
     FOR_EACH (c, N_SLOTS) {
-      FOR_EACH (depth, GPU_TILE_DEPTH) {
-        if (IS_SUMMED (out_grid, in_grid, c) && depth < DEPTHS (out_grid)) {
-          find_sums (tile, out_grid, c)[depth * length + n] =
-              sums[count_summed (out_grid, in_grid, c) * DEPTHS (out_grid) +
-                  depth];
-        }
-      }
-    }
-  }
-}
-
-/* Runs the first or the second pass of a pair of grids. */
-INLINE void
-sum_pair (const Job *job, int out_grid, int in_grid, Tile tile, bool has_sums,
-    bool is_second)
-{
-  const int shift = ALONG_SHIFT (out_grid);
-  Taps columns = find_taps (job->table, GST_CL_COLUMNS, out_grid, in_grid);
-  int first = tile.corner.x >> shift;
-  int count = min (tile.length >> shift, columns.length - first);
-  int2 reach = find_reach (columns, first, count);
-
-  reach.x &= -(LANES >> in_grid * IN_X_SHIFT);
-  if (has_sums && is_second)
-    sum_along (columns, out_grid, in_grid, tile, count, reach.x);
-  else if (has_sums)
-    sum_down (job, out_grid, in_grid, tile, reach);
-}
-
-/* Loads the sums for the block at @x, @y of the tile, in the output's axes. */
-INLINE Reals
-load_sums (Tile tile, int grid, int c, int x, int y)
-{
-  const int count = LANES >> grid * OUT_X_SHIFT;
-  int length = tile.length >> ALONG_SHIFT (grid);
-  int2 at =
-      ALONG_FIRST ((int2) (x >> grid * OUT_X_SHIFT, y >> grid * OUT_Y_SHIFT));
-  __local const float *from = find_sums (tile, grid, c) + at.y * length + at.x;
-  RealLanes sums = { (Reals) 0 };
-
-  if (!TRANSPOSES && count == LANES)
-    return *(__local const Reals *) from;
-  FOR_EACH (i, LANES) {
-    if (i < count)
-      sums.lane[i] = from[TRANSPOSES ? i * length : i];
-  }
-  return sums.vector;
-}
-
-INLINE void
-store_tile (const Job *job, Tile tile, bool has_sums)
-{
-  int2 corner = ALONG_FIRST (tile.corner);
-  /* The length is a power of two. */
-  int shift = 31 - clz ((TRANSPOSES ? GPU_TILE_DEPTH : tile.length) / LANES);
-  int whole_end = can_store_blocks (job) ? job->out_size.x : 0;
-
-  FOR_MY_SHARE (i, tile.length * GPU_TILE_DEPTH / LANES)
-  {
-    int r = i >> shift, column = (i - (r << shift)) * LANES;
-    int x = corner.x + column;
-    LastWords result[N_SLOTS] = { 0, 0, 0, 0 };
-
-    if (x >= job->out_size.x || corner.y + r >= job->out_size.y)
-      continue;
-    FOR_EACH (grid, OUT_GRIDS) {
-      Reals sums[N_SLOTS] = { 0, 0, 0, 0 };
-
-      if (!HAS_ROW (grid, r))
+      if (!IS_SUMMED (out_grid, in_grid, c))
         continue;
-      FOR_EACH (c, IN_COMPONENTS) {
-        if (IS_READ (grid, c) && has_sums)
-          sums[c] = load_sums (tile, grid, c, column, r);
+
+      float4 column =
+          find_row (columns, out_grid, in_grid, at.y, c)[slot_of (first + t)];
+      FOR_EACH (n, QUAD) {
+        if (!in_FLOAT || weight.lane[n] != 0)
+          sums[c][n].vector =
+              fma (column, (float4) weight.lane[n], sums[c][n].vector);
       }
-      mix_sums (job, grid, x, corner.y + r, sums, result);
     }
-    store_row (job, x, corner.y, r, result, x + LANES <= whole_end);
+  }
+}
+
+/* Makes four rows of a block of an output grid, from the output's pixel @x, @y
+ * on. @block counts blocks across the tile, and quads down it. */
+INLINE void
+finish_block (const Job *job, int grid, const Tile *tile, int2 block, int x,
+    int y, bool has_sums)
+{
+  const int n_quads = LANES / QUAD >> grid * OUT_X_SHIFT;
+  Quad sums[LANES / QUAD][N_SLOTS][QUAD];
+
+  FOR_EACH (q, LANES / QUAD) {
+    FOR_EACH (k, N_SLOTS * QUAD)
+      sums[q][k / QUAD][k % QUAD].vector = EMPTY_SUM;
+    FOR_EACH (in_grid, IN_GRIDS) {
+      if (q < n_quads && count_summed (grid, in_grid, N_SLOTS) > 0 &&
+          has_sums) {
+        sum_along (job, grid, in_grid, tile,
+            ALONG_FIRST ((int2) (block.x * n_quads + q, block.y)), sums[q]);
+      }
+    }
+  }
+
+  LastWords results[QUAD][N_SLOTS];
+  FOR_EACH (r, QUAD) {
+    Reals components[N_SLOTS];
+
+    FOR_EACH (c, N_SLOTS) {
+      RealLanes row;
+
+      FOR_EACH (i, LANES) {
+        row.lane[i] = TRANSPOSES ? sums[i / QUAD][c][r].lane[i % QUAD]
+                                 : sums[i / QUAD][c][i % QUAD].lane[r];
+      }
+      components[c] = row.vector;
+    }
+    mix_sums (
+        job, grid, x, y + (r << grid * OUT_Y_SHIFT), components, results[r]);
+  }
+
+  if (x + LANES <= job->out_size.x && can_store_blocks (job) &&
+      y + (QUAD << grid * OUT_Y_SHIFT) <= job->out_size.y) {
+    FOR_EACH (r, QUAD)
+      store_grid (
+          job, grid, x, y + (r << grid * OUT_Y_SHIFT), results[r], true);
+    return;
+  }
+  FOR_EACH (r, QUAD) {
+    if (y + (r << grid * OUT_Y_SHIFT) < job->out_size.y)
+      store_grid (
+          job, grid, x, y + (r << grid * OUT_Y_SHIFT), results[r], false);
+  }
+}
+
+INLINE void
+finish_grid (
+    const Job *job, int grid, const Tile *tile, bool has_sums, uint *turn)
+{
+  const int rows = QUAD << grid * OUT_Y_SHIFT;
+  int2 corner = ALONG_FIRST (tile->corner);
+  int2 size = ALONG_FIRST ((int2) (tile->length, TILE_DEPTH));
+  int across = (uint) size.x / LANES, count = across * ((uint) size.y / rows);
+
+  FOR_MY_SHARE (i, count, turn)
+  {
+    int2 block = divide (i, across);
+    int x = corner.x + block.x * LANES, y = corner.y + block.y * rows;
+
+    if (x < job->out_size.x && y < job->out_size.y)
+      finish_block (job, grid, tile, block, x, y, has_sums);
   }
 }
 
 __kernel void
-convert_scale (JOB_PARAMETERS, int tile_length, __local Reals *memory)
+convert_scale (JOB_PARAMETERS, int tile_length, __local float4 *memory)
 {
   const Job job = JOB_OF_PARAMETERS;
-  int along = ALONG_FIRST (out_size).x;
-  uint n_tiles = (along - 1) / tile_length + 1, group = get_group_id (0);
-  Tile tile = { (int2) (group % n_tiles * tile_length,
-                    group / n_tiles * GPU_TILE_DEPTH),
-    tile_length, (__local float *) memory };
-  bool has_sums =
-      shows_picture (&job, tile.corner, (int2) (tile_length, GPU_TILE_DEPTH));
+  int depth = get_group_id (2) * get_num_groups (1) + get_group_id (1);
+  Tile tile = { (int2) (get_group_id (0) * tile_length, depth * TILE_DEPTH),
+    tile_length };
+  bool has_sums = tile.corner.y < ALONG_FIRST (out_size).y &&
+      shows_picture (&job, tile.corner, (int2) (tile_length, TILE_DEPTH));
+  uint turn = get_local_id (0);
 
-  tile.columns = find_sums (tile, 1, N_SLOTS);
+  FOR_EACH (out_grid, OUT_GRIDS) {
+    FOR_EACH (in_grid, IN_GRIDS) {
+      const int count = count_summed (out_grid, in_grid, N_SLOTS);
 
-  /* Each barrier stands outside of all loops and branches. */
-#define SUM_PAIR(out_grid, in_grid) \
-  sum_pair (&job, out_grid, in_grid, tile, has_sums, false); \
-  barrier (CLK_LOCAL_MEM_FENCE); \
-  sum_pair (&job, out_grid, in_grid, tile, has_sums, true); \
-  barrier (CLK_LOCAL_MEM_FENCE)
-#define HAS_PAIR(out_grid, in_grid) \
-  (IS_SUMMED (out_grid, in_grid, 0) || IS_SUMMED (out_grid, in_grid, 1) || \
-      IS_SUMMED (out_grid, in_grid, 2))
-#if HAS_PAIR(0, 0)
-  SUM_PAIR (0, 0);
-#endif
-#if HAS_PAIR(0, 1)
-  SUM_PAIR (0, 1);
-#endif
-#if HAS_PAIR(1, 0)
-  SUM_PAIR (1, 0);
-#endif
-#if HAS_PAIR(1, 1)
-  SUM_PAIR (1, 1);
-#endif
-  store_tile (&job, tile, has_sums);
+      if (count == 0)
+        continue;
+
+      Columns columns = plan_columns (&job, out_grid, in_grid, &tile, memory);
+      tile.columns[out_grid][in_grid] = columns;
+      memory += columns.row_slots * count * QUADS_DEEP (out_grid);
+    }
+  }
+  FOR_EACH (out_grid, OUT_GRIDS) {
+    FOR_EACH (in_grid, IN_GRIDS) {
+      if (count_summed (out_grid, in_grid, N_SLOTS) > 0 && has_sums)
+        sum_down (&job, out_grid, in_grid, &tile, &turn);
+    }
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  turn = get_local_id (0);
+  FOR_EACH (grid, OUT_GRIDS)
+    finish_grid (&job, grid, &tile, has_sums, &turn);
 }

@@ -31,41 +31,6 @@ shows_picture (const Job *job, int2 corner, int2 size)
           corner.y + size.y > start.y);
 }
 
-/* Returns the first and the last column that a run of outputs reads. */
-INLINE int2
-find_reach (Taps columns, int first, int count)
-{
-  int last = first + count - 1;
-
-  return (int2) (columns.indices[MIRRORS ? last : first],
-      columns.indices[(columns.n_taps - 1) * columns.length +
-          (MIRRORS ? first : last)]);
-}
-
-/* Adds a tap's row to the sums. With alpha, the fourth sum is that of covers.
- */
-INLINE void
-add_row (int out_grid, int in_grid, const Reals *row, float weight, Reals *sums)
-{
-  Reals colour_weight = weight;
-
-  if (WEIGHS_ALPHA) {
-    colour_weight *= cover_of (row[ALPHA]);
-    sums[ALPHA] += colour_weight;
-  }
-  FOR_EACH (c, WEIGHS_ALPHA ? ALPHA : N_SLOTS) {
-    if (IS_SUMMED (out_grid, in_grid, c))
-      sums[c] = add_tap (sums[c], row[c], colour_weight);
-  }
-}
-
-INLINE Reals
-load_reals (const Job *job, int c, int x, int y)
-{
-  return words_to_reals (decode_words (
-      job, load_block (input_row (job, c, y) + x * IN_PITCH (c), c), c));
-}
-
 /* Makes an output grid's components of the finished sums. */
 INLINE void
 mix_sums (

@@ -116,8 +116,15 @@ change_tone (__global const int *table, Tone tone, Reals *x)
     compress (mixed);
   if (TONE & TONE_TO_HLG)
     apply_hlg (curves, mixed);
-  FOR_EACH (c, 3)
+  FOR_EACH (c, 3) {
+    /* NVIDIA's powers are as exact as the table, and need no memory. */
+#if NVIDIA_CAPABILITY && TONE & TONE_TO_DISPLAY
+    x[c] = native_exp2 (
+        native_log2 (limit (mixed[c], 0, 1)) * (1 / DISPLAY_GAMMA));
+#else
     x[c] = follow_light (curves + CURVE_ENCODE, mixed[c]);
+#endif
+  }
 }
 
 #endif

@@ -110,10 +110,28 @@ find_byte (Tile tile, int bytes, __local const uint *words, uint x, uint y)
       source.x * bytes + x % bytes;
 }
 
+INLINE uint
+collect_word (Tile tile, int bytes, __local const uint *words, uint x, uint y)
+{
+  const int piece = bytes % 4 == 0 ? 4 : 2 - bytes % 2;
+  uint word = 0;
+
+  FOR_EACH (n, 4) {
+    __local const uchar *from = find_byte (tile, bytes, words, x + n, y);
+
+    if (piece == 4 && n == 0)
+      word = *(__local const uint *) from;
+    else if (piece == 2 && n % 2 == 0)
+      word += (uint) * (__local const ushort *) from << 8 * n;
+    else if (piece == 1)
+      word += (uint) *from << 8 * n;
+  }
+  return word;
+}
+
 INLINE void
 store_tile (Tile tile, int bytes, __local const uint *words)
 {
-  const int piece = bytes % 4 == 0 ? 4 : 2 - bytes % 2;
   uint row_bytes = tile.out_size.x * bytes, step = get_local_size (0);
 
   if (!is_in_words (tile.to, tile.to_stride, row_bytes)) {
@@ -127,24 +145,18 @@ store_tile (Tile tile, int bytes, __local const uint *words)
     return;
   }
 
-  UNROLL_4
-  for (uint i = get_local_id (0); i < tile.out_size.y * ROW_WORDS (bytes);
-       i += step) {
-    uint y = i / ROW_WORDS (bytes), x = i % ROW_WORDS (bytes) * 4, word = 0;
+  /* A work-item keeps to a column of words, whose sources differ by a step. */
+  uint across = min ((uint) ROW_WORDS (bytes), step), down = step / across;
+  uint top = get_local_id (0) / across;
 
-    if (x >= row_bytes)
-      continue;
-    FOR_EACH (n, 4) {
-      __local const uchar *from = find_byte (tile, bytes, words, x + n, y);
-
-      if (piece == 4 && n == 0)
-        word = *(__local const uint *) from;
-      else if (piece == 2 && n % 2 == 0)
-        word += (uint) * (__local const ushort *) from << 8 * n;
-      else if (piece == 1)
-        word += (uint) *from << 8 * n;
+  NO_UNROLL
+  for (uint x = get_local_id (0) % across * 4; top < down && x < row_bytes;
+       x += across * 4) {
+    UNROLL_4
+    for (uint y = top; y < tile.out_size.y; y += down) {
+      *(__global uint *) (tile.to + (y * tile.to_stride + x)) =
+          collect_word (tile, bytes, words, x, y);
     }
-    *(__global uint *) (tile.to + (y * tile.to_stride + x)) = word;
   }
 }
 

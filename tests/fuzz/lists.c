@@ -41,6 +41,30 @@ try_scalar (const GstCLFrameInfo *info, const gchar *text)
 }
 
 static gboolean
+try_gains (const GstCLFrameInfo *info, gchar *text)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GArray) numbers =
+      gst_cl_parse_numbers ("gains", text, NULL, &error);
+  GstCLConvertParams params = { 0 };
+  GstCLMix mix;
+
+  if (!numbers)
+    return fuzz_check_outcome (FALSE, error);
+  params.gains.count = numbers->len;
+  for (guint i = 0; i < MIN (numbers->len, GST_CL_MAX_COMPONENTS); i++)
+    params.gains.values[i] = g_array_index (numbers, gdouble, i);
+  params.offsets = params.gains;
+
+  gboolean accepted = gst_cl_mix_init (&mix, info, info, &params, &error);
+
+  for (guint c = 0; accepted && c < GST_CL_MAX_COMPONENTS; c++)
+    g_assert_true (
+        isfinite (mix.affine.matrix[c][c]) && isfinite (mix.affine.bias[c]));
+  return fuzz_check_outcome (accepted, error);
+}
+
+static gboolean
 run (const guint8 *data, gsize size)
 {
   static GstCLFrameInfo infos[G_N_ELEMENTS (streams)];
@@ -57,7 +81,7 @@ run (const guint8 *data, gsize size)
 
   g_autofree gchar *text = g_strndup ((const gchar *) data + 1, size - 1);
   gboolean is_scalar = try_scalar (&infos[index], text);
-  return is_scalar;
+  return try_gains (&infos[index], text) || is_scalar;
 }
 
 const FuzzTarget fuzz_lists = { "lists", add_seeds, run };

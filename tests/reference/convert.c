@@ -289,5 +289,3 @@ ref_convert (
       ? value
       : adjust (settings, out, plane, value);
 }
-#include "convert-resample.c"
-#include "convert-tone.c"

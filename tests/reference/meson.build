@@ -1,6 +1,8 @@
 reference_library = static_library('reference',
   files(
     'combine.c',
+    'convert-resample.c',
+    'convert-tone.c',
     'convert.c',
     'filters.c',
     'frame.c',

@@ -192,6 +192,16 @@ derive_output (GstCLFilter *filter, GstCLFrameInfo *out)
 }
 
 static void
+describe_geometry (GstCLFilter *filter, guint input, GstCLGeometry *geometry)
+{
+  const GstCLView *view = &GST_CL_CONVERT (filter)->params.view;
+
+  geometry->source = view->from;
+  geometry->direction = view->direction;
+  geometry->target = view->to;
+}
+
+static void
 set_orientation (GstCLConvert *self, GstTagScope scope,
     GstVideoOrientationMethod orientation)
 {
@@ -370,6 +380,7 @@ gst_cl_convert_init_framing (GstCLFilterClass *klass)
   klass->transform_formats = transform_formats;
   klass->fixate_format = fixate_format;
   klass->derive_output = derive_output;
+  klass->describe_geometry = describe_geometry;
   transform_class->sink_event = sink_event;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->transform_meta = transform_meta;

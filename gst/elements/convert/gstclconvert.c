@@ -91,34 +91,13 @@ configure (GstCLFilter *filter, GError **error)
   return self->op != NULL;
 }
 
-static GArray *
-parse_numbers (const gchar *name, const gchar *text, GError **error)
-{
-  g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (gdouble));
-  g_auto (GStrv) items = g_strsplit (text ? text : "", ",", -1);
-
-  for (gchar **item = items; *item; item++) {
-    gchar *end;
-    gdouble number = g_ascii_strtod (g_strstrip (*item), &end);
-
-    if (!**item || *end || !(ABS (number) <= G_MAXFLOAT)) {
-      gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-          "\"%s\" in the list %s=\"%s\" is not a number that a float can hold.",
-          *item, name, text);
-      return NULL;
-    }
-    g_array_append_val (numbers, number);
-  }
-  return g_steal_pointer (&numbers);
-}
-
 /* A list that is unset leaves the @single value. The operation checks the
  * count. */
 static gboolean
 read_list (GstCLConvertList *list, const gchar *name, const gchar *text,
     gdouble single, GError **error)
 {
-  g_autoptr (GArray) numbers = parse_numbers (name, text, error);
+  g_autoptr (GArray) numbers = gst_cl_parse_numbers (name, text, NULL, error);
 
   if (!numbers)
     return FALSE;

@@ -28,6 +28,17 @@ suits_shorts (const GstCLConversion *conversion)
       gst_cl_slots_of (out).n_planes == 1;
 }
 
+/* Whether the output's own limits cut off the filters' overshoot. */
+static gboolean
+saturates (const GstCLConversion *conversion)
+{
+  const GstCLFrameInfo *out = conversion->out;
+
+  return out->n_components == 1 ||
+      (out->kind == GST_CL_VIDEO && !out->is_yuv &&
+          out->video.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255);
+}
+
 static gboolean
 launch_bayer (const GstCLCarrier *parent, GstCLQueue *queue,
     GstCLKernel *kernel, const GstCLFrame *in, const GstCLFrame *out,
@@ -61,6 +72,7 @@ gst_cl_bayer_carrier_new (const GstCLConversion *conversion)
   gst_cl_source_define (source, "RED_COLUMN", red % 2);
   gst_cl_source_define (source, "RED_ROW", red / 2);
   gst_cl_source_define (source, "BALANCES", conversion->mix.adjusts_input);
+  gst_cl_source_define (source, "SATURATES", saturates (conversion));
   gst_cl_source_define (source, "SUITS_SHORTS", suits_shorts (conversion));
   gst_cl_source_define (
       source, "BLOCK_ROWS", gpu ? GPU_BLOCK_ROWS : CPU_BLOCK_ROWS);

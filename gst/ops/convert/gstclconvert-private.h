@@ -123,10 +123,39 @@ gboolean gst_cl_grids_match (const GstCLFrameInfo *a, const GstCLFrameInfo *b);
 /* Returns at least the most taps that an output has along the input's @axis. */
 guint gst_cl_count_taps (const GstCLConversion *conversion, GstCLTapAxis axis);
 
-/* Returns the table of kernels/convert/taps.cl, with the tone's if there is
- * one. It counts the input's pixels from @origin. */
-GstMemory *gst_cl_taps_new (
-    const GstCLConversion *conversion, cl_int2 origin, GError **error);
+typedef union {
+  cl_int index;
+  cl_float weight;
+} GstCLTapEntry;
+
+/* Where its two arrays start in the table, and their shape. */
+typedef struct {
+  cl_int indices;
+  cl_int weights;
+  cl_int n_taps;
+  cl_int length;
+} GstCLTapHead;
+
+/* Returns zeros, or NULL if there are too many for the host or a kernel. */
+GstCLTapEntry *gst_cl_tap_entries_new (guint64 count);
+
+/* How a kernel wants its table. */
+typedef struct {
+  /* The input's pixel that it counts from. */
+  cl_int2 origin;
+  gboolean in_quads;
+} GstCLTableForm;
+
+/* Returns the table of kernels/convert/taps.cl, with the tone's curves if there
+ * are any. */
+GstMemory *gst_cl_taps_new (const GstCLConversion *conversion,
+    const GstCLTableForm *form, GError **error);
+
+/* gstclquads.c: returns @table in quads, or NULL if that is too large. Of the
+ * first @n_kept entries, only the heads change. */
+
+GstCLTapEntry *gst_cl_taps_group_in_quads (
+    const GstCLTapEntry *table, guint64 n_kept, guint64 *n_entries);
 
 /* gstcllayout.c: what the kernels on kernels/convert/layout.cl share. */
 
@@ -194,11 +223,10 @@ gboolean gst_cl_sample_exceeds_float (const GstCLSample *sample);
 
 GstCLCarrier *gst_cl_tensor_carrier_new (const GstCLConversion *conversion);
 
-/* gstclpictureop.c: any conversion of one picture of up to four components. It
- * sets @origin to what its table counts from. */
+/* gstclpictureop.c: any conversion of one picture of up to four components. */
 
 GstCLCarrier *gst_cl_picture_carrier_new (
-    const GstCLConversion *conversion, cl_int2 *origin);
+    const GstCLConversion *conversion, GstCLTableForm *form);
 
 /* Whether that kernel loads whole blocks for @conversion, and gathers none. */
 gboolean gst_cl_picture_suits_stencil (const GstCLConversion *conversion);
@@ -206,7 +234,8 @@ gboolean gst_cl_picture_suits_stencil (const GstCLConversion *conversion);
 /* gstclscaleop.c: the same, one axis after the other. It returns NULL where
  * that does not fit the device, or gains nothing. */
 
-GstCLCarrier *gst_cl_scale_carrier_new (const GstCLConversion *conversion);
+GstCLCarrier *gst_cl_scale_carrier_new (
+    const GstCLConversion *conversion, GstCLTableForm *form);
 
 /* gstclturnop.c: crops and turns that only move samples. It returns NULL for
  * any other conversion. */

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
   GstCLView view;
   GstCLScaleMethod method;
-  cl_int2 origin;
+  GstCLTableForm form;
 } TableKey;
 
 struct _GstCLConvertOp {
@@ -291,14 +291,19 @@ plan_bayer_pass (
 
 static gboolean
 update_table (GstCLConvertOp *op, const GstCLConversion *conversion,
-    cl_int2 origin, GError **error)
+    const GstCLTableForm *form, GError **error)
 {
-  const TableKey key = { conversion->view, conversion->method, origin };
+  const TableKey key = { conversion->view, conversion->method, *form };
 
-  if (op->table && memcmp (&key, &op->table_key, sizeof key) == 0)
+  if (op->table &&
+      memcmp (&key.view, &op->table_key.view, sizeof key.view) == 0 &&
+      key.method == op->table_key.method &&
+      form->in_quads == op->table_key.form.in_quads &&
+      form->origin.x == op->table_key.form.origin.x &&
+      form->origin.y == op->table_key.form.origin.y)
     return TRUE;
   g_clear_pointer (&op->table, gst_memory_unref);
-  op->table = gst_cl_taps_new (conversion, origin, error);
+  op->table = gst_cl_taps_new (conversion, form, error);
   op->table_key = key;
   return op->table != NULL;
 }
@@ -309,7 +314,7 @@ choose_carrier (
 {
   gboolean fits_picture = is_picture (conversion->in, conversion->out);
   GstCLCarrier *carrier = NULL;
-  cl_int2 origin = { { 0, 0 } };
+  GstCLTableForm form = { 0 };
 
   if (conversion->mix.by_site)
     return gst_cl_bayer_carrier_new (conversion);
@@ -318,9 +323,9 @@ choose_carrier (
 
   if (!fits_picture)
     carrier = gst_cl_tensor_carrier_new (conversion);
-  else if (!(carrier = gst_cl_scale_carrier_new (conversion)))
-    carrier = gst_cl_picture_carrier_new (conversion, &origin);
-  if (update_table (op, conversion, origin, error))
+  else if (!(carrier = gst_cl_scale_carrier_new (conversion, &form)))
+    carrier = gst_cl_picture_carrier_new (conversion, &form);
+  if (update_table (op, conversion, &form, error))
     carrier->table = gst_memory_ref (op->table);
   else
     g_clear_pointer (&carrier, gst_cl_carrier_unref);
@@ -340,6 +345,22 @@ check_lengths (
 }
 
 static gboolean
+check_precision (const GstCLConversion *conversion, GError **error)
+{
+  const GstCLDeviceInfo *device =
+      gst_cl_context_get_device (conversion->context);
+
+  return device->has_doubles || !conversion->scales ||
+      conversion->method == GST_CL_SCALE_NEAREST ||
+      !gst_cl_sample_exceeds_float (&conversion->in->sample) ||
+      !gst_cl_sample_exceeds_float (&conversion->out->sample) ||
+      gst_cl_fail (error, GST_CL_ERROR_LIMIT,
+          "Interpolating %s to %s needs doubles, which %s lacks. Use "
+          "method=nearest, or ask for float32.",
+          conversion->in->format, conversion->out->format, device->name);
+}
+
+static gboolean
 plan (GstCLConvertOp *op, const GstCLConvertParams *params,
     GstCLConversion *conversion, GError **error)
 {
@@ -352,6 +373,7 @@ plan (GstCLConvertOp *op, const GstCLConvertParams *params,
     set_pass (&op->bayer, NULL);
   set_pass (&op->last,
       check_lengths (&op->in, &op->out, error) &&
+              check_precision (conversion, error) &&
               (!needs_scratch || plan_bayer_pass (op, conversion, error))
           ? choose_carrier (op, conversion, error)
           : NULL);

@@ -118,7 +118,8 @@ launch_picture (const GstCLCarrier *parent, GstCLQueue *queue,
 }
 
 GstCLCarrier *
-gst_cl_picture_carrier_new (const GstCLConversion *conversion, cl_int2 *origin)
+gst_cl_picture_carrier_new (
+    const GstCLConversion *conversion, GstCLTableForm *form)
 {
   PictureCarrier *self = gst_cl_carrier_new (sizeof *self);
   GstCLCarrier *carrier = &self->parent.parent;
@@ -138,7 +139,7 @@ gst_cl_picture_carrier_new (const GstCLConversion *conversion, cl_int2 *origin)
     self->parent.origin = (cl_int2){ { from->x, from->y } };
     self->parent.in_size = (cl_int2){ { from->w, from->h } };
   }
-  *origin = self->parent.origin;
+  form->origin = self->parent.origin;
 
   gst_cl_source_define (
       source, "STENCIL_X", suits_stencil (conversion, GST_CL_COLUMNS));

@@ -10,6 +10,7 @@
 #include <math.h>
 
 #define CPU_LANES 16
+#define CPU_TILE_DEPTH 16
 /* Beyond this a ring would not stay in a core's cache. */
 #define CPU_LOCAL_BYTES (512 * 1024)
 #define GPU_GROUP 128
@@ -18,15 +19,17 @@
 /* Drivers keep some local memory for a kernel's arguments. */
 #define RESERVED_LOCAL_BYTES 1024
 #define GPU_LONGEST_TILE 256
+#define GPU_LEAST_DEPTH 8
 #define SHORTEST_TILE 16
-/* Up to this many taps for a sample, a GPU gathers as fast. */
-#define GPU_GATHERED_TAPS 4
+/* GPUs limit the second dimension of a launch; the third takes the rest. */
+#define GPU_MAX_TILES_DEEP 32768
 
 typedef struct {
   GstCLLayoutCarrier parent;
   gboolean transposes;
   /* The columns in a CPU's ring, or the pixels along a GPU's tile. */
   cl_int length;
+  guint depth;
   gsize local_bytes;
 } ScaleCarrier;
 
@@ -49,57 +52,76 @@ find_scale (const GstCLConversion *conversion)
       (conversion->turn.transposes ? view->to.h : view->to.w);
 }
 
-/* Returns the most columns that are summed for @pixels of output, in blocks of
- * @lanes. */
+/* Returns the most columns of the input's @grid that are summed for @pixels of
+ * output, in blocks of @lanes pixels. */
 static gsize
-count_columns (const GstCLConversion *conversion, guint pixels, guint lanes)
+count_columns (
+    const GstCLConversion *conversion, guint grid, guint pixels, guint lanes)
 {
-  return (gsize) ceil (pixels * find_scale (conversion)) +
-      gst_cl_count_taps (conversion, GST_CL_COLUMNS) + (gsize) 2 * lanes;
+  guint shift = gst_cl_grid_of (conversion->in, GST_CL_COLUMNS, grid).shift;
+
+  return (gsize) ceil (
+             ldexp (pixels * find_scale (conversion), -(gint) shift)) +
+      gst_cl_count_taps (conversion, GST_CL_COLUMNS) + 1 + (2 * lanes >> shift);
 }
 
 static gboolean
 plan_ring (ScaleCarrier *self, const GstCLConversion *conversion, gsize limit)
 {
-  gsize columns = count_columns (conversion, CPU_LANES, CPU_LANES);
+  gsize columns = count_columns (conversion, 0, CPU_LANES, CPU_LANES);
   guint streams = count_bits (gst_cl_find_reads (conversion, 0)) +
       count_bits (gst_cl_find_reads (conversion, 1));
 
   columns = (gsize) 1 << g_bit_storage (columns - 1);
   self->length = (cl_int) columns;
+  self->depth = CPU_TILE_DEPTH;
   self->local_bytes = columns * streams * CPU_TILE_DEPTH * sizeof (cl_float);
   return self->local_bytes <= MIN (limit, CPU_LOCAL_BYTES);
 }
 
-/* The local memory holds the tile, and then the columns of one pair of grids.
- */
+/* Returns the bytes of the sums down the columns, for all pairs of grids. */
+static gsize
+measure_tile (
+    const ScaleCarrier *self, const GstCLConversion *conversion, guint lanes)
+{
+  GstCLSlots from = gst_cl_slots_of (conversion->in);
+  GstCLTapAxis deep = self->transposes ? GST_CL_COLUMNS : GST_CL_ROWS;
+  gsize floats = 0;
+
+  for (guint i = 0; i < 2 * N_SLOTS; i++) {
+    guint grid = i / N_SLOTS, c = i % N_SLOTS;
+
+    if (gst_cl_find_reads (conversion, grid) >> c & 1) {
+      gsize columns =
+          count_columns (conversion, from.grid[c], self->length, lanes);
+
+      floats += (columns + columns / 8 + 1) *
+          (self->depth >> gst_cl_grid_of (conversion->out, deep, grid).shift);
+    }
+  }
+  return floats * sizeof (cl_float);
+}
+
+/* A deep tile uses each weight along more often. That matters where a load of
+ * weights serves little else: in one component, and in an enlargement. */
+static guint
+choose_depth (const GstCLConversion *conversion)
+{
+  gboolean is_single = count_bits (gst_cl_find_reads (conversion, 0)) == 1;
+
+  if (find_scale (conversion) > 2)
+    return GPU_LEAST_DEPTH;
+  return GPU_LEAST_DEPTH << (is_single + (find_scale (conversion) <= 1));
+}
+
 static gboolean
 plan_tile (ScaleCarrier *self, const GstCLConversion *conversion, guint lanes,
     gsize limit)
 {
-  GstCLSlots from = gst_cl_slots_of (conversion->in);
-  guint chroma_shift =
-      gst_cl_grid_of (conversion->out, GST_CL_COLUMNS, 1).shift +
-      gst_cl_grid_of (conversion->out, GST_CL_ROWS, 1).shift;
-  guint subsampled = 0, most = 0, tile_floats = 0;
-
-  for (guint c = 0; c < conversion->in->n_components; c++)
-    subsampled |= from.grid[c] << c;
-  for (guint grid = 0; grid < 2; grid++) {
-    guint reads = gst_cl_find_reads (conversion, grid);
-
-    most = MAX (most, count_bits (reads & subsampled));
-    most = MAX (most, count_bits (reads & ~subsampled));
-    tile_floats += count_bits (reads) * GPU_TILE_DEPTH >> grid * chroma_shift;
-  }
-
+  self->depth = choose_depth (conversion);
   for (self->length = GPU_LONGEST_TILE; self->length >= SHORTEST_TILE;
        self->length /= 2) {
-    gsize columns = count_columns (conversion, self->length, lanes);
-
-    self->local_bytes = sizeof (cl_float) *
-        ((gsize) tile_floats * self->length +
-            (columns + columns / 32) * (most * GPU_TILE_DEPTH + 1));
+    self->local_bytes = measure_tile (self, conversion, lanes);
     if (self->local_bytes <=
         MIN (limit - RESERVED_LOCAL_BYTES, GPU_LOCAL_BYTES))
       return TRUE;
@@ -115,39 +137,45 @@ is_subsampled_twice (const GstCLFrameInfo *info)
 }
 
 static gboolean
-suits (const GstCLConversion *conversion)
+suits (const GstCLConversion *conversion, gboolean gpu)
 {
   const GstCLFrameInfo *in = conversion->in, *out = conversion->out;
+  GstCLSlots to = gst_cl_slots_of (out);
 
+  /* A GPU stores each grid apart, so no plane may hold both. */
+  if (gpu && to.grid[1] && to.plane[0] == to.plane[1])
+    return FALSE;
   return in->width >= CPU_LANES && in->sample.size <= 4 &&
       out->kind != GST_CL_BAYER && !is_subsampled_twice (in) &&
       !is_subsampled_twice (out) &&
       !(conversion->weighs_alpha && gst_cl_slots_of (in).grid[1]);
 }
 
-/* The first pass sums every column, also those that no tap reads. */
+/* The first pass sums every column, also those that no tap reads. A GPU gathers
+ * two taps a side as fast, if they lie along its rows. */
 static gboolean
 gains (const GstCLConversion *conversion, gboolean gpu)
 {
-  gboolean is_narrow = conversion->method == GST_CL_SCALE_BILINEAR ||
-      conversion->method == GST_CL_SCALE_NEAREST;
-  guint taps = gst_cl_count_taps (conversion, GST_CL_COLUMNS) *
-      gst_cl_count_taps (conversion, GST_CL_ROWS);
+  guint taps = MAX (gst_cl_count_taps (conversion, GST_CL_COLUMNS),
+      gst_cl_count_taps (conversion, GST_CL_ROWS));
+  gboolean is_narrow = taps <= 2 || conversion->method == GST_CL_SCALE_BILINEAR;
 
   if (gst_cl_picture_suits_stencil (conversion) ||
       (is_narrow && find_scale (conversion) > 2))
     return FALSE;
-  return !gpu || (!is_narrow && taps > GPU_GATHERED_TAPS);
+  return !gpu || !is_narrow || conversion->turn.transposes ||
+      conversion->weighs_alpha;
 }
 
-/* Bytes move eight at a time, so that fewer instructions go into addresses. */
+/* A block holds a quad of each grid. Single bytes move eight at a time too. */
 static guint
 count_gpu_lanes (const GstCLFrameInfo *in, const GstCLFrameInfo *out)
 {
-  return gst_cl_slots_of (in).step[0] * in->sample.size == 1 &&
-          gst_cl_slots_of (out).step[0] * out->sample.size == 1
-      ? 8
-      : 4;
+  return gst_cl_slots_of (out).grid[1] ||
+          (in->n_components == 1 && out->n_components == 1 &&
+              in->sample.size == 1)
+      ? 2 * QUAD
+      : QUAD;
 }
 
 static gboolean
@@ -158,21 +186,28 @@ launch_scale (const GstCLCarrier *parent, GstCLQueue *queue,
   const ScaleCarrier *self = (const ScaleCarrier *) parent;
   gsize along = self->transposes ? out->info->height : out->info->width;
   gsize depth = self->transposes ? out->info->width : out->info->height;
-  GstCLRange range = { { (depth - 1) / CPU_TILE_DEPTH + 1 } };
+  gsize tiles_deep = (depth - 1) / self->depth + 1;
+  GstCLRange range = { { tiles_deep } };
   const GstCLArg more[] = { GST_CL_ARG_VALUE (self->length),
     GST_CL_ARG_BYTES (NULL, self->local_bytes) };
 
   if (self->parent.gpu) {
-    range.group[0] = MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (kernel));
-    range.items[0] = ((along - 1) / self->length + 1) *
-        ((depth - 1) / GPU_TILE_DEPTH + 1) * range.group[0];
+    gsize most = MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (kernel));
+    /* The kernel takes the group's size for a power of two. */
+    gsize group = (gsize) 1 << (g_bit_storage (most) - 1);
+
+    range = (GstCLRange){ { ((along - 1) / self->length + 1) * group,
+                              MIN (tiles_deep, GPU_MAX_TILES_DEEP),
+                              (tiles_deep - 1) / GPU_MAX_TILES_DEEP + 1 },
+      { group } };
   }
   return gst_cl_layout_carrier_launch (&self->parent, queue, kernel, &range, in,
       out, steps, more, G_N_ELEMENTS (more), error);
 }
 
 GstCLCarrier *
-gst_cl_scale_carrier_new (const GstCLConversion *conversion)
+gst_cl_scale_carrier_new (
+    const GstCLConversion *conversion, GstCLTableForm *form)
 {
   gboolean gpu =
       gst_cl_context_has_trait (conversion->context, GST_CL_TRAIT_GPU_SCHEDULE);
@@ -181,7 +216,7 @@ gst_cl_scale_carrier_new (const GstCLConversion *conversion)
       gpu ? count_gpu_lanes (conversion->in, conversion->out) : CPU_LANES;
   ScaleCarrier plan = { .transposes = conversion->turn.transposes };
 
-  if (!suits (conversion) || !gains (conversion, gpu) ||
+  if (!suits (conversion, gpu) || !gains (conversion, gpu) ||
       !(gpu ? plan_tile (&plan, conversion, lanes, limit)
             : plan_ring (&plan, conversion, limit)))
     return NULL;
@@ -190,9 +225,11 @@ gst_cl_scale_carrier_new (const GstCLConversion *conversion)
   GstCLCarrier *carrier = &self->parent.parent;
 
   *self = plan;
+  form->in_quads = gpu;
   GString *source =
       gst_cl_layout_carrier_init (&self->parent, conversion, lanes);
   gst_cl_source_define (source, "MIRRORS", conversion->turn.mirrors_x);
+  gst_cl_source_define (source, "TILE_DEPTH", self->depth);
   g_string_append (source, scale_cl);
   g_string_append (source, gpu ? scale_gpu_cl : scale_cpu_cl);
   carrier->source = g_string_free (source, FALSE);

@@ -15,19 +15,6 @@
 #define BICUBIC_RADIUS 2
 #define LANCZOS_RADIUS 3
 
-typedef union {
-  cl_int index;
-  cl_float weight;
-} Entry;
-
-/* Where its two arrays start in the table, and their shape. */
-typedef struct {
-  cl_int indices;
-  cl_int weights;
-  cl_int n_taps;
-  cl_int length;
-} Head;
-
 /* The view's pixels along an axis, and the samples that they touch. */
 typedef struct {
   GstCLGrid grid;
@@ -272,10 +259,10 @@ find_index (const Mapping *mapping, gint field, gint cell)
                       : CLAMP (cell, first, last) * mapping->n_fields + field;
 }
 
-static Head
+static GstCLTapHead
 measure (const Mapping *mapping)
 {
-  Head head = { .length = GST_ROUND_UP_N (mapping->count, PADDING) };
+  GstCLTapHead head = { .length = GST_ROUND_UP_N (mapping->count, PADDING) };
 
   for (gint n = mapping->out.first; n <= mapping->out.last; n++)
     head.n_taps = MAX (head.n_taps, find_window (mapping, n).n_cells);
@@ -285,7 +272,8 @@ measure (const Mapping *mapping)
 /* Borders and padding repeat the nearest sample's entries, so that a run of
  * outputs reads no further than its first and its last do. */
 static void
-fill (Entry *table, const Head *head, const Mapping *mapping, gint origin)
+fill (GstCLTapEntry *table, const GstCLTapHead *head, const Mapping *mapping,
+    gint origin)
 {
   for (gint n = 0; n < head->length; n++) {
     Window window =
@@ -328,15 +316,24 @@ gst_cl_count_taps (const GstCLConversion *conversion, GstCLTapAxis axis)
   return (guint) ceil (MAX (find_width (&widest), find_width (&chroma))) + 1;
 }
 
+GstCLTapEntry *
+gst_cl_tap_entries_new (guint64 count)
+{
+  return count <= GST_CL_MAX_FRAME_SIZE / sizeof (GstCLTapEntry)
+      ? g_try_new0 (GstCLTapEntry, count)
+      : NULL;
+}
+
 GstMemory *
-gst_cl_taps_new (
-    const GstCLConversion *conversion, cl_int2 origin, GError **error)
+gst_cl_taps_new (const GstCLConversion *conversion, const GstCLTableForm *form,
+    GError **error)
 {
   const GstCLFrameInfo *in = conversion->in, *out = conversion->out;
   const GstCLTone *tone = &conversion->mix.tone;
   Mapping mappings[TABLE_HEADS];
-  Head heads[TABLE_HEADS] = { 0 };
-  guint64 n_entries = TABLE_CURVES + (tone->stages ? TONE_TABLE_SIZE : 0);
+  GstCLTapHead heads[TABLE_HEADS] = { 0 };
+  const guint64 first_tap = TABLE_CURVES + (tone->stages ? TONE_TABLE_SIZE : 0);
+  guint64 n_entries = first_tap;
 
   for (guint i = 0; i < TABLE_HEADS; i++) {
     GstCLTapAxis axis = i / (N_GRIDS * N_GRIDS);
@@ -354,25 +351,29 @@ gst_cl_taps_new (
     n_entries += 2 * size;
   }
 
-  guint64 bytes = n_entries * sizeof (Entry);
-  g_autofree Entry *table =
-      bytes <= GST_CL_MAX_FRAME_SIZE ? g_try_malloc0 (bytes) : NULL;
+  g_autofree GstCLTapEntry *table = gst_cl_tap_entries_new (n_entries);
+  if (table && tone->stages)
+    gst_cl_tone_fill_table (tone, &table[TABLE_CURVES].weight);
+  for (guint i = 0; table && i < TABLE_HEADS; i++) {
+    ((GstCLTapHead *) table)[i] = heads[i];
+    if (heads[i].n_taps > 0) {
+      fill (table, &heads[i], &mappings[i],
+          form->origin.s[i / (N_GRIDS * N_GRIDS) != GST_CL_COLUMNS]);
+    }
+  }
+  if (table && form->in_quads) {
+    g_autofree GstCLTapEntry *single = table;
+
+    table = gst_cl_taps_group_in_quads (single, first_tap, &n_entries);
+  }
+
+  guint64 bytes = n_entries * sizeof *table;
   if (!table) {
     gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY,
         "Converting %ux%u to %ux%u needs a table of %" G_GUINT64_FORMAT
         " bytes, which is too large. Use a shorter width or height.",
         in->width, in->height, out->width, out->height, bytes);
     return NULL;
-  }
-
-  if (tone->stages)
-    gst_cl_tone_fill_table (tone, &table[TABLE_CURVES].weight);
-  for (guint i = 0; i < TABLE_HEADS; i++) {
-    ((Head *) table)[i] = heads[i];
-    if (heads[i].n_taps > 0) {
-      fill (table, &heads[i], &mappings[i],
-          origin.s[i / (N_GRIDS * N_GRIDS) != GST_CL_COLUMNS]);
-    }
   }
   return gst_cl_memory_new (conversion->context, bytes, table, error);
 }

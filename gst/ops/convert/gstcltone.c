@@ -15,7 +15,6 @@
 /* HDR is display light, so SDR beside it takes the display's curve of BT.1886.
  * GStreamer has no name for that. */
 #define TRANSFER_DISPLAY GST_VIDEO_TRANSFER_UNKNOWN
-#define DISPLAY_GAMMA 2.4
 
 typedef struct {
   gdouble m[3][3];
@@ -232,6 +231,8 @@ gst_cl_tone_init (GstCLTone *tone, const GstCLFrameInfo *in,
     tone->stages |= TONE_FROM_HLG;
   if (to.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67)
     tone->stages |= TONE_TO_HLG;
+  if (tone->to == TRANSFER_DISPLAY)
+    tone->stages |= TONE_TO_DISPLAY;
   return TRUE;
 }
 
@@ -253,7 +254,7 @@ encode (GstVideoTransferFunction transfer, gdouble light)
     light *= REFERENCE_WHITE / PQ_PEAK;
   light = MIN (light, 1);
   return transfer == TRANSFER_DISPLAY
-      ? pow (light, 1 / DISPLAY_GAMMA)
+      ? pow (light, 1.0 / DISPLAY_GAMMA)
       : gst_video_transfer_function_encode (transfer, light);
 }
 

@@ -5,6 +5,7 @@ ops_sources += files(
   'gstcllayout.c',
   'gstclmix.c',
   'gstclpictureop.c',
+  'gstclquads.c',
   'gstclscaleop.c',
   'gstcltaps.c',
   'gstcltone.c',

@@ -243,6 +243,117 @@ GST_START_TEST (test_field_flags)
 }
 GST_END_TEST;
 
+#define SCENE_WIDTH 48
+#define SCENE_HEIGHT 32
+#define MARK 200
+static const GstVideoRectangle mark = { 20, 10, 8, 4 };
+
+/* A bright rectangle, with a region and a class map that say where it is. */
+static GstBuffer *
+paint_scene (void)
+{
+  static const guint32 colours[] = { 0, 0xff0000 };
+  guint8 pixels[SCENE_HEIGHT][SCENE_WIDTH] = { 0 },
+         classes[SCENE_HEIGHT][SCENE_WIDTH] = { 0 };
+
+  for (gint y = mark.y; y < mark.y + mark.h; y++) {
+    memset (&pixels[y][mark.x], MARK, mark.w);
+    memset (&classes[y][mark.x], 1, mark.w);
+  }
+
+  GstBuffer *buffer = test_buffer_of (pixels);
+  g_autoptr (GBytes) cells = g_bytes_new (classes, sizeof classes);
+  g_autoptr (GBytes) palette = g_bytes_new (colours, sizeof colours);
+  gst_cl_buffer_add_results (
+      buffer, &(GstCLResult){ .label = "mark", .score = 1, .box = mark }, 1);
+  gst_cl_buffer_add_class_map (buffer,
+      &(GstCLClassMap){ .classes = cells,
+          .colors = palette,
+          .width = SCENE_WIDTH,
+          .height = SCENE_HEIGHT,
+          .right = 1,
+          .bottom = 1 },
+      SCENE_WIDTH, SCENE_HEIGHT);
+  return buffer;
+}
+
+static gint
+class_at (GstBuffer *buffer, gdouble x, gdouble y)
+{
+  GstCLClassMap map;
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta (buffer, &state))) {
+    if (!gst_cl_class_map_from_meta (&map, meta, NULL) || x < map.left ||
+        x >= map.right || y < map.top || y >= map.bottom)
+      continue;
+
+    const guint8 *classes = g_bytes_get_data (map.classes, NULL);
+    gint column = (gint) ((x - map.left) / (map.right - map.left) * map.width);
+    gint row = (gint) ((y - map.top) / (map.bottom - map.top) * map.height);
+    return classes[row * map.width + column];
+  }
+  return 0;
+}
+
+static void
+assert_pointer_finds_mark (GstHarness *harness, gdouble x, gdouble y)
+{
+  GstEvent *event;
+  gboolean found = FALSE;
+
+  gst_harness_push_upstream_event (harness,
+      gst_navigation_event_new_mouse_move (x, y, GST_NAVIGATION_MODIFIER_NONE));
+  while ((event = gst_harness_try_pull_upstream_event (harness))) {
+    if (GST_EVENT_TYPE (event) == GST_EVENT_NAVIGATION)
+      found = gst_navigation_event_get_coordinates (event, &x, &y);
+    gst_event_unref (event);
+  }
+  fail_unless (found && fabs (x - (mark.x + mark.w / 2.0)) < 1e-6 &&
+          fabs (y - (mark.y + mark.h / 2.0)) < 1e-6,
+      "the pointer is at %g,%g", x, y);
+}
+
+/* The crop leaves 32x16, which each of these scales by whole numbers. */
+static const gchar *const fits[][2] = { { "stretch", "64x64" },
+  { "borders", "64x64" }, { "crop", "32x32" } };
+
+GST_START_TEST (test_results_follow)
+{
+  const gchar *const *fit = fits[__i__ / G_N_ELEMENTS (directions)];
+  g_autoptr (GstHarness) harness = test_harness_new (
+      "clconvert method=nearest crop-left=6 crop-right=10 crop-top=7 "
+      "crop-bottom=9 fit=%s video-direction=%s",
+      fit[0], directions[__i__ % G_N_ELEMENTS (directions)]);
+  g_autoptr (GstCaps) caps =
+      test_caps ("GRAY8 %dx%d", SCENE_WIDTH, SCENE_HEIGHT);
+
+  gst_harness_set_sink_caps (
+      harness, test_caps ("GRAY8 %s pixel-aspect-ratio=1/1", fit[1]));
+
+  g_autoptr (GstBuffer) output = test_process (harness, caps, paint_scene ());
+  g_autoptr (RefFrame) frame = test_read_output (harness, output);
+  const GstVideoRegionOfInterestMeta *box = (gpointer) gst_buffer_get_meta (
+      output, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+  const RefPlane *plane = &frame->planes[0];
+
+  fail_unless (box && box->w > 0 && box->h > 0);
+  for (gint i = 0; i < plane->width * plane->height; i++) {
+    guint x = i % plane->width, y = i / plane->width;
+    gboolean is_marked = plane->samples[i] == MARK;
+
+    fail_unless_equals_int (
+        x - box->x < box->w && y - box->y < box->h, is_marked);
+    fail_unless_equals_int (
+        class_at (output, (x + 0.5) / plane->width, (y + 0.5) / plane->height),
+        is_marked);
+  }
+  assert_pointer_finds_mark (
+      harness, box->x + box->w / 2.0, box->y + box->h / 2.0);
+}
+GST_END_TEST;
+
 static Suite *
 convert_framing_suite (void)
 {
@@ -256,6 +367,8 @@ convert_framing_suite (void)
   tcase_add_test (tcase, test_orientation_tag);
   tcase_add_test (tcase, test_crop_meta);
   tcase_add_test (tcase, test_field_flags);
+  tcase_add_loop_test (tcase, test_results_follow, 0,
+      G_N_ELEMENTS (fits) * G_N_ELEMENTS (directions));
   return suite;
 }
 

@@ -1,6 +1,7 @@
 programs = {
   'convert': files('convert.c'),
   'convert-colour': files('convert-colour.c'),
+  'convert-devices': files('convert-devices.c'),
   'convert-element': files('convert-element.c'),
   'convert-formats': files('convert-formats.c'),
   'convert-framing': files('convert-framing.c'),
