@@ -29,6 +29,8 @@ struct _GstCLFilterPrivate {
   GstCLStep step;
   GstCLFuser *fuser;
   GstCLPusher *pusher;
+  /* GstCLMultiFilter's thread, whose frames go on to the pusher; or NULL. */
+  GstCLWorker *waiter;
   GstPadChainFunction parent_chain;
 
   /* What the allocation query said of downstream. */

@@ -26,7 +26,8 @@ gst_cl_filter_complete_later (GstCLFilter *filter, GstCLCompleteFunc func,
     gpointer data, GDestroyNotify free_data)
 {
   gst_cl_completion_clear (&filter->priv->completion);
-  filter->priv->completion = (GstCLCompletion){ func, data, free_data };
+  filter->priv->completion =
+      (GstCLCompletion){ (GstCLCompletionFunc) func, data, free_data };
 }
 
 /* Borrowed input goes back as soon as the kernels have read it. By waiting for

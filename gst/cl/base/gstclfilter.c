@@ -6,6 +6,9 @@
 #include <gst/cl/gstclerror.h>
 #include "gstclsettings-private.h"
 
+/* Downstream may be waiting for the thread that unlinks. */
+#define SETTLE_PATIENCE (5 * G_TIME_SPAN_SECOND)
+
 enum {
   PROP_DEVICE = 1,
   PROP_DEVICE_NAME,
@@ -238,7 +241,7 @@ gst_cl_filter_stop (GstBaseTransform *trans)
 {
   GstCLFilter *self = GST_CL_FILTER (trans);
 
-  gst_cl_pusher_drain (self->priv->pusher);
+  gst_cl_worker_stop (gst_cl_pusher_get_worker (self->priv->pusher));
   gst_cl_pusher_take_flow (self->priv->pusher);
   gst_cl_filter_reset (self);
   if (!self->queue)
@@ -252,6 +255,47 @@ gst_cl_filter_stop (GstBaseTransform *trans)
   gst_cl_queue_get_stats (queue, &self->priv->final_stats);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
+}
+
+/* Whether the pipeline around @element plays on, so that downstream takes
+ * frames. */
+static gboolean
+pipeline_is_playing (GstElement *element)
+{
+  g_autoptr (GstObject) parent = gst_element_get_parent (element);
+
+  if (parent)
+    return pipeline_is_playing (GST_ELEMENT (parent));
+  GST_OBJECT_LOCK (element);
+  gboolean playing = GST_STATE (element) == GST_STATE_PLAYING &&
+      GST_STATE_TARGET (element) == GST_STATE_PLAYING;
+  GST_OBJECT_UNLOCK (element);
+  return playing;
+}
+
+/* A stock transform is empty while upstream is idle, and applications swap
+ * elements on that belief. Ours may have frames on its own threads, so they are
+ * sent on before it is unlinked or stopped in a playing pipeline. */
+static void
+settle (GstCLFilter *self)
+{
+  GstPad *src = GST_BASE_TRANSFORM_SRC_PAD (self);
+
+  if (!pipeline_is_playing (GST_ELEMENT (self)) || gst_pad_is_blocked (src))
+    return;
+  if (self->priv->waiter)
+    gst_cl_worker_settle (self->priv->waiter, SETTLE_PATIENCE);
+  gst_cl_worker_settle (
+      gst_cl_pusher_get_worker (self->priv->pusher), SETTLE_PATIENCE);
+}
+
+static GstStateChangeReturn
+gst_cl_filter_change_state (GstElement *element, GstStateChange transition)
+{
+  if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
+    settle (GST_CL_FILTER (element));
+  return GST_ELEMENT_CLASS (gst_cl_filter_parent_class)
+      ->change_state (element, transition);
 }
 
 static void
@@ -290,6 +334,7 @@ gst_cl_filter_class_init (GstCLFilterClass *klass)
   object_class->finalize = gst_cl_filter_finalize;
   object_class->get_property = gst_cl_filter_get_property;
   object_class->set_property = gst_cl_filter_set_property;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_filter_change_state;
   transform_class->start = gst_cl_filter_start;
   transform_class->stop = gst_cl_filter_stop;
   gst_cl_filter_init_negotiation (klass);
@@ -326,4 +371,8 @@ gst_cl_filter_init (GstCLFilter *self)
   gst_base_transform_set_qos_enabled (trans, TRUE);
   self->priv->parent_chain = GST_PAD_CHAINFUNC (trans->sinkpad);
   gst_pad_set_chain_function (trans->sinkpad, gst_cl_filter_chain);
+  g_signal_connect_object (
+      trans->sinkpad, "unlinked", G_CALLBACK (settle), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (
+      trans->srcpad, "unlinked", G_CALLBACK (settle), self, G_CONNECT_SWAPPED);
 }

@@ -4,70 +4,37 @@
 
 #include <gst/cl/gstclerror.h>
 
-/* A decoder links its pad only once it knows its stream, which may be after the
- * first frame has reached "sink". A camera is as slow to start. */
-#define LINK_PATIENCE (2 * G_TIME_SPAN_SECOND)
-/* After this long, a wait with no deadline is worth a warning. */
-#define STALL_PATIENCE (10 * G_TIME_SPAN_SECOND)
-/* A side that is being removed is still linked for a moment after its last
- * frame. */
-#define LAG_PATIENCE G_TIME_SPAN_SECOND
-/* A side that was held back is not late: it gets this long to go on. */
-#define CATCH_UP_TIME (10 * GST_MSECOND)
+/* How long a frame waits, even in a live pipeline, where there is good reason
+ * to expect its partner: from a pad that is about to be linked, a camera that
+ * is starting, or another branch of the same source. */
+#define PATIENCE (2 * G_TIME_SPAN_SECOND)
+/* After a hold-up all inputs are past their deadlines. A side is given this
+ * long for each frame to catch up. */
+#define CATCH_UP_TIME (20 * GST_MSECOND)
 
 typedef struct {
   GstCLSpan span;
   gboolean past_deadline;
-  gboolean past_link_patience;
+  gboolean past_patience;
 
-  /* What the last attempt found. */
-  gboolean lacks_link;
-  gboolean unblocked_a_side;
+  /* What the last try found: a side that it waits for, if that has a pad, and
+   * whether only patience is left to run out. */
   GstCLSidePad *awaited;
+  gboolean is_patient;
+  /* The side for which the frame is dropped, if it has a pad. */
+  GstCLSidePad *lacking;
 } Attempt;
 
-GstCLSpan
-gst_cl_span_of (
-    const GstSegment *segment, GstClockTime pts, GstClockTime duration)
+/* The frame of "sink" as @side counts time. */
+static GstCLSpan
+as_seen_by (GstCLMultiFilter *self, GstCLSidePad *side, GstCLSpan main)
 {
-  GstCLSpan span = { GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE };
-
-  if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID (pts))
-    return span;
-  if (GST_CLOCK_TIME_IS_VALID (duration))
-    span.duration = (GstClockTime) ((gdouble) duration / ABS (segment->rate));
-  if (gst_segment_to_running_time_full (
-          segment, GST_FORMAT_TIME, pts, &span.start) < 0) {
-    if (GST_CLOCK_TIME_IS_VALID (span.duration))
-      span.duration -= MIN (span.duration, span.start);
-    span.start = 0;
+  if (!side->timeline.loops) {
+    main.loop = 0;
+    if (GST_CLOCK_TIME_IS_VALID (main.start))
+      main.start += self->priv->timeline.loop_base;
   }
-  return span;
-}
-
-GstCLSpan
-gst_cl_span_of_frame (
-    const GstSegment *segment, GstBuffer *buffer, const GstCaps *caps)
-{
-  GstClockTime duration = GST_BUFFER_DURATION (buffer);
-  gint frames, seconds;
-
-  if (!GST_CLOCK_TIME_IS_VALID (duration) && caps &&
-      gst_structure_get_fraction (
-          gst_caps_get_structure (caps, 0), "framerate", &frames, &seconds) &&
-      frames > 0)
-    duration = gst_util_uint64_scale_int (GST_SECOND, seconds, frames);
-  return gst_cl_span_of (segment, GST_BUFFER_PTS (buffer), duration);
-}
-
-gboolean
-gst_cl_check_forward (GstPad *pad, const GstSegment *segment, GError **error)
-{
-  return segment->rate > 0 ||
-      gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-          "Pad %s plays in reverse, at rate %g, and several inputs can only be "
-          "paired going forward. Seek with a positive rate.",
-          GST_PAD_NAME (pad), segment->rate);
+  return main;
 }
 
 static gboolean
@@ -87,65 +54,96 @@ latest_start (GstCLSpan main, GstCLSpan side)
   return main.start + (GST_CLOCK_TIME_IS_VALID (shorter) ? shorter / 2 : 0);
 }
 
-/* Whether no later frame could suit @main better. */
+/* Whether the timed @side starts late enough to belong to a later frame. */
 static gboolean
-covers (const GstCLSideFrame *frame, GstCLSpan main)
+follows (GstCLSpan side, GstCLSpan main)
 {
-  GstCLSpan span = frame->span;
-
-  if (!are_timed (main, span))
-    return !frame->was_paired;
-  if (!GST_CLOCK_TIME_IS_VALID (span.duration))
-    return span.start >= main.start;
-  return span.start + span.duration > latest_start (main, span);
+  return side.loop != main.loop ? side.loop > main.loop
+                                : side.start > latest_start (main, side);
 }
 
-static void
-advance (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
+/* Whether no frame that starts after the timed @side could suit @main. */
+static gboolean
+reaches (GstCLSpan side, GstCLSpan main)
 {
-  GstCLSpan main = attempt->span, next = side->frames[1].span;
+  if (side.loop != main.loop)
+    return side.loop > main.loop;
+  if (!GST_CLOCK_TIME_IS_VALID (side.duration))
+    return side.start >= main.start;
+  return side.start + side.duration > latest_start (main, side);
+}
 
-  if (side->n_frames < GST_CL_SIDE_FRAMES ||
-      !(are_timed (main, next) ? next.start <= latest_start (main, next)
-                               : side->frames[0].was_paired))
-    return;
-  gst_cl_side_pad_drop_current (side);
-  attempt->unblocked_a_side |= side->blocked;
-  g_cond_broadcast (&self->priv->changed);
+static GstCLSideFrame *
+frame_at (GstCLSidePad *side, guint index)
+{
+  return g_queue_peek_nth (&side->history.frames, index);
+}
+
+/* Drops the frames before the one that suits @main best. */
+static void
+advance (GstCLMultiFilter *self, GstCLSidePad *side, GstCLSpan main)
+{
+  const GstCLSideFrame *next;
+
+  while ((next = frame_at (side, 1)) &&
+      (are_timed (main, next->span) ? !follows (next->span, main)
+                                    : frame_at (side, 0)->was_paired)) {
+    gst_cl_side_history_drop_oldest (&side->history);
+    g_cond_broadcast (&self->priv->changed);
+  }
+}
+
+/* Whether no frame that is yet to come could suit @main better. */
+static gboolean
+is_settled (GstCLSidePad *side, GstCLSpan main)
+{
+  const GstCLSideFrame *current = frame_at (side, 0),
+                       *next = frame_at (side, 1);
+
+  if (next && next->span.loop == main.loop)
+    return TRUE;
+  if (!are_timed (main, current->span))
+    return !current->was_paired;
+  return reaches (current->span, main) ||
+      (are_timed (main, side->gap) && side->gap.loop == main.loop &&
+          reaches (side->gap, main));
+}
+
+/* Whether the frame that suits @main has been dropped from a live history. */
+static gboolean
+is_lost (GstCLSidePad *side, GstCLSpan main)
+{
+  const GstCLSideFrame *oldest = frame_at (side, 0);
+
+  return side->history.was_trimmed && oldest &&
+      are_timed (main, oldest->span) && follows (oldest->span, main);
+}
+
+static gboolean
+has_ended (GstCLSidePad *side, GstCLSpan main)
+{
+  return side->ended || side->timeline.loop > main.loop ||
+      (side->timeline.done && side->timeline.loop == main.loop);
 }
 
 static GstCLPairing
-judge_empty_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
-    GError **error)
+be_patient (Attempt *attempt)
 {
-  if (side->ended) {
-    gboolean after_seek = side->flush_seqnum != GST_SEQNUM_INVALID;
+  attempt->is_patient = TRUE;
+  return GST_CL_PAIRING_WAIT;
+}
 
-    if (after_seek && self->priv->eos_action == GST_CL_EOS_END)
-      return GST_CL_PAIRING_END;
-    gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "Pad %s ended with no frame. Give it at least one%s.",
-        GST_PAD_NAME (side), after_seek ? ", or seek to where it has one" : "");
-    return GST_CL_PAIRING_ERROR;
-  }
-  if (!side->linked) {
-    attempt->lacks_link = TRUE;
-    if (!attempt->past_link_patience)
-      return GST_CL_PAIRING_WAIT;
-    gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "Pad %s is not linked. Link a stream to it, or release it.",
-        GST_PAD_NAME (side));
-    return GST_CL_PAIRING_ERROR;
-  }
-  if (!attempt->past_deadline || !side->is_live)
+/* For an input that has no frame at all, so that there is no older one to use.
+ * A late output beats none, once. */
+static GstCLPairing
+judge_absence (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
+{
+  if (!attempt->past_deadline || (side && side->linked && !side->is_live) ||
+      ((!side || !side->linked) && !self->priv->sink_is_live))
     return GST_CL_PAIRING_WAIT;
-
-  /* There is no older frame to use, so a late output beats none: once. */
-  if (!attempt->past_link_patience && self->priv->skipped_for == 0) {
-    attempt->lacks_link = TRUE;
-    return GST_CL_PAIRING_WAIT;
-  }
-  self->priv->skipped_for = side->number;
+  if (!attempt->past_patience && self->priv->skipped_for == 0)
+    return be_patient (attempt);
+  attempt->lacking = side;
   return GST_CL_PAIRING_SKIP;
 }
 
@@ -153,26 +151,42 @@ static GstCLPairing
 judge_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
     GError **error)
 {
-  GstCLSpan main = attempt->span;
+  GstCLMultiFilterPrivate *priv = self->priv;
+  GstCLSpan main = as_seen_by (self, side, attempt->span);
+  gboolean ends_output = priv->eos_action == GST_CL_EOS_END;
 
   if (side->stale || side->flushing)
     return GST_CL_PAIRING_WAIT;
-  if (side->n_frames == 0)
-    return judge_empty_side (self, side, attempt, error);
-
-  advance (self, side, attempt);
-  const GstCLSideFrame *current = &side->frames[0];
-  if (side->n_frames == GST_CL_SIDE_FRAMES || covers (current, main) ||
-      (GST_CLOCK_TIME_IS_VALID (main.start) &&
-          side->gap_end > latest_start (main, current->span)))
-    return GST_CL_PAIRING_READY;
-  if (side->ended) {
-    return self->priv->eos_action == GST_CL_EOS_END ? GST_CL_PAIRING_END
-                                                    : GST_CL_PAIRING_READY;
+  if (!frame_at (side, 0)) {
+    if (!has_ended (side, main))
+      return judge_absence (self, side, attempt);
+    if (ends_output && side->flush_seqnum != GST_SEQNUM_INVALID)
+      return GST_CL_PAIRING_END;
+    gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "Pad %s ended with no frame. Give it at least one.",
+        GST_PAD_NAME (side));
+    return GST_CL_PAIRING_ERROR;
   }
-  return !side->linked || (attempt->past_deadline && !attempt->unblocked_a_side)
-      ? GST_CL_PAIRING_READY
-      : GST_CL_PAIRING_WAIT;
+
+  advance (self, side, main);
+  if (priv->sink_is_live && is_lost (side, main)) {
+    attempt->lacking = side;
+    return GST_CL_PAIRING_SKIP;
+  }
+  if (is_settled (side, main))
+    return GST_CL_PAIRING_READY;
+  if (has_ended (side, main))
+    return ends_output ? GST_CL_PAIRING_END : GST_CL_PAIRING_READY;
+
+  gboolean is_expected = side->linked
+      ? priv->stream_id && g_strcmp0 (side->stream_id, priv->stream_id) == 0
+      : !priv->sink_is_live;
+  if (side->linked && !attempt->past_deadline)
+    return GST_CL_PAIRING_WAIT;
+  if (is_expected && !side->silent && !attempt->past_patience)
+    return be_patient (attempt);
+  side->silent = TRUE;
+  return GST_CL_PAIRING_READY;
 }
 
 static gboolean
@@ -188,12 +202,12 @@ take_picks (GstCLMultiFilter *self)
     GstCLSidePad *side = item->data;
 
     if (takes_part (self, side)) {
-      GstCLPick pick = { gst_object_ref (side), side->frames[0] };
+      GstCLPick pick = { gst_object_ref (side), *frame_at (side, 0) };
 
       gst_buffer_ref (pick.frame.buffer);
       gst_caps_ref (pick.frame.caps);
       g_array_append_val (self->priv->picks, pick);
-      side->frames[0].was_paired = TRUE;
+      frame_at (side, 0)->was_paired = TRUE;
     }
   }
 }
@@ -202,24 +216,15 @@ static GstCLPairing
 attempt_pairing (GstCLMultiFilter *self, Attempt *attempt, GError **error)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
-  guint needed = GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides;
-  guint n_sides = g_list_length (priv->sides);
   GstCLPairing result = GST_CL_PAIRING_READY;
 
-  attempt->unblocked_a_side = FALSE;
-  attempt->awaited = NULL;
-  attempt->lacks_link = n_sides < needed;
+  attempt->awaited = attempt->lacking = NULL;
+  attempt->is_patient = FALSE;
   if (priv->flushing)
     return GST_CL_PAIRING_FLUSHING;
-  if (attempt->lacks_link) {
-    if (!attempt->past_link_patience)
-      return GST_CL_PAIRING_WAIT;
-    gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "Pad sink_%u is missing: this element needs at least %u inputs. Give "
-        "it a name, as in name=both, and end another branch with \"! both.\".",
-        n_sides + 1, needed + 1);
-    return GST_CL_PAIRING_ERROR;
-  }
+  if (g_list_length (priv->sides) <
+      GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides)
+    return judge_absence (self, NULL, attempt);
 
   for (GList *item = priv->sides; item && result != GST_CL_PAIRING_ERROR;
        item = item->next) {
@@ -236,6 +241,71 @@ attempt_pairing (GstCLMultiFilter *self, Attempt *attempt, GError **error)
   return result;
 }
 
+/* For @side, or for a pad that is missing if it is NULL. */
+static void
+warn_of_link (GstCLMultiFilter *self, GstCLSidePad *side, const gchar *outcome)
+{
+  if (side) {
+    gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_LINK,
+        "Pad %s is not linked, so %s. Link a stream to it, or release it.",
+        GST_PAD_NAME (side), outcome);
+    return;
+  }
+  gst_cl_multi_filter_warn (self, &self->priv->warned, GST_CL_WARNED_OF_LINK,
+      "Pad sink_%u is missing, so %s. This element needs at least %u inputs: "
+      "give it a name, as in name=both, and end another branch with "
+      "\"! both.\".",
+      g_list_length (self->priv->sides) + 1, outcome,
+      GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides + 1);
+}
+
+static void
+explain_skip (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  G_GNUC_UNUSED g_autoptr (GstPad) kept = side ? gst_object_ref (side) : NULL;
+
+  self->priv->skipped_for =
+      side ? side->number : g_list_length (self->priv->sides) + 1;
+  if (side && frame_at (side, 0)) {
+    gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_LAG,
+        "Pad sink lags so far behind the live pad %s that the frames of the "
+        "same moment are gone, so its frames are dropped. Raise the property "
+        "\"latency\" to keep more.",
+        GST_PAD_NAME (side));
+  } else if (side && side->linked) {
+    gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_SKIP,
+        "Pad %s is live and has sent no frame yet, so frames of pad sink are "
+        "dropped. Raise the property \"latency\" to wait longer for it.",
+        GST_PAD_NAME (side));
+  } else {
+    warn_of_link (self, side, "frames of pad sink are dropped");
+  }
+}
+
+/* Tells of an outcome that is not what the user meant. */
+static void
+explain (GstCLMultiFilter *self, const Attempt *attempt, GstCLPairing result)
+{
+  GArray *picks = self->priv->picks;
+
+  if (result == GST_CL_PAIRING_SKIP)
+    explain_skip (self, attempt->lacking);
+  for (guint i = 0; i < picks->len; i++) {
+    GstCLSidePad *side = g_array_index (picks, GstCLPick, i).pad;
+    GstCLSpan main = as_seen_by (self, side, attempt->span);
+
+    if (!side->linked && side->silent) {
+      warn_of_link (self, side, "its last frame is repeated");
+    } else if (is_lost (side, main)) {
+      gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_LAG,
+          "Pad sink lags so far behind the live pad %s that the frames of the "
+          "same moment are gone, so its oldest frame is used. Raise the "
+          "property \"latency\" to keep more.",
+          GST_PAD_NAME (side));
+    }
+  }
+}
+
 GstCLPairing
 gst_cl_multi_filter_try_pairing (
     GstCLMultiFilter *self, GstCLSpan span, GError **error)
@@ -244,8 +314,9 @@ gst_cl_multi_filter_try_pairing (
 
   g_mutex_lock (&self->priv->lock);
   self->priv->thread = g_thread_self ();
+  self->priv->idle_since = G_MAXINT64;
   GstCLPairing result = attempt_pairing (self, &attempt, error);
-  self->priv->pairing = result == GST_CL_PAIRING_WAIT;
+  explain (self, &attempt, result);
   g_mutex_unlock (&self->priv->lock);
   return result;
 }
@@ -253,13 +324,11 @@ gst_cl_multi_filter_try_pairing (
 void
 gst_cl_multi_filter_pass_time (GstCLMultiFilter *self, GstCLSpan span)
 {
-  Attempt attempt = { span };
-
   if (!GST_CLOCK_TIME_IS_VALID (span.start))
     return;
   g_mutex_lock (&self->priv->lock);
   for (GList *item = self->priv->sides; item; item = item->next)
-    advance (self, item->data, &attempt);
+    advance (self, item->data, as_seen_by (self, item->data, span));
   g_mutex_unlock (&self->priv->lock);
 }
 
@@ -292,7 +361,8 @@ find_deadline (GstCLMultiFilter *self, GstCLSpan span, GstClockTime *time)
   GstClock *clock = gst_element_get_clock (GST_ELEMENT (self));
   if (clock) {
     GstClockTime start = GST_CLOCK_TIME_IS_VALID (span.start)
-        ? gst_element_get_base_time (GST_ELEMENT (self)) + span.start
+        ? gst_element_get_base_time (GST_ELEMENT (self)) +
+            self->priv->timeline.loop_base + span.start
         : gst_clock_get_time (clock);
 
     *time = start + MIN (latency, G_MAXINT64 - start);
@@ -300,18 +370,22 @@ find_deadline (GstCLMultiFilter *self, GstCLSpan span, GstClockTime *time)
   return clock;
 }
 
+/* Waits where no clock sets an end. */
 static void
-warn_of_stall (GstCLMultiFilter *self, GstCLSidePad *side)
+wait_for_input (GstCLMultiFilter *self, GstCLSidePad *side, gint64 since)
 {
-  g_autofree gchar *name = g_strdup (GST_PAD_NAME (side));
+  GstCLMultiFilterPrivate *priv = self->priv;
+  G_GNUC_UNUSED g_autoptr (GstPad) kept = side ? gst_object_ref (side) : NULL;
 
-  g_mutex_unlock (&self->priv->lock);
-  GST_ELEMENT_WARNING (self, STREAM, FAILED,
-      ("Pad sink is still waiting for a frame on pad %s. If a tee or a demuxer "
-       "feeds both, put a queue on each of its branches.",
-          name),
-      (NULL));
-  g_mutex_lock (&self->priv->lock);
+  if (side && side->linked) {
+    if (!gst_cl_multi_filter_watch (self, side, GST_PAD (side), since))
+      side->ended = TRUE;
+  } else if ((side ? side->warned : priv->warned) & GST_CL_WARNED_OF_LINK) {
+    g_cond_wait (&priv->changed, &priv->lock);
+  } else if (!g_cond_wait_until (
+                 &priv->changed, &priv->lock, since + PATIENCE)) {
+    warn_of_link (self, side, "pad sink waits");
+  }
 }
 
 /* Returns WAIT when the element starts or stops playing, which moves the
@@ -321,11 +395,9 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
   gint64 began = g_get_monotonic_time ();
-  gint64 lags_since = G_MAXINT64;
+  guint64 last_seen = G_MAXUINT64;
   GstClockTime deadline = 0;
   Attempt attempt = { span };
-  GstCLWatch watch = { 0 };
-  gboolean warned = FALSE;
   GstCLPairing result;
 
   gboolean was_playing = priv->playing;
@@ -337,39 +409,22 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
   while ((result = attempt_pairing (self, &attempt, error)) ==
           GST_CL_PAIRING_WAIT &&
       priv->playing == was_playing) {
-    if (attempt.lacks_link) {
-      attempt.past_link_patience = !g_cond_wait_until (
-          &priv->changed, &priv->lock, began + LINK_PATIENCE);
-    } else if (clock && (!attempt.past_deadline || attempt.unblocked_a_side)) {
-      if (attempt.unblocked_a_side)
-        deadline = MAX (deadline, gst_clock_get_time (clock) + CATCH_UP_TIME);
-      attempt.past_deadline = wait_on_clock (self, clock, deadline);
-    } else if (priv->blocked && attempt.awaited->thread == priv->blocked &&
-        !attempt.awaited->stale && !attempt.awaited->flushing) {
-      gint64 now = g_get_monotonic_time ();
+    GstCLSidePad *side = attempt.awaited;
 
-      lags_since = MIN (lags_since, now);
-      if (now < lags_since + LAG_PATIENCE) {
-        g_cond_wait_until (
-            &priv->changed, &priv->lock, lags_since + LAG_PATIENCE);
-        continue;
+    if (attempt.is_patient) {
+      attempt.past_patience =
+          !g_cond_wait_until (&priv->changed, &priv->lock, began + PATIENCE);
+    } else if (clock && !attempt.past_deadline) {
+      if (side && !side->silent && side->n_received != last_seen) {
+        last_seen = side->n_received;
+        deadline = MAX (deadline, gst_clock_get_time (clock) + CATCH_UP_TIME);
       }
-      gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-          "Pad %s lags behind pad sink, and one thread feeds both. Put a queue "
-          "before each of the two pads.",
-          GST_PAD_NAME (attempt.awaited));
-      return GST_CL_PAIRING_ERROR;
-    } else if (attempt.awaited->is_live && !priv->playing) {
-      /* The deadline ends this wait once the pipeline plays again. */
-      g_cond_wait (&priv->changed, &priv->lock);
-    } else if (!warned && g_get_monotonic_time () >= began + STALL_PATIENCE) {
-      warn_of_stall (self, attempt.awaited);
-      warned = TRUE;
-    } else if (gst_cl_multi_filter_watch (self, &watch, NULL,
-                   GST_PAD (attempt.awaited), error) == GST_FLOW_ERROR) {
-      return GST_CL_PAIRING_ERROR;
+      attempt.past_deadline = wait_on_clock (self, clock, deadline);
+    } else {
+      wait_for_input (self, side, began);
     }
   }
+  explain (self, &attempt, result);
   return result;
 }
 
@@ -382,8 +437,6 @@ gst_cl_multi_filter_await_pairing (
   g_mutex_lock (&self->priv->lock);
   while (result == GST_CL_PAIRING_WAIT)
     result = await_in_state (self, span, error);
-  self->priv->pairing = FALSE;
-  g_cond_broadcast (&self->priv->changed);
   g_mutex_unlock (&self->priv->lock);
   return result;
 }

@@ -1,30 +1,75 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* GstCLMultiFilter is six files: its life, pads and seeks in
- * gstclmultifilter.c, what arrives on a side in gstclsidepad.c, the choice of
- * frames in gstclmultifilter-pairing.c, their caps and import in
- * gstclmultifilter-inputs.c, deadlocks in gstclmultifilter-stall.c, and what
- * arrives on "sink" in gstclmultifilter-stream.c. */
+/* GstCLMultiFilter has its life, pads and latency in gstclmultifilter.c, and
+ * its other parts in:
+ *
+ * gstclsidepad.c              what arrives on a side
+ * gstclsidehistory.c          the frames that a side keeps
+ * gstclmultifilter-stream.c   what arrives on "sink"
+ * gstclmultifilter-pairing.c  the choice of frames, and the wait for them
+ * gstclmultifilter-stall.c    what is done about a pad that stays silent
+ * gstclmultifilter-inputs.c   the caps and the import of the chosen frames
+ * gstclmultifilter-seek.c     seeks
+ */
 #pragma once
 
 #include "gstclmultifilter.h"
+#include "gstclworker-private.h"
 
-/* The current frame and the next. */
+#include <gst/cl/gstcldebug.h>
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_BASE)
+
+/* A side that is not live holds the current frame and the next. */
 #define GST_CL_SIDE_FRAMES 2
+/* No side holds more than this. */
+#define GST_CL_MAX_SIDE_FRAMES 256
 
-/* In running time. Either may be GST_CLOCK_TIME_NONE. */
+/* A frame's place in its stream. Segment seeks play a stream in several loops,
+ * and inputs of different lengths agree only on the time since a loop began. So
+ * @start is the running time less that at the beginning of loop number @loop.
+ * It and @duration may be GST_CLOCK_TIME_NONE. */
 typedef struct {
   GstClockTime start;
   GstClockTime duration;
+  guint loop;
 } GstCLSpan;
+
+/* The segments of one input since its last flush. */
+typedef struct {
+  GstSegment segment;
+  guint32 seqnum;
+  guint loop;
+  GstClockTime loop_base;
+  /* Whether the input obeys segment seeks, and has finished the current one. */
+  gboolean loops;
+  gboolean done;
+} GstCLTimeline;
 
 typedef struct {
   GstBuffer *buffer;
   GstCaps *caps;
   GstCLSpan span;
-  /* Tells the frames of a pad apart; a pool reuses buffers. */
+  /* Tells the frames of a pad apart, since a pool reuses buffers. */
   guint64 serial;
   gboolean was_paired;
+  /* Whether upstream may run short of buffers while this one is held. */
+  gboolean is_borrowed;
 } GstCLSideFrame;
+
+typedef struct {
+  /* GstCLSideFrame, oldest first. */
+  GQueue frames;
+  /* Whether a frame had to go before "sink" had passed it. */
+  gboolean was_trimmed;
+} GstCLSideHistory;
+
+/* What a pad has been warned of, so that it is told once. */
+typedef enum {
+  GST_CL_WARNED_OF_STALL = 1 << 0,
+  GST_CL_WARNED_OF_LINK = 1 << 1,
+  GST_CL_WARNED_OF_SKIP = 1 << 2,
+  GST_CL_WARNED_OF_LAG = 1 << 3,
+} GstCLWarned;
 
 G_DECLARE_FINAL_TYPE (GstCLSidePad, gst_cl_side_pad, GST, CL_SIDE_PAD, GstPad)
 
@@ -32,28 +77,34 @@ struct _GstCLSidePad {
   GstPad parent;
   guint number;
 
-  /* Under the pad's stream lock. */
-  GstSegment segment;
+  /* The rest is under the element's pairing lock. */
+  GstCLTimeline timeline;
+  GstCLSideHistory history;
+  /* The newest frame from before a flush. It serves again if the seek finds no
+   * frame. */
+  GstCLSideFrame *fallback;
+  /* The side has no other frame that starts before this ends. */
+  GstCLSpan gap;
   guint64 n_received;
-
-  /* Under the element's pairing lock. */
-  GstCLSideFrame frames[GST_CL_SIDE_FRAMES];
-  guint n_frames;
-  /* The last frame of a stream that had ended before a flush. It serves again
-   * if the seek went past the end. */
-  GstCLSideFrame final_frame;
-  /* No new frame starts before this running time. */
-  GstClockTime gap_end;
-  GThread *thread;
+  gchar *stream_id;
   guint32 flush_seqnum;
+  /* The seek that went past the side's end, and was sent to its last frames
+   * instead. */
+  guint32 past_end_seqnum;
+  GstCLWarned warned;
   gboolean linked;
+  /* The pad was linked after its last stream began. */
+  gboolean relinked;
   gboolean flushing;
   gboolean ended;
   /* A seek is on its way, so the frames are from the wrong place. */
   gboolean stale;
-  /* Upstream is waiting to deliver a frame. */
-  gboolean blocked;
+  /* The side has let a frame of "sink" wait in vain, and sent nothing since. */
+  gboolean silent;
+  /* The last flushing seek of "sink" flushed the side too. */
+  gboolean shares_source;
   gboolean is_live;
+  gboolean knows_liveness;
 };
 
 /* A side's share of one output. */
@@ -66,7 +117,7 @@ typedef struct {
 typedef enum {
   GST_CL_PAIRING_READY,
   GST_CL_PAIRING_WAIT,
-  /* A live side has had no frame at all by the deadline. */
+  /* The frame of a live "sink" has no partner, and is dropped. */
   GST_CL_PAIRING_SKIP,
   GST_CL_PAIRING_END,
   GST_CL_PAIRING_FLUSHING,
@@ -74,38 +125,41 @@ typedef enum {
 } GstCLPairing;
 
 struct _GstCLMultiFilterPrivate {
-  /* The pairing lock. No other is taken, and nothing is sent, under it. */
+  /* The pairing lock. Nothing is sent or posted under it. */
   GMutex lock;
   GCond changed;
   GstClockID deadline;
   GList *sides;
   GstCLEosAction eos_action;
   GstClockTime latency;
+  /* What the last latency query found. */
+  GstClockTime total_latency;
+  gboolean sink_is_live;
+  /* Of "sink": the thread that feeds it, its stream and its segments. */
   GThread *thread;
+  gchar *stream_id;
+  GstCLTimeline timeline;
+  /* When "sink" last finished with a frame; G_MAXINT64 while it has one. */
+  gint64 idle_since;
   gboolean playing;
   gboolean flushing;
   gboolean ended;
-  /* A frame of "sink" has yet to take its pick of the sides. */
-  gboolean pairing;
-  /* The waiter has a frame, and this thread is waiting for it to finish. */
-  gboolean deferring;
-  GThread *blocked;
+  /* Warnings about a pad that is missing. */
+  GstCLWarned warned;
   /* The last one that was accepted. */
   GstEvent *seek;
 
   /* The waiter's while it has a frame, and else under the stream lock of
    * "sink". */
-  GThreadPool *waiter;
+  GstCLWorker *waiter;
   GstPadChainFunction parent_chain;
   GstPadActivateModeFunction parent_activate;
-  GstSegment segment;
   GstFlowReturn deferred_flow;
   gboolean caps_held;
   GQueue held_events;
   gboolean configured;
   /* The number of the side for which a frame was last dropped, or 0. */
   guint skipped_for;
-  gboolean warned_of_skip;
   gboolean has_paired;
   GArray *picks;
   GArray *imports;
@@ -113,31 +167,44 @@ struct _GstCLMultiFilterPrivate {
 
 extern GstBaseTransformClass *gst_cl_multi_filter_base_class;
 
-GstCLSidePad *gst_cl_side_pad_new (GstPadTemplate *template, guint number);
+/* Timelines and histories; gstclsidehistory.c. */
+void gst_cl_timeline_init (GstCLTimeline *timeline);
+/* Follows a segment or segment-done event. */
+void gst_cl_timeline_update (GstCLTimeline *timeline, GstEvent *event);
+GstCLSpan gst_cl_timeline_place_gap (
+    const GstCLTimeline *timeline, GstEvent *gap);
+GstCLSpan gst_cl_timeline_place_frame (
+    const GstCLTimeline *timeline, GstBuffer *buffer, const GstCaps *caps);
+gboolean gst_cl_timeline_check_forward (
+    const GstCLTimeline *timeline, GstPad *pad, GError **error);
+
+/* Takes @buffer and @caps. */
+GstCLSideFrame *gst_cl_side_frame_new (GstBuffer *buffer, GstCaps *caps);
 void gst_cl_side_frame_clear (GstCLSideFrame *frame);
-GstCLSpan gst_cl_span_of (
-    const GstSegment *segment, GstClockTime pts, GstClockTime duration);
-GstCLSpan gst_cl_span_of_frame (
-    const GstSegment *segment, GstBuffer *buffer, const GstCaps *caps);
-gboolean gst_cl_check_forward (
-    GstPad *pad, const GstSegment *segment, GError **error);
+void gst_cl_side_frame_free (GstCLSideFrame *frame);
+/* Replaces the frame's buffer by a copy, so that upstream has it back. */
+void gst_cl_side_frame_give_back (GstCLSideFrame *frame);
 
-/* These three need the pairing lock. */
+void gst_cl_side_history_clear (GstCLSideHistory *history);
+void gst_cl_side_history_drop_oldest (GstCLSideHistory *history);
+gboolean gst_cl_side_history_borrows (const GstCLSideHistory *history);
+/* Drops the oldest frames of a live side until it is within its bounds. */
+void gst_cl_side_history_trim (GstCLSideHistory *history, GstClockTime latency);
+
+GstCLSidePad *gst_cl_side_pad_new (GstPadTemplate *template, guint number);
+
+/* All in this group need the pairing lock, and the last two drop it a while. */
 void gst_cl_side_pad_reset (GstCLSidePad *side);
-void gst_cl_side_pad_drop_current (GstCLSidePad *side);
 void gst_cl_multi_filter_wake (GstCLMultiFilter *self);
-
-/* What one wait has seen so far. Starts as zeros. */
-typedef struct {
-  gint64 next_look;
-  guint sightings;
-} GstCLWatch;
-
-/* Waits a while for a change, under the pairing lock. Fails once it is clear
- * that @empty gets nothing because @full, or with NULL any other input, holds
- * up a tee that feeds both; or returns EOS if its branch has ended. */
-GstFlowReturn gst_cl_multi_filter_watch (GstCLMultiFilter *self,
-    GstCLWatch *watch, GstPad *full, GstPad *empty, GError **error);
+/* Posts a warning, unless @warned has @kind already. */
+void gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,
+    GstCLWarned kind, const gchar *format, ...) G_GNUC_PRINTF (4, 5);
+/* Waits for a change, on behalf of a thread that has needed a frame on @silent
+ * since the monotonic time @since, and warns once that is long ago. @side is
+ * the side that waits or is waited for. Returns FALSE if the branch before
+ * @silent has stopped taking frames. */
+gboolean gst_cl_multi_filter_watch (
+    GstCLMultiFilter *self, GstCLSidePad *side, GstPad *silent, gint64 since);
 
 /* References to the side pads. */
 GPtrArray *gst_cl_multi_filter_get_sides (GstCLMultiFilter *self);
@@ -155,8 +222,8 @@ GstCLPairing gst_cl_multi_filter_await_pairing (
 /* Lets the sides move on while "sink" has a gap. */
 void gst_cl_multi_filter_pass_time (GstCLMultiFilter *self, GstCLSpan span);
 
-/* Returns once the waiter has no frame. */
-void gst_cl_multi_filter_join_waiter (GstCLMultiFilter *self);
+/* Takes @seek, and sends it to every input. */
+gboolean gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *seek);
 
 /* Whether the picks need another configuration than the current one. */
 gboolean gst_cl_multi_filter_sides_changed (GstCLMultiFilterPrivate *priv);

@@ -1,25 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tells a deadlock behind a tee from an input that is only slow or paused. A
- * tee has one thread: while that is stuck in one branch, another branch in
- * which nothing is at work will never deliver again. */
+/* An element cannot know why a pad is silent, so it goes on waiting, and warns
+ * with the likely cause. */
 #include "gstclmultifilter-private.h"
 
-#include <gst/cl/gstclerror.h>
-
+#define LOOK_INTERVAL (500 * G_TIME_SPAN_MILLISECOND)
+#define STALL_PATIENCE (3 * G_TIME_SPAN_SECOND)
 /* Links may form a loop. */
 #define LONGEST_PATH 256
-#define LOOK_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
-/* An element that works in a thread of its own looks idle meanwhile. */
-#define SIGHTINGS_NEEDED 12
 
-/* The pad that feeds @pad, or NULL if there is none or more than one. */
-static GstPad *
-pad_before (GstPad *pad)
+void
+gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,
+    GstCLWarned kind, const gchar *format, ...)
 {
-  if (GST_PAD_IS_SINK (pad))
-    return gst_pad_get_peer (pad);
+  va_list args;
 
-  GstIterator *links = gst_pad_iterate_internal_links (pad);
+  if (*warned & kind)
+    return;
+  *warned |= kind;
+  va_start (args, format);
+  g_autofree gchar *text = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  g_mutex_unlock (&self->priv->lock);
+  GST_ELEMENT_WARNING (self, STREAM, FAILED, ("%s", text), (NULL));
+  g_mutex_lock (&self->priv->lock);
+}
+
+/* The one sink pad that feeds @src within its element, or NULL. */
+static GstPad *
+only_link_of (GstPad *src)
+{
+  GstIterator *links = gst_pad_iterate_internal_links (src);
   g_auto (GValue) first = G_VALUE_INIT;
   g_auto (GValue) second = G_VALUE_INIT;
 
@@ -31,144 +42,63 @@ pad_before (GstPad *pad)
   return is_single ? g_value_dup_object (&first) : NULL;
 }
 
-static GPtrArray *
-path_from (GstPad *start)
-{
-  GPtrArray *path = g_ptr_array_new_with_free_func (gst_object_unref);
-
-  g_ptr_array_add (path, gst_object_ref (start));
-  for (GstPad *pad = start;
-       path->len < LONGEST_PATH && (pad = pad_before (pad));)
-    g_ptr_array_add (path, pad);
-  return path;
-}
-
-static gboolean
-belongs_to_tee (GstPad *pad)
-{
-  g_autoptr (GstElement) element = gst_pad_get_parent_element (pad);
-
-  return element && g_str_equal (G_OBJECT_TYPE_NAME (element), "GstTee");
-}
-
-/* Cuts both paths off where they meet; FALSE unless that is in a tee. A
- * demuxer may have a thread for each stream. */
-static gboolean
-cut_at_tee (GPtrArray *a, GPtrArray *b)
-{
-  for (guint i = 0, j; i < a->len; i++) {
-    if (!g_ptr_array_find (b, a->pdata[i], &j))
-      continue;
-    if (!belongs_to_tee (a->pdata[i]))
-      return FALSE;
-    g_ptr_array_set_size (a, (gint) i);
-    g_ptr_array_set_size (b, (gint) j);
-    return TRUE;
-  }
-  return FALSE;
-}
-
-/* Whether another thread is delivering to the sink pad @pad. */
-static gboolean
-is_busy (GstPad *pad)
-{
-  if (!GST_PAD_STREAM_TRYLOCK (pad))
-    return TRUE;
-  GST_PAD_STREAM_UNLOCK (pad);
-  return FALSE;
-}
-
-static gboolean
-is_idle (GPtrArray *branch)
-{
-  for (guint i = 0; i < branch->len; i++) {
-    GstPad *pad = branch->pdata[i];
-
-    if (GST_PAD_IS_SINK (pad) ? is_busy (pad) : gst_pad_is_blocking (pad))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gpointer
-is_jammed (gpointer data)
-{
-  GPtrArray *branch = data;
-
-  for (guint i = 0; i < branch->len; i++) {
-    if (GST_PAD_IS_SINK (branch->pdata[i]) && !is_busy (branch->pdata[i]))
-      return NULL;
-  }
-  return branch;
-}
-
-static gboolean
-starves (GstPad *full, GstPad *empty)
-{
-  g_autoptr (GPtrArray) full_branch = path_from (full);
-  g_autoptr (GPtrArray) empty_branch = path_from (empty);
-
-  /* The caller may hold these locks, which are recursive: only another thread
-   * sees them as taken. */
-  return cut_at_tee (full_branch, empty_branch) && is_idle (empty_branch) &&
-      g_thread_join (g_thread_new ("cl-stall", is_jammed, full_branch));
-}
-
-/* An element that refuses more frames relies on the source to send EOS, which
- * a tee that is held up cannot pass on. */
+/* Whether the thread that feeds @input has been told to send no more. It then
+ * relies on the source's EOS event, which a tee that we hold up cannot send.
+ * The search ends at the pad that runs the thread, since frames may still be
+ * queued behind a refusal further up. */
 static gboolean
 has_refused_frames (GstPad *input)
 {
-  g_autoptr (GPtrArray) path = path_from (input);
+  g_autoptr (GstPad) sink = gst_object_ref (input);
 
-  for (guint i = 0; i < path->len; i++) {
-    if (GST_PAD_IS_SRC (path->pdata[i]) &&
-        gst_pad_get_last_flow_return (path->pdata[i]) == GST_FLOW_EOS)
+  for (guint i = 0; sink && i < LONGEST_PATH; i++) {
+    g_autoptr (GstPad) src = gst_pad_get_peer (sink);
+
+    if (!src)
+      break;
+    if (gst_pad_get_last_flow_return (src) == GST_FLOW_EOS)
       return TRUE;
+    if (gst_pad_get_task_state (src) != GST_TASK_STOPPED)
+      break;
+    gst_object_unref (sink);
+    sink = only_link_of (src);
   }
   return FALSE;
 }
 
-GstFlowReturn
-gst_cl_multi_filter_watch (GstCLMultiFilter *self, GstCLWatch *watch,
-    GstPad *full, GstPad *empty, GError **error)
+gboolean
+gst_cl_multi_filter_watch (
+    GstCLMultiFilter *self, GstCLSidePad *side, GstPad *silent, gint64 since)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
-  g_autofree gchar *full_name = NULL;
-  g_autoptr (GstPad) starved = gst_object_ref (empty);
+  gboolean awaits_side = silent == GST_PAD (side);
+  g_autoptr (GstPad) kept = gst_object_ref (side);
 
-  if (watch->next_look == 0)
-    watch->next_look = g_get_monotonic_time () + LOOK_INTERVAL;
-  if (g_cond_wait_until (&priv->changed, &priv->lock, watch->next_look))
-    return GST_FLOW_OK;
-  watch->next_look = 0;
+  if (g_cond_wait_until (
+          &priv->changed, &priv->lock, g_get_monotonic_time () + LOOK_INTERVAL))
+    return TRUE;
+  if (!awaits_side)
+    since = MAX (since, priv->idle_since);
+  gint64 waited = g_get_monotonic_time () - since;
+  if (waited < LOOK_INTERVAL)
+    return TRUE;
 
-  /* The caller checks its condition again, so it misses no wake-up. */
+  /* The caller checks its condition again, so it misses no wake-up. An input
+   * that loops is refused frames at each loop's end, and goes on. */
   g_mutex_unlock (&priv->lock);
-  g_autoptr (GPtrArray) suspects = gst_cl_multi_filter_get_sides (self);
-  g_ptr_array_add (
-      suspects, gst_object_ref (GST_BASE_TRANSFORM_SINK_PAD (self)));
-  for (guint i = 0; i < suspects->len && !full_name; i++) {
-    GstPad *pad = suspects->pdata[i];
-
-    if (pad != starved && (!full || pad == full) && starves (pad, starved))
-      full_name = gst_pad_get_name (pad);
-  }
-  gboolean has_ended = full_name && has_refused_frames (starved);
+  gboolean refused = has_refused_frames (silent);
   g_mutex_lock (&priv->lock);
+  if (refused && !priv->timeline.loops)
+    return FALSE;
 
-  /* With a frame in the waiter, "sink" looks idle and is not. */
-  gboolean stalled = full_name && !(full && priv->deferring);
-  watch->sightings = stalled ? watch->sightings + 1 : 0;
-  if (watch->sightings < (has_ended ? 2 : SIGHTINGS_NEEDED))
-    return GST_FLOW_OK;
-  if (has_ended && GST_IS_CL_SIDE_PAD (starved))
-    GST_CL_SIDE_PAD (starved)->ended = TRUE;
-  if (has_ended)
-    return GST_FLOW_EOS;
-  gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-      "Pad %s gets no frame, because the tee that feeds it is held up by pad "
-      "%s. Put a queue before pad %s, or enlarge the one that is there.",
-      GST_PAD_NAME (starved), full_name, full_name);
-  return GST_FLOW_ERROR;
+  gboolean is_live = awaits_side ? side->is_live : priv->sink_is_live;
+  if (waited >= STALL_PATIENCE && (priv->playing || !is_live)) {
+    gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_STALL,
+        "Pad %s is still waiting for a frame on pad %s. If a tee or a demuxer "
+        "feeds both, put a queue before each, or enlarge the queue before pad "
+        "%s.",
+        awaits_side ? "sink" : GST_PAD_NAME (side), GST_PAD_NAME (silent),
+        awaits_side ? "sink" : GST_PAD_NAME (side));
+  }
+  return TRUE;
 }

@@ -5,6 +5,8 @@
  * deliver the same frame to a side. */
 #include "gstclmultifilter-private.h"
 
+#include "gstclfilter-private.h"
+
 #define PARENT gst_cl_multi_filter_base_class
 
 static void
@@ -31,14 +33,6 @@ end_stream (GstCLMultiFilter *self, GstEvent *eos)
 static void
 skip_frame (GstCLMultiFilter *self, GstBuffer *buffer)
 {
-  if (!self->priv->warned_of_skip) {
-    GST_ELEMENT_WARNING (self, STREAM, FAILED,
-        ("Pad sink_%u is live and has sent no frame yet, so frames of pad sink "
-         "are dropped. Raise the property \"latency\" to wait longer for it.",
-            self->priv->skipped_for),
-        (NULL));
-  }
-  self->priv->warned_of_skip = TRUE;
   if (!self->priv->caps_held && GST_BUFFER_PTS_IS_VALID (buffer)) {
     PARENT->sink_event (GST_BASE_TRANSFORM (self),
         gst_event_new_gap (
@@ -63,7 +57,7 @@ process_picks (GstCLMultiFilter *self, GstBuffer *buffer)
       return flow;
   }
   if (priv->picks->len > 0 &&
-      !gst_cl_check_forward (trans->sinkpad, &priv->segment, &error))
+      !gst_cl_timeline_check_forward (&priv->timeline, trans->sinkpad, &error))
     return gst_cl_filter_post_error (GST_CL_FILTER (self), error);
   return priv->parent_chain (
       trans->sinkpad, GST_OBJECT (self), g_steal_pointer (&input));
@@ -73,25 +67,29 @@ static GstFlowReturn
 conclude (GstCLMultiFilter *self, GstBuffer *buffer, GstCLPairing pairing,
     const GError *error)
 {
+  GstCLMultiFilterPrivate *priv = self->priv;
   GstFlowReturn flow = GST_FLOW_FLUSHING;
 
   if (pairing == GST_CL_PAIRING_READY) {
-    self->priv->has_paired = TRUE;
-    flow = process_picks (self, buffer);
-    g_array_set_size (self->priv->picks, 0);
-    return flow;
-  }
-
-  if (pairing == GST_CL_PAIRING_SKIP) {
+    priv->has_paired = TRUE;
+    flow = process_picks (self, g_steal_pointer (&buffer));
+    g_array_set_size (priv->picks, 0);
+  } else if (pairing == GST_CL_PAIRING_SKIP) {
     skip_frame (self, buffer);
     flow = GST_FLOW_OK;
   } else if (pairing == GST_CL_PAIRING_END) {
-    end_stream (self, gst_event_new_eos ());
+    /* In a segment seek, upstream answers this with segment-done. */
+    if (!(priv->timeline.segment.flags & GST_SEGMENT_FLAG_SEGMENT))
+      end_stream (self, gst_event_new_eos ());
     flow = GST_FLOW_EOS;
   } else if (pairing == GST_CL_PAIRING_ERROR) {
     flow = gst_cl_filter_post_error (GST_CL_FILTER (self), error);
   }
-  gst_buffer_unref (buffer);
+  gst_clear_buffer (&buffer);
+
+  g_mutex_lock (&priv->lock);
+  priv->idle_since = g_get_monotonic_time ();
+  g_mutex_unlock (&priv->lock);
   return flow;
 }
 
@@ -101,7 +99,7 @@ span_of (GstCLMultiFilter *self, GstBuffer *buffer)
   g_autoptr (GstCaps) caps =
       gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (self));
 
-  return gst_cl_span_of_frame (&self->priv->segment, buffer, caps);
+  return gst_cl_timeline_place_frame (&self->priv->timeline, buffer, caps);
 }
 
 static void
@@ -113,26 +111,6 @@ run_waiter (gpointer buffer, gpointer data)
       gst_cl_multi_filter_await_pairing (self, span_of (self, buffer), &error);
 
   self->priv->deferred_flow = conclude (self, buffer, pairing, error);
-  g_mutex_lock (&self->priv->lock);
-  self->priv->deferring = FALSE;
-  g_cond_broadcast (&self->priv->changed);
-  g_mutex_unlock (&self->priv->lock);
-}
-
-void
-gst_cl_multi_filter_join_waiter (GstCLMultiFilter *self)
-{
-  GstCLMultiFilterPrivate *priv = self->priv;
-
-  g_mutex_lock (&priv->lock);
-  if (priv->deferring) {
-    priv->blocked = g_thread_self ();
-    g_cond_broadcast (&priv->changed);
-    while (priv->deferring)
-      g_cond_wait (&priv->changed, &priv->lock);
-    priv->blocked = NULL;
-  }
-  g_mutex_unlock (&priv->lock);
 }
 
 static GstFlowReturn
@@ -142,7 +120,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   GstCLMultiFilterPrivate *priv = self->priv;
   g_autoptr (GError) error = NULL;
 
-  gst_cl_multi_filter_join_waiter (self);
+  gst_cl_worker_wait (self->priv->waiter, 0);
   GstFlowReturn flow = priv->ended ? GST_FLOW_EOS : priv->deferred_flow;
   priv->deferred_flow = GST_FLOW_OK;
   if (flow != GST_FLOW_OK) {
@@ -155,12 +133,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   if (pairing != GST_CL_PAIRING_WAIT)
     return conclude (self, buffer, pairing, error);
 
-  if (!priv->waiter)
-    priv->waiter = g_thread_pool_new (run_waiter, self, 1, TRUE, NULL);
-  g_mutex_lock (&priv->lock);
-  priv->deferring = TRUE;
-  g_mutex_unlock (&priv->lock);
-  g_thread_pool_push (priv->waiter, buffer, NULL);
+  gst_cl_worker_add (priv->waiter, buffer);
   return GST_FLOW_OK;
 }
 
@@ -170,6 +143,9 @@ set_flushing (GstCLMultiFilter *self, gboolean flushing)
   g_mutex_lock (&self->priv->lock);
   self->priv->flushing = flushing;
   self->priv->thread = NULL;
+  self->priv->idle_since = g_get_monotonic_time ();
+  if (!flushing)
+    gst_cl_timeline_init (&self->priv->timeline);
   gst_cl_multi_filter_wake (self);
   g_mutex_unlock (&self->priv->lock);
 }
@@ -188,7 +164,6 @@ stop_flushing (GstCLMultiFilter *self)
     else
       gst_event_unref (event);
   }
-  gst_segment_init (&self->priv->segment, GST_FORMAT_UNDEFINED);
   self->priv->deferred_flow = GST_FLOW_OK;
   set_ended (self, FALSE);
   set_flushing (self, FALSE);
@@ -209,15 +184,34 @@ receive_caps (GstCLMultiFilter *self, GstEvent *event)
       gst_cl_multi_filter_negotiate (self, caps) == GST_FLOW_OK;
 }
 
+static void
+follow_stream (GstCLMultiFilter *self, GstEvent *event)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+  const gchar *id;
+
+  g_mutex_lock (&priv->lock);
+  priv->thread = g_thread_self ();
+  if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {
+    gst_event_parse_stream_start (event, &id);
+    g_free (priv->stream_id);
+    priv->stream_id = g_strdup (id);
+    priv->ended = FALSE;
+  } else {
+    gst_cl_timeline_update (&priv->timeline, event);
+  }
+  gst_cl_multi_filter_wake (self);
+  g_mutex_unlock (&priv->lock);
+}
+
 static gboolean
 sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
   GstCLMultiFilterPrivate *priv = self->priv;
-  GstClockTime pts, duration;
 
   if (GST_EVENT_IS_SERIALIZED (event))
-    gst_cl_multi_filter_join_waiter (self);
+    gst_cl_worker_wait (self->priv->waiter, 0);
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_START:
@@ -227,24 +221,24 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
       stop_flushing (self);
       return PARENT->sink_event (trans, event);
     case GST_EVENT_STREAM_START:
-      set_ended (self, FALSE);
+      follow_stream (self, event);
       break;
     case GST_EVENT_CAPS:
       return receive_caps (self, event);
     case GST_EVENT_SEGMENT:
-      gst_event_copy_segment (event, &priv->segment);
+    case GST_EVENT_SEGMENT_DONE:
+      follow_stream (self, event);
       break;
     case GST_EVENT_GAP:
-      gst_event_parse_gap (event, &pts, &duration);
       gst_cl_multi_filter_pass_time (
-          self, gst_cl_span_of (&priv->segment, pts, duration));
+          self, gst_cl_timeline_place_gap (&priv->timeline, event));
       break;
     case GST_EVENT_EOS:
       /* Upstream will send no other frame to learn of the last one's fate. */
       if (priv->deferred_flow == GST_FLOW_NOT_LINKED ||
           priv->deferred_flow == GST_FLOW_NOT_NEGOTIATED)
         GST_ELEMENT_FLOW_ERROR (self, priv->deferred_flow);
-      if (priv->warned_of_skip && !priv->has_paired) {
+      if (priv->skipped_for > 0 && !priv->has_paired) {
         GST_ELEMENT_ERROR (self, STREAM, FAILED,
             ("Pad sink_%u sent no frame before pad sink ended, so there was no "
              "output. Check its source, or raise the property \"latency\".",
@@ -256,10 +250,11 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
       break;
   }
 
-  if (!GST_EVENT_IS_SERIALIZED (event) || !priv->caps_held)
-    return PARENT->sink_event (trans, event);
-  g_queue_push_tail (&priv->held_events, event);
-  return TRUE;
+  if (GST_EVENT_IS_SERIALIZED (event) && priv->caps_held) {
+    g_queue_push_tail (&priv->held_events, event);
+    return TRUE;
+  }
+  return PARENT->sink_event (trans, event);
 }
 
 static gboolean
@@ -277,7 +272,7 @@ handle_query (
     return TRUE;
   }
   if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
-    gst_cl_multi_filter_join_waiter (self);
+    gst_cl_worker_wait (self->priv->waiter, 0);
     if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && self->priv->caps_held)
       return gst_cl_filter_propose_allocation (GST_CL_FILTER (self), query);
   }
@@ -290,14 +285,12 @@ stop (GstBaseTransform *trans)
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
   GstCLMultiFilterPrivate *priv = self->priv;
 
-  if (priv->waiter)
-    g_thread_pool_free (g_steal_pointer (&priv->waiter), FALSE, TRUE);
+  gst_cl_worker_stop (priv->waiter);
   g_queue_clear_full (
       &priv->held_events, (GDestroyNotify) gst_mini_object_unref);
   g_array_set_size (priv->imports, 0);
-  gst_segment_init (&priv->segment, GST_FORMAT_UNDEFINED);
   priv->deferred_flow = GST_FLOW_OK;
-  priv->caps_held = priv->warned_of_skip = priv->has_paired = FALSE;
+  priv->caps_held = priv->has_paired = FALSE;
   priv->skipped_for = 0;
   return PARENT->stop (trans);
 }
@@ -312,7 +305,7 @@ activate_sink (GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
   set_flushing (self, !active);
   if (!active) {
     GST_PAD_STREAM_LOCK (pad);
-    gst_cl_multi_filter_join_waiter (self);
+    gst_cl_worker_wait (self->priv->waiter, 0);
     GST_PAD_STREAM_UNLOCK (pad);
   }
   return self->priv->parent_activate (pad, parent, mode, active);
@@ -334,7 +327,9 @@ gst_cl_multi_filter_init_stream (GstCLMultiFilter *self)
   GstCLMultiFilterPrivate *priv = self->priv;
   GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD (self);
 
-  gst_segment_init (&priv->segment, GST_FORMAT_UNDEFINED);
+  gst_cl_timeline_init (&priv->timeline);
+  priv->waiter = gst_cl_worker_new (sink, run_waiter, self);
+  GST_CL_FILTER (self)->priv->waiter = priv->waiter;
   priv->parent_chain = GST_PAD_CHAINFUNC (sink);
   gst_pad_set_chain_function (sink, chain);
   priv->parent_activate = GST_PAD_ACTIVATEMODEFUNC (sink);

@@ -144,11 +144,14 @@ gst_cl_multi_filter_query_latency (GstCLMultiFilter *self, gboolean *live,
   *max = GST_CLOCK_TIME_NONE;
   if (!add_latency (GST_BASE_TRANSFORM_SINK_PAD (self), live, min, max))
     return FALSE;
+
+  gboolean sink_is_live = *live;
   for (guint i = 0; i < sides->len; i++) {
     gboolean side_is_live;
 
     /* A side that cannot answer yet must not take the deadline away. */
-    add_latency (sides->pdata[i], &side_is_live, min, max);
+    if (!add_latency (sides->pdata[i], &side_is_live, min, max))
+      continue;
     *live |= side_is_live;
     g_mutex_lock (&self->priv->lock);
     GST_CL_SIDE_PAD (sides->pdata[i])->is_live = side_is_live;
@@ -157,6 +160,8 @@ gst_cl_multi_filter_query_latency (GstCLMultiFilter *self, gboolean *live,
 
   g_mutex_lock (&self->priv->lock);
   GstClockTime own = *live && sides->len > 0 ? self->priv->latency : 0;
+  self->priv->sink_is_live = sink_is_live;
+  self->priv->total_latency = *min + own;
   g_mutex_unlock (&self->priv->lock);
   *min += own;
   if (GST_CLOCK_TIME_IS_VALID (*max))
@@ -164,77 +169,12 @@ gst_cl_multi_filter_query_latency (GstCLMultiFilter *self, gboolean *live,
   return TRUE;
 }
 
-/* Changes nothing if the seek has flushed @side already, as it does when both
- * inputs have one source. */
-static void
-set_stale (
-    GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek, gboolean stale)
-{
-  g_mutex_lock (&self->priv->lock);
-  if (side->flush_seqnum != gst_event_get_seqnum (seek))
-    side->stale = stale;
-  gst_cl_multi_filter_wake (self);
-  g_mutex_unlock (&self->priv->lock);
-}
-
-static gboolean
-is_due_to_seek (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek)
-{
-  g_mutex_lock (&self->priv->lock);
-  gboolean is_due = side->flush_seqnum != gst_event_get_seqnum (seek);
-  g_mutex_unlock (&self->priv->lock);
-  return is_due;
-}
-
-/* Each sink of a pipeline sends the same seek. Passed on again, it would take
- * "sink" back and leave the sides where they have got to. */
-static gboolean
-is_repeated (GstCLMultiFilter *self, GstEvent *seek)
-{
-  g_mutex_lock (&self->priv->lock);
-  GstEvent *last = self->priv->seek;
-  gboolean same = last &&
-      gst_event_get_seqnum (last) == gst_event_get_seqnum (seek) &&
-      gst_structure_is_equal (
-          gst_event_get_structure (last), gst_event_get_structure (seek));
-  g_mutex_unlock (&self->priv->lock);
-  return same;
-}
-
 static gboolean
 src_event (GstBaseTransform *trans, GstEvent *event)
 {
-  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (trans);
-  GstSeekFlags flags;
-
-  if (GST_EVENT_TYPE (event) != GST_EVENT_SEEK)
-    return gst_cl_multi_filter_base_class->src_event (trans, event);
-
-  g_autoptr (GstEvent) seek = event;
-  if (is_repeated (self, seek))
-    return TRUE;
-
-  g_autoptr (GPtrArray) sides = gst_cl_multi_filter_get_sides (self);
-  gst_event_parse_seek (seek, NULL, NULL, &flags, NULL, NULL, NULL, NULL);
-
-  /* "sink" restarts first, and must not meet a side's old frames. */
-  for (guint i = 0; i < sides->len && (flags & GST_SEEK_FLAG_FLUSH); i++)
-    set_stale (self, sides->pdata[i], seek, TRUE);
-
-  gboolean accepted =
-      gst_cl_multi_filter_base_class->src_event (trans, gst_event_ref (seek));
-  g_mutex_lock (&self->priv->lock);
-  gst_event_replace (&self->priv->seek, accepted && sides->len ? seek : NULL);
-  g_mutex_unlock (&self->priv->lock);
-  for (guint i = 0; i < sides->len; i++) {
-    GstCLSidePad *side = sides->pdata[i];
-
-    if (is_due_to_seek (self, side, seek) &&
-        !(accepted &&
-            gst_pad_push_event (GST_PAD (side), gst_event_ref (seek))))
-      set_stale (self, side, seek, FALSE);
-  }
-  return accepted;
+  return GST_EVENT_TYPE (event) == GST_EVENT_SEEK
+      ? gst_cl_multi_filter_seek (GST_CL_MULTI_FILTER (trans), event)
+      : gst_cl_multi_filter_base_class->src_event (trans, event);
 }
 
 /* Stopping a pad waits for its thread, which must be woken first. */
@@ -244,6 +184,8 @@ set_stopped (GstCLMultiFilter *self, gboolean stopped)
   g_mutex_lock (&self->priv->lock);
   self->priv->flushing = stopped;
   gst_clear_event (&self->priv->seek);
+  self->priv->warned = 0;
+  self->priv->idle_since = 0;
   if (!stopped)
     self->priv->ended = FALSE;
   for (GList *item = self->priv->sides; item; item = item->next) {
@@ -309,6 +251,8 @@ finalize (GObject *object)
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (object);
 
   gst_clear_event (&self->priv->seek);
+  g_free (self->priv->stream_id);
+  gst_cl_worker_free (self->priv->waiter);
   g_array_unref (self->priv->picks);
   g_array_unref (self->priv->imports);
   g_mutex_clear (&self->priv->lock);
@@ -325,7 +269,7 @@ gst_cl_multi_filter_class_init (GstCLMultiFilterClass *klass)
     { GST_CL_EOS_END, "End the output", "end" },
     { 0 },
   };
-  GType eos_action = g_enum_register_static ("GstCLEosAction", eos_actions);
+  GType eos_action = gst_cl_register_enum ("GstCLEosAction", eos_actions);
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
 
@@ -350,7 +294,6 @@ gst_cl_multi_filter_class_init (GstCLMultiFilterClass *klass)
           "nanoseconds",
           0, G_MAXINT64, 0, GST_CL_PARAM_READY));
 
-  gst_type_mark_as_plugin_api (eos_action, 0);
   gst_type_mark_as_plugin_api (GST_TYPE_CL_MULTI_FILTER, 0);
 }
 

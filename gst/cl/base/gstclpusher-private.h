@@ -5,13 +5,16 @@
  * no latency. */
 #pragma once
 
-#include "gstclfilter.h"
+#include "gstclworker-private.h"
 
 typedef struct _GstCLPusher GstCLPusher;
 
+typedef gboolean (*GstCLCompletionFunc) (
+    GstElement *element, GstBuffer *output, gpointer data, GError **error);
+
 /* What is left to do for a buffer. Without @run, there is nothing. */
 typedef struct {
-  GstCLCompleteFunc run;
+  GstCLCompletionFunc run;
   gpointer data;
   GDestroyNotify free;
 } GstCLCompletion;
@@ -20,6 +23,8 @@ void gst_cl_completion_clear (GstCLCompletion *completion);
 
 GstCLPusher *gst_cl_pusher_new (GstPad *pad);
 void gst_cl_pusher_free (GstCLPusher *pusher);
+
+GstCLWorker *gst_cl_pusher_get_worker (GstCLPusher *pusher);
 
 /* Takes @buffer and what @completion holds, and waits while downstream is
  * behind. Returns a failure of an earlier push, once. */

@@ -8,19 +8,21 @@
 
 struct _GstCLPusher {
   GstPad *pad;
-  GThreadPool *thread;
+  GstCLWorker *worker;
 
   GMutex lock;
-  GCond pushed;
   guint unpushed;
   GstFlowReturn flow;
-  /* Then the frames behind it must not leave as if none were missing. */
+  /* After a frame has failed, those behind it must not leave as if none were
+   * missing. */
   gint lost_a_frame;
 };
 
 typedef struct {
   GstBuffer *buffer;
   GstCLCompletion completion;
+  /* The pad's peer when the element took the frame. */
+  GstPad *peer;
 } Item;
 
 void
@@ -38,10 +40,22 @@ complete (GstElement *element, const Item *item)
 
   if (!item->completion.run ||
       item->completion.run (
-          GST_CL_FILTER (element), item->buffer, item->completion.data, &error))
+          element, item->buffer, item->completion.data, &error))
     return TRUE;
   gst_cl_element_post_error (element, error);
   return FALSE;
+}
+
+/* An application that unlinks the pad while upstream is idle believes that the
+ * element is empty, so the frames in it still go to the old peer. */
+static GstFlowReturn
+deliver (GstPad *pad, const Item *item)
+{
+  if (!item->peer || gst_pad_is_linked (pad) || gst_pad_is_blocked (pad))
+    return gst_pad_push (pad, item->buffer);
+
+  GstFlowReturn flow = gst_pad_chain (item->peer, item->buffer);
+  return flow == GST_FLOW_FLUSHING ? GST_FLOW_OK : flow;
 }
 
 static void
@@ -55,16 +69,16 @@ push (gpointer item_data, gpointer data)
 
   gst_cl_completion_clear (&item->completion);
   if (is_complete) {
-    flow = gst_pad_push (pusher->pad, item->buffer);
+    flow = deliver (pusher->pad, item);
   } else {
     g_atomic_int_set (&pusher->lost_a_frame, TRUE);
     gst_buffer_unref (item->buffer);
   }
+  gst_clear_object (&item->peer);
 
   g_mutex_lock (&pusher->lock);
   pusher->flow = MIN (pusher->flow, flow);
   pusher->unpushed--;
-  g_cond_broadcast (&pusher->pushed);
   g_mutex_unlock (&pusher->lock);
 }
 
@@ -75,18 +89,22 @@ gst_cl_pusher_new (GstPad *pad)
 
   pusher->pad = pad;
   g_mutex_init (&pusher->lock);
-  g_cond_init (&pusher->pushed);
+  pusher->worker = gst_cl_worker_new (pad, push, pusher);
   return pusher;
 }
 
 void
 gst_cl_pusher_free (GstCLPusher *pusher)
 {
-  if (pusher->thread)
-    g_thread_pool_free (pusher->thread, FALSE, TRUE);
+  gst_cl_worker_free (pusher->worker);
   g_mutex_clear (&pusher->lock);
-  g_cond_clear (&pusher->pushed);
   g_free (pusher);
+}
+
+GstCLWorker *
+gst_cl_pusher_get_worker (GstCLPusher *pusher)
+{
+  return pusher->worker;
 }
 
 GstFlowReturn
@@ -95,27 +113,21 @@ gst_cl_pusher_push (
 {
   Item *item = g_new (Item, 1);
 
-  *item = (Item){ buffer, *completion };
+  *item = (Item){ buffer, *completion, gst_pad_get_peer (pusher->pad) };
   *completion = (GstCLCompletion){ NULL };
-  if (!pusher->thread)
-    pusher->thread = g_thread_pool_new (push, pusher, 1, TRUE, NULL);
 
   g_mutex_lock (&pusher->lock);
   pusher->unpushed++;
-  g_thread_pool_push (pusher->thread, item, NULL);
-  while (pusher->unpushed >= MAX_UNPUSHED)
-    g_cond_wait (&pusher->pushed, &pusher->lock);
   g_mutex_unlock (&pusher->lock);
+  gst_cl_worker_add (pusher->worker, item);
+  gst_cl_worker_wait (pusher->worker, MAX_UNPUSHED - 1);
   return gst_cl_pusher_take_flow (pusher);
 }
 
 void
 gst_cl_pusher_drain (GstCLPusher *pusher)
 {
-  g_mutex_lock (&pusher->lock);
-  while (pusher->unpushed > 0)
-    g_cond_wait (&pusher->pushed, &pusher->lock);
-  g_mutex_unlock (&pusher->lock);
+  gst_cl_worker_wait (pusher->worker, 0);
 }
 
 GstFlowReturn

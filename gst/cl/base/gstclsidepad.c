@@ -2,87 +2,142 @@
 /* The buffers, events and queries that arrive on a side input. */
 #include "gstclmultifilter-private.h"
 
+#include "gstclfilter-private.h"
+
 #include <gst/cl/format/gstclcaps.h>
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/memory/gstclmemory.h>
 
 G_DEFINE_TYPE (GstCLSidePad, gst_cl_side_pad, GST_TYPE_PAD)
 
-void
-gst_cl_side_frame_clear (GstCLSideFrame *frame)
-{
-  gst_clear_buffer (&frame->buffer);
-  gst_clear_caps (&frame->caps);
-}
-
-void
-gst_cl_side_pad_drop_current (GstCLSidePad *side)
-{
-  gst_cl_side_frame_clear (&side->frames[0]);
-  side->frames[0] = side->frames[1];
-  side->frames[1] = (GstCLSideFrame){ 0 };
-  side->n_frames--;
-}
+/* Such a frame serves only until the side has a better one. */
+static const GstCLSpan long_ago = { 0, 0 };
 
 static void
 forget_stream (GstCLSidePad *side)
 {
-  while (side->n_frames > 0)
-    gst_cl_side_pad_drop_current (side);
-  side->gap_end = 0;
-  side->thread = NULL;
-  side->ended = side->stale = FALSE;
+  gst_cl_side_history_clear (&side->history);
+  side->gap.start = GST_CLOCK_TIME_NONE;
+  side->ended = side->stale = side->silent = FALSE;
 }
 
 void
 gst_cl_side_pad_reset (GstCLSidePad *side)
 {
   forget_stream (side);
-  gst_cl_side_frame_clear (&side->final_frame);
-  side->flush_seqnum = GST_SEQNUM_INVALID;
+  gst_cl_timeline_init (&side->timeline);
+  g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
+  g_clear_pointer (&side->stream_id, g_free);
+  side->flush_seqnum = side->past_end_seqnum = GST_SEQNUM_INVALID;
+  side->knows_liveness = side->shares_source = FALSE;
+  side->warned = 0;
 }
 
 /* Gives a buffer back to a foreign pool, which may be small or closing. */
 static void
-return_to_pool (GstCLSideFrame *frame)
+return_to_pool (gpointer data, gpointer unused)
 {
+  GstCLSideFrame *frame = data;
   GstBuffer *buffer = frame->buffer;
 
-  if (!buffer || !buffer->pool || gst_buffer_n_memory (buffer) == 0 ||
-      gst_cl_memory_get_context (gst_buffer_peek_memory (buffer, 0)))
-    return;
+  if (buffer->pool && gst_buffer_n_memory (buffer) > 0 &&
+      !gst_cl_memory_get_context (gst_buffer_peek_memory (buffer, 0)))
+    gst_cl_side_frame_give_back (frame);
+}
 
-  GstBuffer *copy = gst_buffer_copy_deep (buffer);
-  if (copy) {
-    frame->buffer = copy;
-    gst_buffer_unref (buffer);
-  }
+/* Whether "sink" has finished the loop that the side is still playing. The
+ * application gets segment-done, and starts the next, only when all have. */
+static gboolean
+is_overdue (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  const GstCLTimeline *main = &self->priv->timeline;
+
+  return (side->timeline.segment.flags & GST_SEGMENT_FLAG_SEGMENT) &&
+      side->timeline.loop < main->loop + main->done;
+}
+
+/* A side waits for "sink" unless it is live, or the wait could never end: its
+ * thread feeds "sink" too, or is being taken away. */
+static gboolean
+has_room (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  guint most = self->priv->thread == g_thread_self () ? GST_CL_MAX_SIDE_FRAMES
+                                                      : GST_CL_SIDE_FRAMES;
+
+  return side->history.frames.length < most || side->is_live || !side->linked;
 }
 
 static GstFlowReturn
-wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side, GError **error)
+wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side)
 {
-  GstCLMultiFilterPrivate *priv = self->priv;
-  GstCLWatch watch = { 0 };
+  gint64 since = g_get_monotonic_time ();
 
-  while (!side->flushing && !priv->ended) {
-    if (side->n_frames < GST_CL_SIDE_FRAMES)
+  while (!side->flushing && !self->priv->ended && !is_overdue (self, side)) {
+    if (has_room (self, side))
       return GST_FLOW_OK;
-    if (priv->thread == g_thread_self () && !priv->pairing) {
-      gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-          "Pad %s is more than %d frames ahead of pad sink, and one thread "
-          "feeds both. Put a queue before each of the two pads.",
-          GST_PAD_NAME (side), GST_CL_SIDE_FRAMES);
-      return GST_FLOW_ERROR;
-    }
-    side->blocked = TRUE;
-    GstFlowReturn flow = gst_cl_multi_filter_watch (self, &watch,
-        GST_PAD (side), GST_BASE_TRANSFORM_SINK_PAD (self), error);
-    side->blocked = FALSE;
-    if (flow != GST_FLOW_OK)
-      return flow;
+    if (!gst_cl_multi_filter_watch (
+            self, side, GST_BASE_TRANSFORM_SINK_PAD (self), since))
+      break;
   }
   return side->flushing ? GST_FLOW_FLUSHING : GST_FLOW_EOS;
+}
+
+/* Drops the pairing lock meanwhile. */
+static void
+learn_liveness (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  GstClockTime min, max;
+  gboolean live = FALSE;
+
+  g_mutex_unlock (&self->priv->lock);
+  gboolean answered = gst_pad_peer_query (GST_PAD (side), query);
+  /* This also learns how far behind "sink" may be, if that can say yet. */
+  gst_cl_multi_filter_query_latency (self, &live, &min, &max);
+  gst_query_parse_latency (query, &live, NULL, NULL);
+  g_mutex_lock (&self->priv->lock);
+
+  side->knows_liveness = answered;
+  side->is_live = answered && live;
+  if (answered)
+    GST_INFO_OBJECT (side, "the side is %s", live ? "live" : "not live");
+}
+
+/* Takes @frame if it returns OK. */
+static GstFlowReturn
+store (GstCLMultiFilter *self, GstCLSidePad *side, GstCLSideFrame *frame)
+{
+  GstCLSideHistory *history = &side->history;
+
+  if (!side->knows_liveness)
+    learn_liveness (self, side);
+  GstFlowReturn flow = wait_for_room (self, side);
+
+  /* A side that does not wait borrows one buffer at most. */
+  if (flow == GST_FLOW_OK && frame->is_borrowed &&
+      (side->is_live || history->frames.length >= GST_CL_SIDE_FRAMES) &&
+      gst_cl_side_history_borrows (history)) {
+    g_mutex_unlock (&self->priv->lock);
+    gst_cl_side_frame_give_back (frame);
+    g_mutex_lock (&self->priv->lock);
+  }
+  if (flow != GST_FLOW_OK || side->flushing)
+    return side->flushing ? GST_FLOW_FLUSHING : flow;
+
+  frame->serial = ++side->n_received;
+  side->silent = FALSE;
+  g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
+  g_queue_push_tail (&history->frames, frame);
+  if (side->is_live)
+    gst_cl_side_history_trim (history, self->priv->total_latency);
+  return GST_FLOW_OK;
+}
+
+static gboolean
+is_past_end (GstCLSidePad *side)
+{
+  return side->past_end_seqnum != GST_SEQNUM_INVALID &&
+      side->past_end_seqnum == side->flush_seqnum && side->timeline.loop == 0;
 }
 
 static GstFlowReturn
@@ -90,63 +145,75 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (parent);
   GstCLSidePad *side = GST_CL_SIDE_PAD (pad);
-  GstCLSideFrame frame = { buffer, gst_pad_get_current_caps (pad) };
+  GstCLSideFrame *frame =
+      gst_cl_side_frame_new (buffer, gst_pad_get_current_caps (pad));
   g_autoptr (GError) error = NULL;
   GstFlowReturn flow = GST_FLOW_ERROR;
 
-  if (!frame.caps) {
+  g_mutex_lock (&self->priv->lock);
+  frame->span = is_past_end (side)
+      ? long_ago
+      : gst_cl_timeline_place_frame (&side->timeline, buffer, frame->caps);
+  if (gst_cl_buffer_is_gap (buffer)) {
+    side->gap = frame->span;
+    flow = GST_FLOW_OK;
+  } else if (!frame->caps) {
     gst_cl_fail (&error, GST_CL_ERROR_FORMAT,
         "Pad %s got a buffer with no caps. Put a parser or a caps filter "
         "before it.",
         GST_PAD_NAME (pad));
-  } else if (gst_cl_check_forward (pad, &side->segment, &error)) {
-    frame.span = gst_cl_span_of_frame (&side->segment, buffer, frame.caps);
-    frame.serial = ++side->n_received;
-
-    g_mutex_lock (&self->priv->lock);
-    side->thread = g_thread_self ();
-    flow = wait_for_room (self, side, &error);
-    if (flow == GST_FLOW_OK) {
-      side->frames[side->n_frames++] = frame;
-      frame = side->final_frame;
-      side->final_frame = (GstCLSideFrame){ 0 };
-      gst_cl_multi_filter_wake (self);
-    }
-    g_mutex_unlock (&self->priv->lock);
+  } else if (gst_cl_timeline_check_forward (&side->timeline, pad, &error)) {
+    flow = store (self, side, frame);
+    if (flow == GST_FLOW_OK)
+      frame = NULL;
   }
+  gst_cl_multi_filter_wake (self);
+  g_mutex_unlock (&self->priv->lock);
 
-  gst_cl_side_frame_clear (&frame);
+  g_clear_pointer (&frame, gst_cl_side_frame_free);
   if (error)
     gst_cl_element_post_error (GST_ELEMENT (self), error);
   return flow;
 }
 
+/* Ends the stream, and keeps its newest frame as the fallback. */
 static void
-stop_flushing (GstCLSidePad *side, GstEvent *event)
+retire_stream (GstCLSidePad *side)
 {
-  if (side->ended && side->n_frames > 0) {
-    side->final_frame = side->frames[--side->n_frames];
-    side->frames[side->n_frames] = (GstCLSideFrame){ 0 };
-    side->final_frame.span = (GstCLSpan){ 0, 0 };
-    return_to_pool (&side->final_frame);
+  GstCLSideFrame *newest = g_queue_pop_tail (&side->history.frames);
+
+  if (newest) {
+    g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
+    side->fallback = newest;
+    newest->span = long_ago;
+    return_to_pool (newest, NULL);
   }
   forget_stream (side);
-  gst_segment_init (&side->segment, GST_FORMAT_UNDEFINED);
-  side->flush_seqnum = gst_event_get_seqnum (event);
-  side->flushing = FALSE;
+  gst_cl_timeline_init (&side->timeline);
 }
 
 static void
-note_gap (GstCLSidePad *side, GstEvent *event)
+use_fallback (GstCLSidePad *side)
 {
-  GstClockTime pts, duration;
+  if (side->fallback)
+    g_queue_push_tail (
+        &side->history.frames, g_steal_pointer (&side->fallback));
+}
 
-  gst_event_parse_gap (event, &pts, &duration);
-  GstCLSpan span = gst_cl_span_of (&side->segment, pts, duration);
-  if (GST_CLOCK_TIME_IS_VALID (span.start)) {
-    side->gap_end = span.start +
-        (GST_CLOCK_TIME_IS_VALID (span.duration) ? span.duration : 0);
+static void
+start_stream (GstCLSidePad *side, GstEvent *event)
+{
+  const gchar *id;
+
+  /* Another source has its own times, which the old frames must not hold up. */
+  gst_event_parse_stream_start (event, &id);
+  if (side->relinked && side->stream_id) {
+    retire_stream (side);
+    use_fallback (side);
   }
+  g_free (side->stream_id);
+  side->stream_id = g_strdup (id);
+  side->ended = side->relinked = side->knows_liveness = FALSE;
 }
 
 /* The output follows "sink" alone, so no event goes further. */
@@ -162,28 +229,26 @@ side_event (GstPad *pad, GstObject *parent, GstEvent *event)
       side->flushing = TRUE;
       break;
     case GST_EVENT_FLUSH_STOP:
-      stop_flushing (side, event);
+      retire_stream (side);
+      side->flush_seqnum = gst_event_get_seqnum (event);
+      side->flushing = FALSE;
       break;
     case GST_EVENT_STREAM_START:
-      side->ended = FALSE;
+      start_stream (side, event);
       break;
     case GST_EVENT_SEGMENT:
-      gst_event_copy_segment (event, &side->segment);
-      side->thread = g_thread_self ();
+      gst_cl_timeline_update (&side->timeline, event);
       break;
     case GST_EVENT_GAP:
-      note_gap (side, event);
+      side->gap = gst_cl_timeline_place_gap (&side->timeline, event);
       break;
     case GST_EVENT_SEGMENT_DONE:
-      side->gap_end = MAX (side->gap_end,
-          gst_cl_span_of (&side->segment, side->segment.stop, 0).start + 1);
+      gst_cl_timeline_update (&side->timeline, event);
+      use_fallback (side);
       break;
     case GST_EVENT_EOS:
       side->ended = TRUE;
-      if (side->final_frame.buffer) {
-        side->frames[side->n_frames++] = side->final_frame;
-        side->final_frame = (GstCLSideFrame){ 0 };
-      }
+      use_fallback (side);
       break;
     default:
       break;
@@ -249,8 +314,7 @@ side_query (GstPad *pad, GstObject *parent, GstQuery *query)
     case GST_QUERY_ALLOCATION:
     case GST_QUERY_DRAIN:
       g_mutex_lock (&self->priv->lock);
-      for (guint i = 0; i < side->n_frames; i++)
-        return_to_pool (&side->frames[i]);
+      g_queue_foreach (&side->history.frames, return_to_pool, NULL);
       g_mutex_unlock (&self->priv->lock);
       return GST_QUERY_TYPE (query) == GST_QUERY_DRAIN ||
           propose_allocation (self, query);
@@ -273,6 +337,7 @@ link_changed (GstPad *pad, GstPad *peer)
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (element);
   g_mutex_lock (&self->priv->lock);
   GST_CL_SIDE_PAD (pad)->linked = linked;
+  GST_CL_SIDE_PAD (pad)->relinked |= linked;
   gst_cl_multi_filter_wake (self);
   g_mutex_unlock (&self->priv->lock);
 }
@@ -295,7 +360,7 @@ gst_cl_side_pad_class_init (GstCLSidePadClass *klass)
 static void
 gst_cl_side_pad_init (GstCLSidePad *side)
 {
-  gst_segment_init (&side->segment, GST_FORMAT_UNDEFINED);
+  gst_cl_side_pad_reset (side);
 }
 
 GstCLSidePad *

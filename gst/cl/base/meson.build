@@ -5,12 +5,15 @@ cl_sources += files(
   'gstclfilter.c',
   'gstclmultifilter-inputs.c',
   'gstclmultifilter-pairing.c',
+  'gstclmultifilter-seek.c',
   'gstclmultifilter-stall.c',
   'gstclmultifilter-stream.c',
   'gstclmultifilter.c',
   'gstclpusher.c',
   'gstclsettings.c',
+  'gstclsidehistory.c',
   'gstclsidepad.c',
+  'gstclworker.c',
 )
 
 cl_room_headers = files(
