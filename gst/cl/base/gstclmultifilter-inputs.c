@@ -3,6 +3,7 @@
 #include "gstclmultifilter-private.h"
 
 #include "gstclfilter-private.h"
+#include "gstclsideimport-private.h"
 
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/results/gstclresults-private.h>
@@ -13,10 +14,7 @@
 typedef struct {
   GstCLSidePad *pad;
   GstCaps *caps;
-  GstCLImporter *importer;
-  /* On a discrete device, a frame that is used again is not sent again. */
-  GstBuffer *resident;
-  guint64 serial;
+  GstCLSideImport *frames;
 } Import;
 
 static void
@@ -24,8 +22,7 @@ import_clear (gpointer data)
 {
   Import *import = data;
 
-  gst_clear_buffer (&import->resident);
-  g_clear_pointer (&import->importer, gst_cl_importer_free);
+  gst_cl_side_import_free (import->frames);
   gst_caps_unref (import->caps);
   gst_object_unref (import->pad);
 }
@@ -55,36 +52,45 @@ gst_cl_multi_filter_sides_changed (GstCLMultiFilterPrivate *priv)
   return FALSE;
 }
 
+/* Says which input @error is about; with both formats if they do not fit. */
+static gboolean
+blame_side (
+    GstCLMultiFilter *self, guint index, gboolean is_misfit, GError **error)
+{
+  GstCLSidePad *pad =
+      g_array_index (self->priv->picks, GstCLPick, index - 1).pad;
+
+  if (!is_misfit ||
+      !g_error_matches (*error, GST_CL_ERROR, GST_CL_ERROR_FORMAT)) {
+    g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pad));
+    return FALSE;
+  }
+
+  g_autofree gchar *side = gst_cl_frame_info_to_string (&self->inputs[index]);
+  g_autofree gchar *main = gst_cl_frame_info_to_string (self->inputs);
+  g_prefix_error (error, "Pad %s has %s, and pad sink has %s. ",
+      GST_PAD_NAME (pad), side, main);
+  return FALSE;
+}
+
 static gboolean
 describe_side (GstCLMultiFilter *self, guint index, GError **error)
 {
   GstCLMultiFilterClass *klass = GST_CL_MULTI_FILTER_GET_CLASS (self);
-  GstCLFilter *filter = GST_CL_FILTER (self);
   GstCLPick *pick = &g_array_index (self->priv->picks, GstCLPick, index - 1);
   GstCLFrameInfo *info = &self->inputs[index];
+  Import import = { pick->pad, pick->frame.caps };
 
   if (!gst_cl_frame_info_from_caps (info, pick->frame.caps, error) ||
       !gst_cl_context_check_size (
-          filter->context, info->size, "A frame", error)) {
-    g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
-    return FALSE;
-  }
-  if (klass->check_side && !klass->check_side (self, index, error)) {
-    if (g_error_matches (*error, GST_CL_ERROR, GST_CL_ERROR_SETTINGS)) {
-      g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
-      return FALSE;
-    }
+          self->parent.context, info->size, "A frame", error))
+    return blame_side (self, index, FALSE, error);
+  if ((klass->check_side && !klass->check_side (self, index, error)) ||
+      !(import.frames = gst_cl_side_import_new (self, index, error)))
+    return blame_side (self, index, TRUE, error);
 
-    g_autofree gchar *side_text = gst_cl_frame_info_to_string (info);
-    g_autofree gchar *main_text = gst_cl_frame_info_to_string (self->inputs);
-
-    g_prefix_error (error, "Pad %s has %s, and pad sink has %s. ",
-        GST_PAD_NAME (pick->pad), side_text, main_text);
-    return FALSE;
-  }
-
-  Import import = { gst_object_ref (pick->pad), gst_caps_ref (pick->frame.caps),
-    gst_cl_importer_new (filter->queue, info) };
+  gst_object_ref (import.pad);
+  gst_caps_ref (import.caps);
   g_array_append_val (self->priv->imports, import);
   return TRUE;
 }
@@ -147,33 +153,6 @@ gst_cl_multi_filter_negotiate (GstCLMultiFilter *self, GstCaps *caps)
   return GST_FLOW_OK;
 }
 
-static gboolean
-import_side (
-    GstCLMultiFilter *self, guint index, GstCLFrame *frame, GError **error)
-{
-  GstCLFilter *filter = GST_CL_FILTER (self);
-  GstCLPick *pick = &g_array_index (self->priv->picks, GstCLPick, index);
-  Import *import = &g_array_index (self->priv->imports, Import, index);
-
-  if (import->serial != pick->frame.serial)
-    gst_clear_buffer (&import->resident);
-
-  GstBuffer *source = import->resident ? import->resident : pick->frame.buffer;
-  GstBuffer *imported =
-      gst_cl_importer_import (import->importer, source, frame, error);
-  if (!imported) {
-    g_prefix_error (error, "Pad %s: ", GST_PAD_NAME (pick->pad));
-    return FALSE;
-  }
-  if (imported != source &&
-      gst_cl_context_has_trait (filter->context, GST_CL_TRAIT_DISCRETE)) {
-    gst_buffer_replace (&import->resident, imported);
-    import->serial = pick->frame.serial;
-  }
-  gst_cl_filter_hold (filter, imported);
-  return TRUE;
-}
-
 GstBuffer *
 gst_cl_multi_filter_get_side_buffer (GstCLMultiFilter *filter, guint index)
 {
@@ -204,8 +183,13 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
 
   frames[0] = *in;
   for (guint i = 1; i < self->n_inputs; i++) {
-    if (!import_side (self, i - 1, &frames[i], error))
-      return FALSE;
+    const GstCLSideFrame *side =
+        &g_array_index (self->priv->picks, GstCLPick, i - 1).frame;
+
+    if (!gst_cl_side_import_run (
+            g_array_index (self->priv->imports, Import, i - 1).frames,
+            side->buffer, side->serial, in, &frames[i], error))
+      return blame_side (self, i, FALSE, error);
     move_results (self, i, out->buffer);
   }
   return GST_CL_MULTI_FILTER_GET_CLASS (self)->combine (

@@ -7,7 +7,8 @@
  * gstclmultifilter-stream.c   what arrives on "sink"
  * gstclmultifilter-pairing.c  the choice of frames, and the wait for them
  * gstclmultifilter-stall.c    what is done about a pad that stays silent
- * gstclmultifilter-inputs.c   the caps and the import of the chosen frames
+ * gstclmultifilter-inputs.c   the caps of the chosen frames, and their use
+ * gstclsideimport.c           their way to the device
  * gstclmultifilter-seek.c     seeks
  */
 #pragma once

@@ -8,6 +8,7 @@ struct _GstCLWorker {
 
   /* These belong to the thread that adds jobs. */
   GstTask *task;
+  GstTaskPool *pool;
   GRecMutex task_lock;
 
   GMutex lock;
@@ -66,15 +67,28 @@ run_next_job (gpointer data)
 }
 
 static void
+release_task (GstCLWorker *worker)
+{
+  gst_clear_object (&worker->task);
+  gst_task_pool_cleanup (worker->pool);
+  gst_clear_object (&worker->pool);
+}
+
+static void
 start (GstCLWorker *worker)
 {
+  /* The task has a pool of its own, because gst-check waits for the default one
+   * to empty before a test's fixture has stopped the element. */
+  worker->pool = gst_task_pool_new ();
+  gst_task_pool_prepare (worker->pool, NULL);
   worker->task = gst_task_new (run_next_job, worker, NULL);
+  gst_task_set_pool (worker->task, worker->pool);
   gst_task_set_lock (worker->task, &worker->task_lock);
   gst_task_set_enter_callback (worker->task, enter, worker, NULL);
   gst_task_set_leave_callback (worker->task, leave, worker, NULL);
   post_status (worker, worker->task, GST_STREAM_STATUS_TYPE_CREATE);
   if (!gst_task_start (worker->task))
-    gst_clear_object (&worker->task);
+    release_task (worker);
 }
 
 void
@@ -127,7 +141,7 @@ gst_cl_worker_stop (GstCLWorker *worker)
   g_mutex_unlock (&worker->lock);
 
   gst_task_join (worker->task);
-  gst_clear_object (&worker->task);
+  release_task (worker);
   worker->stopping = FALSE;
 }
 

@@ -12,6 +12,7 @@ cl_sources += files(
   'gstclpusher.c',
   'gstclsettings.c',
   'gstclsidehistory.c',
+  'gstclsideimport.c',
   'gstclsidepad.c',
   'gstclworker.c',
 )

@@ -19,6 +19,16 @@ span (const GstCLFrameInfo *info, guint plane, gssize stride)
       stride;
 }
 
+static gsize
+unpadded_size (const GstCLFrameInfo *info)
+{
+  gsize size = 0;
+
+  for (guint p = 0; p < info->n_planes; p++)
+    size += span (info, p, row_bytes (info, p)) + row_bytes (info, p);
+  return size;
+}
+
 static gboolean
 place_by_meta (GstCLPlacement *placement, const GstCLFrameInfo *info,
     const GstVideoMeta *meta, gsize size, GError **error)
@@ -75,6 +85,16 @@ gst_cl_placement_init (GstCLPlacement *placement, const GstCLFrameInfo *info,
     return TRUE;
 
   g_autofree gchar *text = gst_cl_frame_info_to_string (info);
+  if (size < info->size && size == unpadded_size (info)) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "A buffer of %" G_GSIZE_FORMAT " bytes holds %s with no padding, but "
+        "GStreamer pads rows, mostly to a multiple of 4 bytes: a stride of %u, "
+        "and %" G_GSIZE_FORMAT
+        " bytes in all. Pad the rows, or give the stride "
+        "of %" G_GSSIZE_FORMAT " in a GstVideoMeta or in rawvideoparse's "
+        "plane-strides.",
+        size, text, info->planes[0].stride, info->size, row_bytes (info, 0));
+  }
   return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
       "A buffer of %" G_GSIZE_FORMAT " bytes is too %s for its caps: %s takes "
       "%" G_GSIZE_FORMAT ". Correct the caps, or make the source give one "

@@ -11,6 +11,7 @@
  */
 #include <gst/elements/gstclelements.h>
 
+#include <gst/ops/convert/gstclsideconverter.h>
 #include <gst/ops/concat/gstclconcatop.h>
 
 #define MAX_INPUTS 1024
@@ -115,6 +116,7 @@ gst_cl_concat_class_init (GstCLConcatClass *klass)
       "Joins streams along one axis, bit for bit", GST_CL_AUTHOR);
   gst_cl_multi_filter_class_add_pads (
       multi_class, GST_CL_ANY_KIND, 1, MAX_INPUTS - 1);
+  multi_class->side_converter = &gst_cl_side_converter;
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->changes_format = TRUE;

@@ -107,6 +107,7 @@ gst_cl_bitwise_class_init (GstCLBitwiseClass *klass)
       "OpenCL bitwise operation", "Filter/Effect/Video",
       "AND, OR, XOR or NOT on the bits of each sample", GST_CL_AUTHOR);
   gst_cl_multi_filter_class_add_pads (multi_class, GST_CL_ANY_KIND, 0, 1);
+  multi_class->sides_are_data = TRUE;
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->derive_output = derive_output;

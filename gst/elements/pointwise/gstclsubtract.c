@@ -13,6 +13,7 @@
  */
 #include <gst/elements/gstclelements.h>
 
+#include <gst/ops/convert/gstclsideconverter.h>
 #include <gst/ops/pointwise/gstclsubtractop.h>
 
 typedef struct {
@@ -92,6 +93,7 @@ gst_cl_subtract_class_init (GstCLSubtractClass *klass)
       "OpenCL subtraction", "Filter/Effect/Video",
       "Subtracts one stream from another", GST_CL_AUTHOR);
   gst_cl_multi_filter_class_add_pads (multi_class, GST_CL_ANY_KIND, 1, 1);
+  multi_class->side_converter = &gst_cl_side_converter;
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->changes_format = TRUE;

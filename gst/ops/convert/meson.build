@@ -7,6 +7,7 @@ ops_sources += files(
   'gstclpictureop.c',
   'gstclquads.c',
   'gstclscaleop.c',
+  'gstclsideconverter.c',
   'gstcltaps.c',
   'gstcltone.c',
   'gstclturnop.c',

@@ -8,6 +8,7 @@
 #define SINK " ! fakesink name=out signal-handoffs=true "
 #define TEE(first, second) \
   "clconcat name=c" SINK SOURCE " ! tee name=t t. ! " first " t. ! " second
+#define STALLS TRUE
 #define DELAY "queue min-threshold-buffers=8 ! "
 
 /* With clconcat, an output shows both of its inputs. */
@@ -149,6 +150,114 @@ GST_START_TEST (test_live_side_never_starts)
 }
 GST_END_TEST;
 
+static void
+push_live_side (gint first_ms, gint end_ms)
+{
+  for (gint ms = first_ms; ms < end_ms; ms += 40)
+    push (side, ms, ms / 40);
+}
+
+static gpointer
+push_two_seconds (gpointer data)
+{
+  push_live_side (0, 2400);
+  return NULL;
+}
+
+GST_START_TEST (test_live_side_keeps_the_same_moment)
+{
+  start ("");
+  gst_harness_set_live (side, TRUE);
+  g_thread_join (g_thread_new (NULL, push_two_seconds, NULL));
+  push (lead, 0, 0);
+  expect (0, 8);
+  push (lead, 2000, 0);
+  expect (50, 8);
+}
+GST_END_TEST;
+
+/* Past the bound, a live "sink" loses its frame, and any other gets the oldest.
+ */
+GST_START_TEST (test_live_history_is_bounded)
+{
+  g_autoptr (GstBus) bus = NULL;
+
+  start ("");
+  bus = gst_element_get_bus (lead->element);
+  gst_harness_set_live (side, TRUE);
+  gst_harness_set_live (lead, __i__);
+  push_live_side (0, 8040);
+  push (lead, 2000, 0);
+  if (!__i__)
+    expect (74, 8);
+  push (lead, 3000, 0);
+  expect (75, 8);
+
+  g_autoptr (GstMessage) warning =
+      gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING);
+  fail_unless (warning != NULL);
+}
+GST_END_TEST;
+
+static GstBufferPool *
+pool_of (guint count, GstCaps *caps)
+{
+  GstBufferPool *pool = gst_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  gst_buffer_pool_config_set_params (config, caps, 4, count, count);
+  gst_buffer_pool_set_config (pool, config);
+  gst_buffer_pool_set_active (pool, TRUE);
+  return pool;
+}
+
+static GstBufferPoolAcquireParams now = {
+  .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT
+};
+
+GST_START_TEST (test_live_side_spares_a_small_pool)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  g_autoptr (GstBufferPool) pool = pool_of (2, caps);
+  GstBuffer *buffer;
+
+  start ("");
+  gst_harness_set_live (side, TRUE);
+  for (guint8 i = 0; i < 30; i++) {
+    fail_unless_equals_int (
+        gst_buffer_pool_acquire_buffer (pool, &buffer, &now), GST_FLOW_OK);
+    gst_buffer_memset (buffer, 0, i, 4);
+    GST_BUFFER_PTS (buffer) = 40 * MS * i;
+    fail_unless_equals_int (test_push (side, caps, buffer), GST_FLOW_OK);
+  }
+  for (guint8 i = 0; i < 30; i += 7) {
+    push (lead, 40 * i, 0);
+    expect (i, 8);
+  }
+  gst_buffer_pool_set_active (pool, FALSE);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_empty_gap_buffers)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  g_autoptr (GstBuffer) gap = gst_buffer_new ();
+
+  start ("");
+  GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+  GST_BUFFER_PTS (gap) = 40 * MS;
+  GST_BUFFER_DURATION (gap) = 80 * MS;
+  push (side, 0, 1);
+  fail_unless_equals_int (
+      test_push (side, caps, gst_buffer_ref (gap)), GST_FLOW_OK);
+  g_autoptr (GstBuffer) passed =
+      test_process (lead, caps, gst_buffer_ref (gap));
+  fail_unless_equals_int (gst_buffer_get_size (passed), 0);
+  push (lead, 80, 0);
+  expect (1, 8);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_side_answers_context_query)
 {
   g_autoptr (GstQuery) query = gst_query_new_context ("gst.opencl.context");
@@ -164,18 +273,11 @@ GST_END_TEST;
 GST_START_TEST (test_drain_returns_side_frames)
 {
   g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
-  g_autoptr (GstBufferPool) pool = gst_buffer_pool_new ();
+  g_autoptr (GstBufferPool) pool = pool_of (1, caps);
   g_autoptr (GstQuery) drain = gst_query_new_drain ();
-  GstStructure *config = gst_buffer_pool_get_config (pool);
-  GstBufferPoolAcquireParams now = {
-    .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT
-  };
   GstBuffer *buffer;
 
   start ("");
-  gst_buffer_pool_config_set_params (config, caps, 4, 1, 1);
-  gst_buffer_pool_set_config (pool, config);
-  gst_buffer_pool_set_active (pool, TRUE);
   gst_buffer_pool_acquire_buffer (pool, &buffer, NULL);
   gst_buffer_memset (buffer, 0, 7, 4);
   test_push (side, caps, buffer);
@@ -376,6 +478,8 @@ static const struct {
   gint frames;
   gboolean halves_match;
   const gchar *error;
+  /* It waits for ever, and @error is a warning. */
+  gboolean stalls;
 } pipelines[] = {
   { TEE ("queue ! c.", "queue ! c."), 30, TRUE },
   { TEE ("c.", "c."), 30, TRUE },
@@ -385,11 +489,11 @@ static const struct {
   { TEE ("c.sink_1", "queue ! c.sink"), 30, TRUE },
   { TEE ("c.sink", "queue ! c.sink_1"), 30, TRUE },
   { TEE ("queue ! c.sink_1", "c.sink"), 30, TRUE },
-  { TEE ("c.sink", "videorate ! c.sink_1"), 0, TRUE, "sink_1|queue" },
-  { TEE ("c.sink", DELAY "c.sink_1"), 0, TRUE, "queue before pad sink," },
-  { TEE ("c.sink_1", DELAY "c.sink"), 0, TRUE, "queue before pad sink_1," },
-  { TEE ("queue max-size-buffers=1 ! c.sink", DELAY "c.sink_1"), 0, TRUE,
-      "enlarge" },
+  { TEE ("c.sink", "videorate ! c.sink_1"), 0, TRUE, "sink_1|queue", STALLS },
+  { TEE ("c.sink", DELAY "c.sink_1"), 0, TRUE, "queue before pad sink.",
+      STALLS },
+  { TEE ("c.sink_1", DELAY "c.sink"), 0, TRUE, "queue before pad sink_1.",
+      STALLS },
   { TEE ("queue ! c.sink", "videorate ! queue ! c.sink_1"), 30, TRUE },
   { TEE ("queue ! identity eos-after=6 sleep-time=20000 ! c.sink", "c.sink_1"),
       5, TRUE },
@@ -397,7 +501,7 @@ static const struct {
       -1 },
   /* Slower than a stall takes to be noticed. */
   { "videotestsrc num-buffers=1 ! " GREY " ! tee name=t ! clconcat name=c" SINK
-    "t. ! queue ! identity sleep-time=4000000 ! c.",
+    "t. ! queue ! identity sleep-time=3700000 ! c.",
       1, TRUE },
   { SOURCE " ! identity eos-after=6 ! clconcat name=c" SINK "videotestsrc ! c.",
       5 },
@@ -413,8 +517,24 @@ static const struct {
       7 },
   { SOURCE " ! clconcat name=c" SINK "videotestsrc num-buffers=0 ! c.", 0,
       FALSE, "sink_1|no frame" },
-  { SOURCE " ! clconcat" SINK, 0, FALSE, "sink_1|missing" },
+  { SOURCE " ! clconcat" SINK, 0, FALSE, "sink_1|missing", STALLS },
 };
+
+static gchar *
+run_to_warning (GstElement *pipeline)
+{
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  g_autoptr (GError) warning = NULL;
+
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  g_autoptr (GstMessage) message =
+      gst_bus_timed_pop_filtered (bus, 60 * GST_SECOND,
+          GST_MESSAGE_WARNING | GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  fail_unless (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING);
+  gst_message_parse_warning (message, &warning, NULL);
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  return g_strdup (warning->message);
+}
 
 GST_START_TEST (test_pipeline)
 {
@@ -424,7 +544,9 @@ GST_START_TEST (test_pipeline)
 
   n_frames = n_mismatches = 0;
   g_signal_connect (sink, "handoff", G_CALLBACK (count_frame), NULL);
-  g_autofree gchar *error = test_pipeline_run (pipeline);
+  g_autofree gchar *error = pipelines[__i__].stalls
+      ? run_to_warning (pipeline)
+      : test_pipeline_run (pipeline);
   if (pipelines[__i__].error)
     test_assert_contains (error, pipelines[__i__].error);
   else
@@ -498,6 +620,10 @@ pairing_suite (void)
   tcase_add_test (tcase, test_live_deadline);
   tcase_add_test (tcase, test_live_side_starts_late);
   tcase_add_test (tcase, test_live_side_never_starts);
+  tcase_add_test (tcase, test_live_side_keeps_the_same_moment);
+  tcase_add_loop_test (tcase, test_live_history_is_bounded, 0, 2);
+  tcase_add_test (tcase, test_live_side_spares_a_small_pool);
+  tcase_add_test (tcase, test_empty_gap_buffers);
   tcase_add_test (tcase, test_side_answers_context_query);
   tcase_add_test (tcase, test_drain_returns_side_frames);
   tcase_add_loop_test (tcase, test_refused_seek, 0, 2);
