@@ -285,10 +285,14 @@ set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 
   gst_cl_pusher_drain (self->priv->pusher);
   gst_cl_filter_reset (self);
-  if (!configure (self, incaps, outcaps, &error)) {
-    gst_cl_filter_post_error (self, error);
-    return FALSE;
-  }
+  gst_cl_progress_enter (&self->priv->progress, GST_ELEMENT (self));
+  gboolean is_configured = configure (self, incaps, outcaps, &error);
+  gst_cl_progress_leave (&self->priv->progress);
+
+  /* If an element that is stopping refused the caps, its source would post an
+   * error. It refuses the frames instead, as a pad that is flushing does. */
+  if (!is_configured)
+    return gst_cl_filter_post_error (self, error) == GST_FLOW_FLUSHING;
   self->priv->importer = gst_cl_importer_new (self->queue, &self->in_info);
   return TRUE;
 }

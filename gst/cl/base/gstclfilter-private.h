@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gstclfilter.h"
+#include <gst/cl/device/gstclprogress-private.h>
 #include <gst/cl/fusion/gstclfuser-private.h>
 #include "gstclpusher-private.h"
 
@@ -32,6 +33,7 @@ struct _GstCLFilterPrivate {
   /* GstCLMultiFilter's thread, whose frames go on to the pusher; or NULL. */
   GstCLWorker *waiter;
   GstPadChainFunction parent_chain;
+  GstCLProgress progress;
 
   /* What the allocation query said of downstream. */
   gboolean takes_video_meta;

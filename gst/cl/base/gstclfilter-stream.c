@@ -12,7 +12,9 @@ gst_cl_filter_post_error (GstCLFilter *filter, const GError *error)
 {
   gst_cl_pusher_drain (filter->priv->pusher);
   gst_cl_element_post_error (GST_ELEMENT (filter), error);
-  return GST_FLOW_ERROR;
+  return g_error_matches (error, GST_CL_ERROR, GST_CL_ERROR_STOPPED)
+      ? GST_FLOW_FLUSHING
+      : GST_FLOW_ERROR;
 }
 
 void
@@ -176,7 +178,9 @@ prepare_output_buffer (
 
   *output = NULL;
   if (!priv->importer)
-    return GST_FLOW_NOT_NEGOTIATED;
+    return gst_cl_element_is_stopping (GST_ELEMENT (self))
+        ? GST_FLOW_FLUSHING
+        : GST_FLOW_NOT_NEGOTIATED;
   if (gst_cl_buffer_is_gap (input)) {
     priv->output = GST_CL_OUTPUT_FORWARD;
     *output = input;
@@ -259,9 +263,16 @@ static GstFlowReturn
 generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
   GstCLFilter *self = GST_CL_FILTER (trans);
+
+  /* The parent class asks again after each output, until it gets none. */
+  *output = NULL;
+  if (!trans->queued_buf)
+    return GST_FLOW_OK;
+
+  gst_cl_progress_enter (&self->priv->progress, GST_ELEMENT (self));
   GstFlowReturn flow =
       gst_cl_filter_base_class->generate_output (trans, output);
-
+  gst_cl_progress_leave (&self->priv->progress);
   if (flow != GST_FLOW_OK || !*output)
     return flow;
 

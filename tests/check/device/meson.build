@@ -1,4 +1,5 @@
 programs = {
+  'builds': files('builds.c'),
   'context': files('context.c'),
   'drivers': files('drivers.c'),
   'errors': files('errors.c'),
