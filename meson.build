@@ -14,7 +14,16 @@ gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
 opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
-pango_dep = dependency('pangocairo')
+
+pango_dep = dependency('pangocairo', required: get_option('pango'))
+if pango_dep.found()
+  pango_dep = declare_dependency(dependencies: pango_dep, compile_args: '-DHAVE_PANGO')
+endif
+
+json_dep = dependency('json-glib-1.0', required: get_option('json'))
+if json_dep.found()
+  json_dep = declare_dependency(dependencies: json_dep, compile_args: '-DHAVE_JSON_GLIB')
+endif
 
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
   required: get_option('analytics'))
@@ -41,7 +50,6 @@ subdir('gst/cl')
 subdir('gst/common')
 subdir('gst/ops')
 subdir('gst/nn')
-subdir('gst/tidl')
 subdir('gst/elements')
 subdir('examples')
 subdir('tests')

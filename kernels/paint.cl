@@ -27,10 +27,11 @@ blend (OUT_PLANE (plane), int4 layout, float4 mix, int2 at, float4 color,
 
 /* @visible is the part of @target inside the frame. A colour is 0xAARRGGBB. */
 __kernel void
-paint (OUT_PLANE (c0), OUT_PLANE (c1), OUT_PLANE (c2), int4 layout0,
-    int4 layout1, int4 layout2, float4 mix0, float4 mix1, float4 mix2,
-    int n_components, int4 visible, int4 target, IN_PLANE (image),
-    int2 image_size, int palette_offset, int palette_length)
+paint (OUT_PLANE (c0), OUT_PLANE (c1), OUT_PLANE (c2), OUT_PLANE (alpha),
+    int4 layout0, int4 layout1, int4 layout2, int4 alpha_layout, float opaque,
+    float4 mix0, float4 mix1, float4 mix2, int n_components, int4 visible,
+    int4 target, IN_PLANE (image), int2 image_size, int palette_offset,
+    int palette_length)
 {
   int2 at = (int2) (get_global_id (0), get_global_id (1));
 
@@ -52,6 +53,17 @@ paint (OUT_PLANE (c0), OUT_PLANE (c1), OUT_PLANE (c2), int4 layout0,
       convert_float4 (((uint4) argb >> (uint4) (16, 8, 0, 24)) & 0xffu);
   float opacity = color.w / UCHAR_MAX;
 
+  if (opacity == 0)
+    return;
+  /* The stamp lies over the pixel, whose colour counts as far as it shows. */
+  if (n_components > 3) {
+    __global uchar *sample = ROW (alpha, at.y) + at.x * alpha_layout.x;
+    float covered = opacity + (1 - opacity) * frame_load (sample) / opaque;
+
+    frame_store (sample, frame_from_real (covered * opaque, 0));
+    opacity /= covered;
+  }
+
   color.w = 1;
   blend (c0, c0_offset, c0_stride, layout0, mix0, at, color, opacity);
   if (n_components > 1) {
@@ -60,7 +72,7 @@ paint (OUT_PLANE (c0), OUT_PLANE (c1), OUT_PLANE (c2), int4 layout0,
   }
 }
 
-/* For a frame that may not be painted in place. An item takes COPY_RUN bytes.
+/* Copies a frame that may not be painted in place, COPY_RUN bytes to an item.
  */
 __kernel void
 copy_plane (IN_PLANE (from), OUT_PLANE (to), int row_size)

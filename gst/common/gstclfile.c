@@ -3,17 +3,15 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <gst/tag/tag.h>
 #include <string.h>
 
-#define FILE_ERROR g_quark_from_static_string ("gst-cl-file-error-quark")
-enum {
-  FILE_ERROR_TOO_LARGE,
-  FILE_ERROR_NOT_TEXT
-};
-
-#define UTF8_BOM "\xef\xbb\xbf"
-#define UTF16_LE_BOM "\xff\xfe"
-#define UTF16_BE_BOM "\xfe\xff"
+#define UTF8_MARK "\xef\xbb\xbf"
+/* GStreamer's decoder trims zero bytes and blanks from the end, which would cut
+ * the last character of UTF-16LE. Two more bytes keep the end whole. They come
+ * out as they are, or from UTF-16 as one character. */
+#define END "~~"
+#define WIDE_END "\u7e7e"
 
 GBytes *
 gst_cl_file_read (const gchar *path, gsize max_size, GError **error)
@@ -36,7 +34,7 @@ gst_cl_file_read (const gchar *path, gsize max_size, GError **error)
     return NULL;
   }
   if ((guint64) status.st_size > max_size) {
-    g_set_error (error, FILE_ERROR, FILE_ERROR_TOO_LARGE,
+    g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
         "\"%s\" has %" G_GINT64_FORMAT " bytes, and the limit for such a file "
         "is %" G_GSIZE_FORMAT ". Is it the right file?",
         name, (gint64) status.st_size, max_size);
@@ -47,49 +45,42 @@ gst_cl_file_read (const gchar *path, gsize max_size, GError **error)
   return g_bytes_new_take (contents, size);
 }
 
-static gboolean
-has_mark (const gchar *data, gsize size, const gchar *mark)
-{
-  return size >= strlen (mark) && memcmp (data, mark, strlen (mark)) == 0;
-}
-
 GStrv
 gst_cl_file_split_lines (GBytes *bytes, GError **error)
 {
-  g_autoptr (GStrvBuilder) lines = g_strv_builder_new ();
-  g_autofree gchar *converted = NULL;
-  gsize size, start = 0;
-  const gchar *text = g_bytes_get_data (bytes, &size);
+  g_autoptr (GString) raw = g_string_new_len (
+      g_bytes_get_data (bytes, NULL), (gssize) g_bytes_get_size (bytes));
+  g_autoptr (GRegex) line_end = g_regex_new ("\r\n?|\n", G_REGEX_RAW, 0, NULL);
+  g_autofree gchar *text = NULL;
+  g_auto (GStrv) lines = NULL;
 
-  if (has_mark (text, size, UTF16_LE_BOM) ||
-      has_mark (text, size, UTF16_BE_BOM)) {
-    text = converted =
-        g_convert (text, (gssize) size, "UTF-8", "UTF-16", NULL, &size, error);
-    if (!text)
-      return NULL;
-  } else if (has_mark (text, size, UTF8_BOM)) {
-    start = strlen (UTF8_BOM);
+  g_string_append (raw, END);
+  text = gst_tag_freeform_string_to_utf8 (raw->str, (gint) raw->len, NULL);
+  /* A zero ends the text early. */
+  if (!text ||
+      !(g_str_has_suffix (text, END) || g_str_has_suffix (text, WIDE_END))) {
+    g_set_error (error, G_CONVERT_ERROR, G_CONVERT_ERROR_ILLEGAL_SEQUENCE,
+        "it is not a text file, or its encoding is unknown. Save it as UTF-8");
+    return NULL;
   }
+  text[strlen (text) - strlen (g_str_has_suffix (text, END) ? END : WIDE_END)] =
+      '\0';
 
-  for (guint number = 1; start < size; number++) {
-    g_autofree gchar *line = NULL;
-    gsize end = start;
-
-    if (number > GST_CL_MAX_TEXT_ITEMS) {
-      g_set_error (error, FILE_ERROR, FILE_ERROR_TOO_LARGE,
-          "it has more lines than the limit, %d", GST_CL_MAX_TEXT_ITEMS);
-      return NULL;
-    }
-    while (end < size && text[end] != '\n' && text[end] != '\r')
-      end++;
-    if (memchr (text + start, 0, end - start)) {
-      g_set_error (error, FILE_ERROR, FILE_ERROR_NOT_TEXT,
-          "line %u: it holds a zero byte, so this is not a text file", number);
-      return NULL;
-    }
-    line = g_strndup (text + start, end - start);
-    g_strv_builder_add (lines, line);
-    start = end + (has_mark (text + end, size - end, "\r\n") ? 2 : 1);
+  lines = g_regex_split_full (line_end,
+      text + (g_str_has_prefix (text, UTF8_MARK) ? strlen (UTF8_MARK) : 0), -1,
+      0, 0, GST_CL_MAX_TEXT_LINES + 1, error);
+  if (lines && g_strv_length (lines) > GST_CL_MAX_TEXT_LINES) {
+    g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+        "it has more lines than the limit, %d", GST_CL_MAX_TEXT_LINES);
+    return NULL;
   }
-  return g_strv_builder_end (lines);
+  return g_steal_pointer (&lines);
+}
+
+void
+gst_cl_file_name_in_error (const gchar *kind, const gchar *path, GError **error)
+{
+  g_autofree gchar *name = g_filename_display_name (path);
+
+  g_prefix_error (error, "%s \"%s\": ", kind, name);
 }

@@ -6,14 +6,19 @@
 
 G_BEGIN_DECLS
 
-/* Lines, or values in JSON. Each takes far more memory than its text. */
-#define GST_CL_MAX_TEXT_ITEMS (1 << 20)
+#define GST_CL_MAX_TEXT_SIZE (16 << 20)
+/* A line takes far more memory than its text. */
+#define GST_CL_MAX_TEXT_LINES (1 << 20)
 
 /* Refuses pipes and devices, which could block or never end. */
 GBytes *gst_cl_file_read (const gchar *path, gsize max_size, GError **error);
 
-/* Drops a byte-order mark, converts UTF-16 to UTF-8 and splits at any kind of
- * line end. Other bytes pass as they are: file names need not be UTF-8. */
+/* Returns the lines in UTF-8, whatever the line ends and the byte-order mark.
+ * A line end at the end of the file is followed by an empty line. */
 GStrv gst_cl_file_split_lines (GBytes *bytes, GError **error);
+
+/* Starts the message with the file's @kind and name. */
+void gst_cl_file_name_in_error (
+    const gchar *kind, const gchar *path, GError **error);
 
 G_END_DECLS

@@ -1,6 +1,10 @@
-common_library = static_library('gstclcommon', 'gstclfile.c',
+common_library = static_library('gstclcommon',
+  files(
+    'gstclchoice.c',
+    'gstclfile.c',
+  ),
   include_directories: root_include,
-  dependencies: dependency('glib-2.0'),
+  dependencies: dependency('gstreamer-tag-1.0', version: gst_version),
   gnu_symbol_visibility: 'hidden',
   pic: true)
 

@@ -19,7 +19,7 @@ configure_file(output: 'elementlist.h', configuration: {
   'FOR_EACH_ELEMENT(DO)': 'DO (' + ') DO ('.join(element_names) + ')'})
 
 plugin = shared_module('gstopencl', element_sources,
-  dependencies: [common_dep, ops_dep, tidl_dep, analytics_dep, pango_dep],
+  dependencies: [common_dep, ops_dep, nn_dep, analytics_dep, pango_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   # The library lies one folder up, in a prefix that the loader may not search.

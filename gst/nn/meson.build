@@ -5,7 +5,9 @@ nn_dependencies = [common_dep, cl_dep, ops_dep, math_dep]
 
 subdir('graph')
 subdir('plan')
+subdir('results')
 subdir('run')
+subdir('tidl')
 
 nn_library = static_library('gstnn', nn_sources,
   nn_kernels,

@@ -2,8 +2,8 @@
 /* What the host and the TIDL kernels share. Both compile this file, so its
  * structures hold only types whose layout is the same on both sides.
  *
- * A layer's kernel takes the heap and a TidlStep. An "offset" counts bytes from
- * the start of the heap. */
+ * A layer's kernel takes the run's heap, the model's constants and a TidlArgs.
+ * An "offset" counts bytes from the start of one of those two buffers. */
 #ifndef TIDL_ABI_H
 #define TIDL_ABI_H
 
@@ -23,8 +23,9 @@ typedef int64_t TidlInt64;
 #define TIDL_AVERAGE_UNIT 4096
 /* NVIDIA's first compute capability with the instructions that are used. */
 #define TIDL_MATRIX_CAPABILITY 80
-/* The bytes on each side of a tensor that may be read, and that no layer writes
- * meanwhile. */
+/* The scale of a value that stands for itself. */
+#define TIDL_UNIT_Q 256
+/* The bytes on each side of a tensor that a kernel may read. */
 #define TIDL_MARGIN 128
 
 /* The outputs that the sparse convolution holds in registers. */
@@ -46,14 +47,14 @@ typedef int64_t TidlInt64;
 #define TIDL_WARP_FILTERS 16
 #define TIDL_WARP_WIDTH 8
 #define TIDL_WORD_CHANNELS 4
+#define TIDL_BEAT_WORDS 8
 #define TIDL_MAX_WARP_HEIGHT 8
 #define TIDL_MATRIX_GROUP_SIZE 256
-/* What may be tuned in it: the local memory of the kernel that serves any
- * layer, and the blocks, and steps, whose loads an item has in flight together.
- */
+/* A group's local memory, in words, unless the device has less. */
 #define TIDL_PATCH_WORDS 7168
-#define TIDL_STAGING_BATCH 4
-#define TIDL_STEP_BATCH 4
+/* The blocks, and the beats, whose loads an item has in flight together. */
+#define TIDL_STAGING_BURST 4
+#define TIDL_BEAT_BURST 4
 
 /* How a layer's scale follows from those of its inputs. From TIDL_RULE_WEIGHTED
  * on, the layer has an accumulator, which it requantizes. */
@@ -69,9 +70,10 @@ enum {
 };
 
 enum {
-  TIDL_CLIP_NONE,
-  TIDL_CLIP_RELU,
-  TIDL_CLIP_RELU6,
+  TIDL_ACTIVATION_NONE,
+  TIDL_ACTIVATION_RELU,
+  TIDL_ACTIVATION_RELU6,
+  TIDL_ACTIVATION_PRELU,
 };
 
 enum {
@@ -108,12 +110,14 @@ typedef struct {
 /* One for each layer, in an array. */
 typedef struct {
   TidlScale scale;
+  /* The accumulator's scale in the first frame, and in the latest. */
+  TidlInt64 first_q, accumulator_q;
   int q; /* of the outputs */
   int range_min, range_max; /* in use for this frame */
   int seen_min, seen_max; /* gathered during this frame */
 
   /* Set by the host. */
-  int rule, clip, weight_q, bias_q, calibrated_min, calibrated_max;
+  int rule, activation, weight_q, bias_q, calibrated_min, calibrated_max;
   int n_operands;
   TidlOperand operands[TIDL_MAX_OPERANDS];
 } TidlState;
@@ -150,15 +154,15 @@ typedef struct {
   int warp_height; /* even, for pooling */
   int warps_across, warps_down, filter_warps, n_shares;
   int n_banks;
-  int n_passes, n_steps; /* the steps are those of one share of one pass */
+  int n_passes, n_beats; /* the beats are those of one share of one pass */
   int lead; /* the columns before a patch that align it */
 } TidlTiling;
 
 typedef struct {
   float image_width, image_height, step_x, step_y, offset;
   float variances[TIDL_BOX_COORDINATES];
-  TidlView
-      grid; /* its channels are the priors, and its offset has their sizes */
+  /* Its channels are the priors, and its offset is that of their sizes. */
+  TidlView grid;
   int first_box, n_boxes;
 } TidlHead;
 
@@ -180,9 +184,9 @@ typedef struct {
   int groups, pooling;
   /* Offsets of constant arrays; 0 for none. */
   int weights, biases, slopes, taps, heads;
-} TidlStep;
+} TidlArgs;
 
-/* The groups of a chain's kernel. Each count has its own cache line. */
+/* The groups of a joint kernel. Each count has its own cache line. */
 typedef struct {
   int n_started, gap[31], n_finished;
 } TidlCounters;

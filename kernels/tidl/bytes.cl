@@ -63,32 +63,32 @@ join_halves (short16 front, short16 back)
  * into other rows, and into the tensor's margins. */
 INLINE void
 gather_byte_strip (
-    __global uchar *heap, TidlStep step, __global uchar *strip, int3 corner)
+    __global uchar *heap, TidlArgs args, __global uchar *strip, int3 corner)
 {
-  const int stride = step.x.stride, depth = step.side.channels / stride;
+  const int stride = args.x.stride, depth = args.side.channels / stride;
   const short16 columns = LANES_16 * (short) stride;
   const uchar16 inside = as_uchar16 (CAST (char16,
       (columns >= (short) clamp (-corner.x, 0, SHRT_MAX)) &
-          (columns < (short) clamp (step.in.width - corner.x, 0, SHRT_MAX))));
-  const uchar16 sign = (uchar) SIGN_OF (step.in);
-  const bool is_near = corner.x > -STRIP * stride && corner.x < step.in.width;
-  const int height = step.side.height;
+          (columns < (short) clamp (args.in.width - corner.x, 0, SHRT_MAX))));
+  const uchar16 sign = (uchar) SIGN_OF (args.in);
+  const bool is_near = corner.x > -STRIP * stride && corner.x < args.in.width;
+  const int height = args.side.height;
   const int first = clamp (-corner.y, 0, height);
   const int end =
-      clamp (is_near ? step.in.height - corner.y : 0, first, height);
+      clamp (is_near ? args.in.height - corner.y : 0, first, height);
 
   for (int channel = 0; channel < depth; channel++) {
-    __global uchar *to = strip + channel * stride * height * step.side.width;
-    long from = step.in.offset + corner.x +
-        ((long) (corner.z + channel) * step.in.height + corner.y + first) *
-            step.in.width;
+    __global uchar *to = strip + channel * stride * height * args.side.width;
+    long from = args.in.offset + corner.x +
+        ((long) (corner.z + channel) * args.in.height + corner.y + first) *
+            args.in.width;
     int y = 0;
 
     NO_UNROLL
-    for (; y < first; y++, to += step.side.width)
+    for (; y < first; y++, to += args.side.width)
       UNALIGNED (uchar16, to) = sign;
     NO_UNROLL
-    for (; y < end; y++, to += step.side.width, from += step.in.width) {
+    for (; y < end; y++, to += args.side.width, from += args.in.width) {
       uchar16 bytes = stride == 1
           ? UNALIGNED (uchar16, heap + from)
           : CAST (uchar16, as_ushort16 (UNALIGNED (short16, heap + from)));
@@ -96,7 +96,7 @@ gather_byte_strip (
       UNALIGNED (uchar16, to) = bytes & inside ^ sign;
     }
     NO_UNROLL
-    for (; y < height; y++, to += step.side.width)
+    for (; y < height; y++, to += args.side.width)
       UNALIGNED (uchar16, to) = sign;
   }
 }
@@ -105,21 +105,21 @@ gather_byte_strip (
  * is overrun, but only into rows that are filled after it. */
 INLINE void
 gather_bytes (
-    __global uchar *heap, TidlStep step, __global uchar *patch, int3 corner)
+    __global uchar *heap, TidlArgs args, __global uchar *patch, int3 corner)
 {
-  const int plane_size = step.side.height * step.side.width;
+  const int plane_size = args.side.height * args.side.width;
 
-  for (int phase = 0; phase < step.x.stride; phase++) {
-    for (int x = 0; x < step.side.width; x += STRIP) {
-      int start = max (min (x, step.side.width - STRIP), 0);
+  for (int phase = 0; phase < args.x.stride; phase++) {
+    for (int x = 0; x < args.side.width; x += STRIP) {
+      int start = max (min (x, args.side.width - STRIP), 0);
 
-      gather_byte_strip (heap, step, patch + phase * plane_size + start,
-          corner + (int3) (phase + start * step.x.stride, 0, 0));
+      gather_byte_strip (heap, args, patch + phase * plane_size + start,
+          corner + (int3) (phase + start * args.x.stride, 0, 0));
     }
   }
   for (int x = 0; x < TIDL_VECTOR_BYTES; x += sizeof (uchar16))
-    UNALIGNED (uchar16, patch + step.side.channels * plane_size + x) =
-        (uchar) SIGN_OF (step.in);
+    UNALIGNED (uchar16, patch + args.side.channels * plane_size + x) =
+        (uchar) SIGN_OF (args.in);
 }
 
 /* @words gets each two neighbours' sums as the halves of one number, and @odd
@@ -198,19 +198,19 @@ store_tile (
 /* The greatest int for each output of the tile that exists, and the least for
  * each that does not. */
 INLINE void
-find_ceilings (TidlStep step, int2 at, Half *ceilings)
+find_ceilings (TidlArgs args, int2 at, Half *ceilings)
 {
   const int8 front = (int8) (0, 2, 4, 6, 16, 18, 20, 22);
-  const int width = step.tiling.tile_width, shift = 31 - clz (width);
+  const int width = args.tiling.tile_width, shift = 31 - clz (width);
 
   NO_UNROLL
   for (int i = 0; i < N_HALVES; i++) {
     int8 places = front + i / 2 * TIDL_VECTOR_BYTES + i % 2 * 8;
     int8 x = at.x + (places & (width - 1));
-    int8 rows = at.y + (places >> shift) < step.y.length;
+    int8 rows = at.y + (places >> shift) < args.y.length;
 
-    ceilings[i].even = (rows & (x < step.x.length)) ^ INT_MIN;
-    ceilings[i].odd = (rows & (x + 1 < step.x.length)) ^ INT_MIN;
+    ceilings[i].even = (rows & (x < args.x.length)) ^ INT_MIN;
+    ceilings[i].odd = (rows & (x + 1 < args.x.length)) ^ INT_MIN;
   }
 }
 
@@ -256,19 +256,20 @@ pool_halves (Half first, Half second, int tile_width)
 }
 
 INLINE void
-filter_bytes (__global uchar *heap, TidlStep step, TidlScale scale,
+filter_bytes (BUFFERS, TidlArgs args, TidlScale scale,
     __global const uchar *patch, int3 at, const Half *ceilings, Extremes *all)
 {
-  const int2 size = (int2) (step.tiling.tile_width, step.tiling.tile_height);
+  const int2 size = (int2) (args.tiling.tile_width, args.tiling.tile_height);
   const int n_vectors = size.x * size.y / TIDL_VECTOR_BYTES;
   const size_t pitch = size.x == TIDL_VECTOR_BYTES
-      ? step.y.stride * step.side.width
+      ? args.y.stride * args.side.width
       : TIDL_VECTOR_BYTES;
-  const uint correction = AT (uint, step.tiling.corrections)[at.z];
-  const Bias bias = prepare_bias (heap, step, scale, at.z);
+  const uint correction = CONSTANT (uint, args.tiling.corrections)[at.z];
+  const Bias bias = prepare_bias (heap, constants, args, scale, at.z);
   const Ramp ramp = prepare_ramp (scale, bias);
-  __global const TidlByteEntry *entries = AT (TidlByteEntry, step.weights);
-  __global const int *starts = AT (int, step.taps) + at.z;
+  __global const TidlByteEntry *entries =
+      CONSTANT (TidlByteEntry, args.weights);
+  __global const int *starts = CONSTANT (int, args.taps) + at.z;
   uint8 words[N_HALVES], odd[N_HALVES], bytes[TIDL_MAX_VECTORS];
   Extremes seen = NO_EXTREMES;
 
@@ -285,7 +286,7 @@ filter_bytes (__global uchar *heap, TidlStep step, TidlScale scale,
         TIDL_VECTOR_BYTES, TIDL_MAX_VECTORS / 2, words, odd);
 
 #define READ_HALF(i) read_half (words[i], odd[i], ceilings[i], &seen)
-  if (step.pooling == TIDL_POOL_NONE) {
+  if (args.pooling == TIDL_POOL_NONE) {
     NO_UNROLL
     for (int i = 0; i < n_vectors; i++)
       bytes[i] = join_halves (requantize_half (READ_HALF (2 * i), ramp, scale),
@@ -304,9 +305,9 @@ filter_bytes (__global uchar *heap, TidlStep step, TidlScale scale,
     }
   }
 
-  int halves = step.pooling != TIDL_POOL_NONE;
+  int halves = args.pooling != TIDL_POOL_NONE;
 
-  store_tile (heap, step.out, (int3) (at.xy >> halves, at.z), size >> halves,
+  store_tile (heap, args.out, (int3) (at.xy >> halves, at.z), size >> halves,
       (const uchar *) bytes);
   /* A lane with no output is at or beyond what the others give. */
   all->least = min (all->least, ACTIVATE (int8, seen.least, bias));
@@ -316,32 +317,32 @@ filter_bytes (__global uchar *heap, TidlStep step, TidlScale scale,
 /* A work unit is a tile of one channel, and channels change fastest. A group is
  * one item. */
 __kernel void
-tidl_convolve_bytes (__global uchar *heap, TidlStep step)
+tidl_convolve_bytes (BUFFERS, TidlArgs args)
 {
   __local int extremes[2];
-  const TidlScale scale = STATE (step)->scale;
-  const TidlTiling tiling = step.tiling;
-  const int n_filters = step.out.channels / step.groups;
-  const int depth = step.in.channels / step.groups;
-  const int end = get_run_start (step.count, OWN_GROUP, 1);
+  const TidlScale scale = STATE (args)->scale;
+  const TidlTiling tiling = args.tiling;
+  const int n_filters = args.out.channels / args.groups;
+  const int depth = args.in.channels / args.groups;
+  const int end = get_run_start (args.count, OWN_GROUP, 1);
   __global uchar *patch =
-      heap + step.side.offset + get_group_id (0) * tiling.pitch;
+      heap + args.side.offset + get_group_id (0) * tiling.pitch;
   Extremes all = NO_EXTREMES;
 
-  for (int unit = get_run_start (step.count, OWN_GROUP, 0); unit < end;) {
-    int tile = unit / step.out.channels;
+  for (int unit = get_run_start (args.count, OWN_GROUP, 0); unit < end;) {
+    int tile = unit / args.out.channels;
     int3 at = (int3) (tile % tiling.tiles_across * tiling.tile_width,
         tile / tiling.tiles_across * tiling.tile_height,
-        unit % step.out.channels);
+        unit % args.out.channels);
     int stop = min (unit + n_filters - at.z % n_filters, end);
     Half ceilings[N_HALVES];
 
-    find_ceilings (step, at.xy, ceilings);
-    gather_bytes (heap, step, patch,
-        (int3) (step.x.origin + at.x * step.x.stride,
-            step.y.origin + at.y * step.y.stride, at.z / n_filters * depth));
+    find_ceilings (args, at.xy, ceilings);
+    gather_bytes (heap, args, patch,
+        (int3) (args.x.origin + at.x * args.x.stride,
+            args.y.origin + at.y * args.y.stride, at.z / n_filters * depth));
     for (; unit < stop; unit++, at.z++)
-      filter_bytes (heap, step, scale, patch, at, ceilings, &all);
+      filter_bytes (heap, constants, args, scale, patch, at, ceilings, &all);
   }
-  report_extremes (STATE (step), fold_extremes (all), extremes);
+  report_extremes (STATE (args), fold_extremes (all), extremes);
 }

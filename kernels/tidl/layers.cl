@@ -2,42 +2,42 @@
 /* Layers without weights. In each, a work unit is one output. */
 
 __kernel void
-tidl_pool (__global uchar *heap, TidlStep step)
+tidl_pool (BUFFERS, TidlArgs args)
 {
-  pool (heap, step, OWN_GROUP);
+  pool (heap, constants, args, OWN_GROUP);
 }
 
 __kernel void
-tidl_average_planes (__global uchar *heap, TidlStep step)
+tidl_average_planes (BUFFERS, TidlArgs args)
 {
   __local int extremes[2];
-  const TidlScale scale = STATE (step)->scale;
-  const int area = step.in.height * step.in.width;
+  const TidlScale scale = STATE (args)->scale;
+  const int area = args.in.height * args.in.width;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
     long sum = 0;
 
     for (int i = 0; i < area; i++)
-      sum += load (heap, step.in, unit * area + i);
-    heap[step.out.offset + unit] =
+      sum += load (heap, args.in, unit * area + i);
+    heap[args.out.offset + unit] =
         finish (sum * (TIDL_AVERAGE_UNIT / area), scale, &seen);
   }
-  report_extremes (STATE (step), seen, extremes);
+  report_extremes (STATE (args), seen, extremes);
 }
 
 /* Sum, maximum and product. */
 __kernel void
-tidl_combine (__global uchar *heap, TidlStep step)
+tidl_combine (BUFFERS, TidlArgs args)
 {
   __local int extremes[2];
-  __global TidlState *state = STATE (step);
+  __global TidlState *state = STATE (args);
   const TidlScale scale = state->scale;
   const int rule = state->rule, n_operands = state->n_operands;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
     long result = 0;
 
@@ -50,50 +50,50 @@ tidl_combine (__global uchar *heap, TidlStep step)
       else
         result = rule == TIDL_RULE_MAXIMUM ? max (result, term) : result * term;
     }
-    heap[step.out.offset + unit] = finish (result, scale, &seen);
+    heap[args.out.offset + unit] = finish (result, scale, &seen);
   }
   report_extremes (state, seen, extremes);
 }
 
 __kernel void
-tidl_append (__global uchar *heap, TidlStep step)
+tidl_append (BUFFERS, TidlArgs args)
 {
-  append (heap, step, OWN_GROUP);
+  append (heap, constants, args, OWN_GROUP);
 }
 
 /* Crop and ReLU. */
 __kernel void
-tidl_copy_window (__global uchar *heap, TidlStep step)
+tidl_copy_window (BUFFERS, TidlArgs args)
 {
-  const TidlScale scale = STATE (step)->scale;
+  const TidlScale scale = STATE (args)->scale;
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
     int3 at =
-        locate (step.out, unit) + (int3) (step.x.origin, step.y.origin, 0);
+        locate (args.out, unit) + (int3) (args.x.origin, args.y.origin, 0);
     int value = load (
-        heap, step.in, (at.z * step.in.height + at.y) * step.in.width + at.x);
+        heap, args.in, (at.z * args.in.height + at.y) * args.in.width + at.x);
 
-    heap[step.out.offset + unit] =
+    heap[args.out.offset + unit] =
         clamp (value, scale.clip_min, scale.clip_max);
   }
 }
 
 __kernel void
-tidl_argmax (__global uchar *heap, TidlStep step)
+tidl_argmax (BUFFERS, TidlArgs args)
 {
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
     int largest = INT_MIN, winner = 0;
 
-    for (int channel = 0; channel < step.in.channels; channel++) {
-      int value = load (heap, step.in, channel * step.count + unit);
+    for (int channel = 0; channel < args.in.channels; channel++) {
+      int value = load (heap, args.in, channel * args.count + unit);
 
       if (value > largest) {
         largest = value;
         winner = channel;
       }
     }
-    heap[step.out.offset + unit] = winner;
+    heap[args.out.offset + unit] = winner;
   }
 }

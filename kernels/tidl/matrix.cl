@@ -4,18 +4,20 @@
  * A group copies the patch that its tile reads into local memory, with four
  * channels in each word; a deep patch takes several passes. A table gives the
  * place in the patch of each word of a filter. A warp, which is 32 items, makes
- * some rows of 8 outputs of 16 filters, and takes 8 words of them in a step.
- * The warps of a group share out pixels, filters and steps.
+ * some rows of 8 outputs of 16 filters, and takes 8 words of them in a beat.
+ * The warps of a group share out pixels, filters and beats.
  *
  * A weight that is too large for a byte is a sum of several, and its word is in
  * the table as many times. Signed inputs are raised by 128, and each filter has
  * a correction for that. Sums may wrap on the way, since the result fits.
  *
- * The layout is that of NVIDIA's mma.m16n8k32. With lane = 4 * major + minor,
- * an item has words minor and minor + 4 of filters major and major + 8, and
- * gets those filters' sums for columns 2 * minor and 2 * minor + 1.
+ * The layout is that of NVIDIA's mma.m16n8k32. The item whose seat in the
+ * warp is 4 * major + minor has words minor and minor + 4 of filters major and
+ * major + 8, and gets those filters' sums for columns 2 * minor and 2 * minor
+ * + 1.
  *
- * Most tests here are of the step alone, and vanish where that is a constant.
+ * Most tests here are of the arguments alone, and vanish where that is a
+ * constant.
  */
 
 #define N_MINORS 4
@@ -26,10 +28,10 @@
 #define RECIPROCAL(divisor) (UINT_MAX / (uint) (divisor) + 1)
 
 /* The bounds are constant, so that the sums can stay in registers. */
-#define FOR_EACH_ROW(row, step) \
+#define FOR_EACH_ROW(row, args) \
   UNROLL \
   for (int row = 0; row < TIDL_MAX_WARP_HEIGHT; row++) \
-    if (row < (step).tiling.warp_height)
+    if (row < (args).tiling.warp_height)
 
 /* Four bytes from @offset on, which may reach into a tensor's margins. */
 INLINE uint
@@ -82,26 +84,26 @@ transpose_bytes (uint4 words)
  * channel. Those past @last_channel have zero weights, so they just repeat it.
  */
 INLINE void
-stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
+stage_patch (__global uchar *heap, TidlArgs args, __local uint4 *patch,
     int3 corner, int last_channel)
 {
-  const int across = step.side.width / 4, area = step.side.height * across;
-  const int n_blocks = step.side.channels * area;
-  const int plane_size = step.in.height * step.in.width;
-  const bool is_aligned = (step.in.offset | step.in.width) % 4 == 0;
+  const int across = args.side.width / 4, area = args.side.height * across;
+  const int n_blocks = args.side.channels * area;
+  const int plane_size = args.in.height * args.in.width;
+  const bool is_aligned = (args.in.offset | args.in.width) % 4 == 0;
   const bool overruns =
-      step.tiling.n_passes * step.side.channels * TIDL_WORD_CHANNELS >
-      step.in.channels / step.groups;
+      args.tiling.n_passes * args.side.channels * TIDL_WORD_CHANNELS >
+      args.in.channels / args.groups;
 
-  /* All the loads of a batch come before its stores, so their waits overlap. */
+  /* All the loads of a burst come before its stores, so their waits overlap. */
   NO_UNROLL
   for (int first = 0; first < n_blocks;
-       first += TIDL_STAGING_BATCH * TIDL_MATRIX_GROUP_SIZE) {
-    uint words[TIDL_STAGING_BATCH][TIDL_WORD_CHANNELS];
-    int lefts[TIDL_STAGING_BATCH];
+       first += TIDL_STAGING_BURST * TIDL_MATRIX_GROUP_SIZE) {
+    uint words[TIDL_STAGING_BURST][TIDL_WORD_CHANNELS];
+    int lefts[TIDL_STAGING_BURST];
 
     UNROLL
-    for (int i = 0; i < TIDL_STAGING_BATCH; i++) {
+    for (int i = 0; i < TIDL_STAGING_BURST; i++) {
       if (i * TIDL_MATRIX_GROUP_SIZE >= n_blocks)
         continue;
 
@@ -110,9 +112,9 @@ stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
       int place = index - plane * area;
       int row = mul_hi ((uint) place, RECIPROCAL (across));
       int x = corner.x + (place - row * across) * 4, y = corner.y + row;
-      bool inside = (index < n_blocks) & (x > -4) & (x < step.in.width) &
-          ((uint) y < (uint) step.in.height);
-      int offset = step.in.offset + (inside ? y * step.in.width + x : 0);
+      bool inside = (index < n_blocks) & (x > -4) & (x < args.in.width) &
+          ((uint) y < (uint) args.in.height);
+      int offset = args.in.offset + (inside ? y * args.in.width + x : 0);
 
       UNROLL
       for (int byte = 0; byte < TIDL_WORD_CHANNELS; byte++) {
@@ -128,7 +130,7 @@ stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
     }
 
     UNROLL
-    for (int i = 0; i < TIDL_STAGING_BATCH; i++) {
+    for (int i = 0; i < TIDL_STAGING_BURST; i++) {
       if (i * TIDL_MATRIX_GROUP_SIZE >= n_blocks)
         continue;
 
@@ -138,17 +140,17 @@ stage_patch (__global uchar *heap, TidlStep step, __local uint4 *patch,
           (uint4) (words[i][0], words[i][1], words[i][2], words[i][3]));
 
       /* Otherwise a block is all inside, or all outside. */
-      if (step.in.width % 4 != 0)
+      if (args.in.width % 4 != 0)
         pixels &= as_uint4 (
-            (uint) lefts[i] + (uint4) (0, 1, 2, 3) < (uint) step.in.width);
+            (uint) lefts[i] + (uint4) (0, 1, 2, 3) < (uint) args.in.width);
       if (index < n_blocks)
-        patch[index + plane * (step.tiling.pitch / 4 - area)] =
-            pixels ^ (step.in.is_signed ? SIGN_BITS : 0);
+        patch[index + plane * (args.tiling.pitch / 4 - area)] =
+            pixels ^ (args.in.is_signed ? SIGN_BITS : 0);
     }
   }
 }
 
-/* take_step() adds to an item's sums for each row: two columns of one filter,
+/* take_beat() adds to an item's sums for each row: two columns of one filter,
  * then of the other. */
 #if NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY
 
@@ -159,9 +161,9 @@ typedef struct {
 
 INLINE Words
 fetch_words (
-    __global const uint4 *weights, __global const int2 *places, int lane)
+    __global const uint4 *weights, __global const int2 *places, int seat)
 {
-  Words words = { weights[lane], places[lane % N_MINORS] };
+  Words words = { weights[seat], places[seat % N_MINORS] };
 
   return words;
 }
@@ -182,13 +184,13 @@ multiply_matrices (uint4 weights, uint2 values, uint4 sums)
 
 /* The instruction wants column "major" of the inputs from each item. */
 INLINE void
-take_step (TidlStep step, __local const uint *corner, Words words, int lane,
+take_beat (TidlArgs args, __local const uint *corner, Words words, int seat,
     uint4 *sums)
 {
-  FOR_EACH_ROW (row, step)
+  FOR_EACH_ROW (row, args)
   {
-    __local const uint *pixel = corner + lane / N_MINORS * step.x.stride +
-        row * step.y.stride * step.side.width;
+    __local const uint *pixel = corner + seat / N_MINORS * args.x.stride +
+        row * args.y.stride * args.side.width;
 
     sums[row] = multiply_matrices (words.weights,
         (uint2) (pixel[words.places.x], pixel[words.places.y]), sums[row]);
@@ -205,9 +207,9 @@ typedef struct {
 
 INLINE Words
 fetch_words (
-    __global const uint4 *weights, __global const int2 *places, int lane)
+    __global const uint4 *weights, __global const int2 *places, int seat)
 {
-  Words words = { weights + lane - lane % N_MINORS, places };
+  Words words = { weights + seat - seat % N_MINORS, places };
 
   return words;
 }
@@ -222,31 +224,31 @@ multiply_word (uint weights, uint values)
 }
 
 INLINE void
-take_step (TidlStep step, __local const uint *corner, Words words, int lane,
+take_beat (TidlArgs args, __local const uint *corner, Words words, int seat,
     uint4 *sums)
 {
   NO_UNROLL
   for (int i = 0; i < 2 * N_MINORS; i++) {
     uint2 weights = ((__global const uint2 *) words.weights)[i];
-    __local const uint *pixel = corner + lane % N_MINORS * 2 * step.x.stride +
+    __local const uint *pixel = corner + seat % N_MINORS * 2 * args.x.stride +
         ((__global const int *) words.places)[i];
 
-    FOR_EACH_ROW (row, step)
+    FOR_EACH_ROW (row, args)
     {
-      uint left = pixel[0], right = pixel[step.x.stride];
+      uint left = pixel[0], right = pixel[args.x.stride];
 
       sums[row] += (uint4) (multiply_word (weights.x, left),
           multiply_word (weights.x, right), multiply_word (weights.y, left),
           multiply_word (weights.y, right));
-      pixel += step.y.stride * step.side.width;
+      pixel += args.y.stride * args.side.width;
     }
   }
 }
 
 #endif
 
-#define STEP_BATCH \
-  (NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY ? TIDL_STEP_BATCH : 1)
+#define BEAT_BURST \
+  (NVIDIA_CAPABILITY >= TIDL_MATRIX_CAPABILITY ? TIDL_BEAT_BURST : 1)
 
 INLINE void
 store_columns (
@@ -265,45 +267,45 @@ store_columns (
 
 /* Finishes two columns and all the rows of a filter, from @at on. */
 INLINE void
-finish_columns (__global uchar *heap, TidlStep step, TidlScale scale, Bias bias,
+finish_columns (__global uchar *heap, TidlArgs args, TidlScale scale, Bias bias,
     int3 at, const int2 *sums, int2 *seen)
 {
-  const TidlTiling tiling = step.tiling;
+  const TidlTiling tiling = args.tiling;
   const Ramp ramp = prepare_ramp (scale, bias);
   const int2 columns =
-      step.x.length % (tiling.warps_across * TIDL_WARP_WIDTH) == 0
+      args.x.length % (tiling.warps_across * TIDL_WARP_WIDTH) == 0
       ? (int2) -1
-      : (int2) (0, 1) < step.x.length - at.x;
+      : (int2) (0, 1) < args.x.length - at.x;
   const bool all_rows =
-      step.y.length % (tiling.warps_down * tiling.warp_height) == 0;
-  const int plane = step.out.offset + at.z * step.out.height * step.out.width;
+      args.y.length % (tiling.warps_down * tiling.warp_height) == 0;
+  const int plane = args.out.offset + at.z * args.out.height * args.out.width;
   int2 least = INT_MAX, greatest = INT_MIN, above = 0;
 
-  FOR_EACH_ROW (row, step)
+  FOR_EACH_ROW (row, args)
   {
     int y = at.y + row;
-    int2 inside = all_rows || y < step.y.length ? columns : (int2) 0;
+    int2 inside = all_rows || y < args.y.length ? columns : (int2) 0;
     int2 lowered = inside ? sums[row] : (int2) INT_MIN;
     int2 values = REQUANTIZE_SUMS (int2, sums[row], ramp, scale);
     int pooled;
 
     least = min (least, inside ? sums[row] : (int2) INT_MAX);
     greatest = max (greatest, lowered);
-    if (step.pooling == TIDL_POOL_NONE) {
+    if (args.pooling == TIDL_POOL_NONE) {
       store_columns (
-          heap, step.out, plane + y * step.out.width + at.x, values, inside);
+          heap, args.out, plane + y * args.out.width + at.x, values, inside);
       continue;
     }
 
     /* The greatest sum gives the greatest value. */
-    values = step.pooling == TIDL_POOL_MAX ? lowered : values & inside;
-    pooled = step.pooling == TIDL_POOL_MAX
+    values = args.pooling == TIDL_POOL_MAX ? lowered : values & inside;
+    pooled = args.pooling == TIDL_POOL_MAX
         ? REQUANTIZE_SUMS (int,
               max (max (above.x, above.y), max (values.x, values.y)), ramp,
               scale)
         : ROUND_SHIFT (above.x + above.y + values.x + values.y, 2);
-    if (row % 2 == 1 && at.x / 2 < step.out.width && y / 2 < step.out.height)
-      heap[plane + y / 2 * step.out.width + at.x / 2] = pooled;
+    if (row % 2 == 1 && at.x / 2 < args.out.width && y / 2 < args.out.height)
+      heap[plane + y / 2 * args.out.width + at.x / 2] = pooled;
     above = values;
   }
 
@@ -317,20 +319,20 @@ finish_columns (__global uchar *heap, TidlStep step, TidlScale scale, Bias bias,
 
 /* The patch's memory carries the other shares' sums to the first. */
 INLINE void
-gather_shares (TidlStep step, __local uint4 *partial, uint4 *sums)
+gather_shares (TidlArgs args, __local uint4 *partial, uint4 *sums)
 {
-  const int share_size = TIDL_MATRIX_GROUP_SIZE / step.tiling.n_shares;
+  const int share_size = TIDL_MATRIX_GROUP_SIZE / args.tiling.n_shares;
   const int item = get_local_id (0);
 
-  FOR_EACH_ROW (row, step)
+  FOR_EACH_ROW (row, args)
   {
-    if (step.tiling.n_shares > 1)
+    if (args.tiling.n_shares > 1)
       partial[row * TIDL_MATRIX_GROUP_SIZE + item] = sums[row];
   }
   barrier (CLK_LOCAL_MEM_FENCE);
   for (int i = share_size; item < share_size && i < TIDL_MATRIX_GROUP_SIZE;
        i += share_size) {
-    FOR_EACH_ROW (row, step)
+    FOR_EACH_ROW (row, args)
     {
       sums[row] += partial[row * TIDL_MATRIX_GROUP_SIZE + i + item];
     }
@@ -349,13 +351,13 @@ take_digit (uint *number, uint base)
 
 /* A work unit is a group: a tile of some filters of one group of channels. */
 INLINE void
-convolve_matrix (__global uchar *heap, TidlStep step, int2 group_of_all,
+convolve_matrix (BUFFERS, TidlArgs args, int2 group_of_all,
     __local uint4 *patch, __local int *extremes)
 {
-  const TidlTiling tiling = step.tiling;
-  const int lane = (uint) get_local_id (0) % TIDL_WARP_SIZE;
-  const int depth = step.in.channels / step.groups;
-  const int n_filters = step.out.channels / step.groups;
+  const TidlTiling tiling = args.tiling;
+  const int seat = (uint) get_local_id (0) % TIDL_WARP_SIZE;
+  const int depth = args.in.channels / args.groups;
+  const int n_filters = args.out.channels / args.groups;
   uint warp = (uint) get_local_id (0) / TIDL_WARP_SIZE, unit = group_of_all.x;
 
   const int x = take_digit (&warp, tiling.warps_across) * TIDL_WARP_WIDTH;
@@ -364,27 +366,27 @@ convolve_matrix (__global uchar *heap, TidlStep step, int2 group_of_all,
       take_digit (&unit, tiling.n_banks / tiling.filter_warps) *
           tiling.filter_warps;
   const int share = take_digit (&warp, tiling.n_shares);
-  const int group = take_digit (&unit, step.groups);
+  const int group = take_digit (&unit, args.groups);
   const int left = take_digit (&unit, tiling.tiles_across) *
       tiling.warps_across * TIDL_WARP_WIDTH;
   const int top = unit * tiling.warps_down * tiling.warp_height;
-  const int filter = bank * TIDL_WARP_FILTERS + lane / N_MINORS;
+  const int filter = bank * TIDL_WARP_FILTERS + seat / N_MINORS;
 
   /* These come first, so that they arrive while the patch does. */
   const int2 channels = group * n_filters +
       min ((int2) (filter, filter + HALF_OF_FILTERS), (int2) (n_filters - 1));
-  const TidlScale scale = STATE (step)->scale;
-  const int2 biases = (int2) (AT (int, step.biases)[channels.x],
-      AT (int, step.biases)[channels.y]);
-  const uint2 corrections = !step.in.is_signed || share > 0
+  const TidlScale scale = STATE (args)->scale;
+  const int2 biases = (int2) (CONSTANT (int, args.biases)[channels.x],
+      CONSTANT (int, args.biases)[channels.y]);
+  const uint2 corrections = !args.in.is_signed || share > 0
       ? (uint2) 0
-      : (uint2) (AT (uint, tiling.corrections)[channels.x],
-            AT (uint, tiling.corrections)[channels.y]);
+      : (uint2) (CONSTANT (uint, tiling.corrections)[channels.x],
+            CONSTANT (uint, tiling.corrections)[channels.y]);
 
   __global const int2 *places =
-      AT (int2, step.taps) + share * tiling.n_steps * N_MINORS;
+      CONSTANT (int2, args.taps) + share * tiling.n_beats * N_MINORS;
   __local const uint *corner = (__local const uint *) patch + tiling.lead +
-      y * step.y.stride * step.side.width + x * step.x.stride;
+      y * args.y.stride * args.side.width + x * args.x.stride;
   uint4 sums[TIDL_MAX_WARP_HEIGHT];
 
   UNROLL
@@ -393,44 +395,44 @@ convolve_matrix (__global uchar *heap, TidlStep step, int2 group_of_all,
 
   NO_UNROLL
   for (int pass = 0; pass < tiling.n_passes; pass++) {
-    __global const uint4 *weights = AT (uint4, step.weights) +
+    __global const uint4 *weights = CONSTANT (uint4, args.weights) +
         (((group * tiling.n_banks + bank) * tiling.n_passes + pass) *
                 tiling.n_shares +
             share) *
-            tiling.n_steps * TIDL_WARP_SIZE;
-    Words ahead[STEP_BATCH];
+            tiling.n_beats * TIDL_WARP_SIZE;
+    Words ahead[BEAT_BURST];
 
     UNROLL
-    for (int i = 0; i < STEP_BATCH; i++) {
-      int next = min (i, tiling.n_steps - 1);
+    for (int i = 0; i < BEAT_BURST; i++) {
+      int next = min (i, tiling.n_beats - 1);
 
       ahead[i] = fetch_words (
-          weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, lane);
+          weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, seat);
     }
-    stage_patch (heap, step, patch,
-        (int3) (step.x.origin - tiling.lead + left * step.x.stride,
-            step.y.origin + top * step.y.stride,
-            group * depth + pass * step.side.channels * TIDL_WORD_CHANNELS),
+    stage_patch (heap, args, patch,
+        (int3) (args.x.origin - tiling.lead + left * args.x.stride,
+            args.y.origin + top * args.y.stride,
+            group * depth + pass * args.side.channels * TIDL_WORD_CHANNELS),
         (group + 1) * depth - 1);
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    for (int first = 0; first < tiling.n_steps; first += STEP_BATCH) {
+    for (int first = 0; first < tiling.n_beats; first += BEAT_BURST) {
       UNROLL
-      for (int i = 0; i < STEP_BATCH; i++) {
-        int next = first + i + STEP_BATCH;
+      for (int i = 0; i < BEAT_BURST; i++) {
+        int next = first + i + BEAT_BURST;
 
-        if (first + i < tiling.n_steps)
-          take_step (step, corner, ahead[i], lane, sums);
-        if (next < tiling.n_steps)
+        if (first + i < tiling.n_beats)
+          take_beat (args, corner, ahead[i], seat, sums);
+        if (next < tiling.n_beats)
           ahead[i] = fetch_words (
-              weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, lane);
+              weights + next * TIDL_WARP_SIZE, places + next * N_MINORS, seat);
       }
     }
     barrier (CLK_LOCAL_MEM_FENCE);
   }
-  gather_shares (step, patch, sums);
+  gather_shares (args, patch, sums);
 
-  const int3 at = (int3) (left + x + lane % N_MINORS * 2, top + y, 0);
+  const int3 at = (int3) (left + x + seat % N_MINORS * 2, top + y, 0);
   int2 upper[TIDL_MAX_WARP_HEIGHT], lower[TIDL_MAX_WARP_HEIGHT];
   int2 seen = NOTHING_SEEN;
 
@@ -440,10 +442,10 @@ convolve_matrix (__global uchar *heap, TidlStep step, int2 group_of_all,
     lower[row] = as_int2 (sums[row].hi + corrections.y);
   }
   if (share == 0 && filter < n_filters)
-    finish_columns (heap, step, scale, limit_bias (scale, biases.x),
+    finish_columns (heap, args, scale, limit_bias (scale, biases.x),
         (int3) (at.xy, channels.x), upper, &seen);
   if (share == 0 && filter + HALF_OF_FILTERS < n_filters)
-    finish_columns (heap, step, scale, limit_bias (scale, biases.y),
+    finish_columns (heap, args, scale, limit_bias (scale, biases.y),
         (int3) (at.xy, channels.y), lower, &seen);
-  report_extremes (STATE (step), seen, extremes);
+  report_extremes (STATE (args), seen, extremes);
 }

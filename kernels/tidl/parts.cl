@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The layers without weights that can be part of a chain's kernel. In each, a
+/* The layers without weights that can be part of a joint kernel. In each, a
  * work unit is one output. */
 
 /* Positions outside the input are left out, of the average too. */
 INLINE void
-pool (__global uchar *heap, TidlStep step, int2 group)
+pool (BUFFERS, TidlArgs args, int2 group)
 {
-  FOR_EACH_UNIT_OF (group, unit, step)
+  FOR_EACH_UNIT_OF (group, unit, args)
   {
-    int3 at = locate (step.out, unit);
-    int left = step.x.origin + at.x * step.x.stride;
-    int top = step.y.origin + at.y * step.y.stride;
-    int right = min (left + step.x.kernel_size, step.in.width);
-    int bottom = min (top + step.y.kernel_size, step.in.height);
+    int3 at = locate (args.out, unit);
+    int left = args.x.origin + at.x * args.x.stride;
+    int top = args.y.origin + at.y * args.y.stride;
+    int right = min (left + args.x.kernel_size, args.in.width);
+    int bottom = min (top + args.y.kernel_size, args.in.height);
     int largest = INT_MIN, count = 0, result = 0;
     long sum = 0;
 
     for (int y = max (top, 0); y < bottom; y++) {
       for (int x = max (left, 0); x < right; x++) {
         int value = load (
-            heap, step.in, (at.z * step.in.height + y) * step.in.width + x);
+            heap, args.in, (at.z * args.in.height + y) * args.in.width + x);
 
         largest = max (largest, value);
         /* Made positive, so that the division rounds down. */
@@ -28,30 +28,32 @@ pool (__global uchar *heap, TidlStep step, int2 group)
       }
     }
     if (count > 0)
-      result = step.pooling == TIDL_POOL_MAX
+      result = args.pooling == TIDL_POOL_MAX
           ? largest
           : divide_rounding (sum, count) + SCHAR_MIN;
-    heap[step.out.offset + unit] = result;
+    heap[args.out.offset + unit] = result;
   }
 }
 
-/* Concat. An item's units only rise, so it passes each input once. */
+/* Concatenates. An item's units only rise, so it passes each input once. It
+ * counts the inputs, because a pointer that moves in the inner loop crashes
+ * Intel's GPU compiler. */
 INLINE void
-append (__global uchar *heap, TidlStep step, int2 group)
+append (BUFFERS, TidlArgs args, int2 group)
 {
-  const TidlScale scale = STATE (step)->scale;
-  __global const TidlOperand *next = STATE (step)->operands;
-  TidlOperand operand = *next;
-  int start = 0, stop = 0;
+  const TidlScale scale = STATE (args)->scale;
+  __global const TidlOperand *operands = STATE (args)->operands;
+  TidlOperand operand = operands[0];
+  int next = 0, start = 0, stop = 0;
 
-  FOR_EACH_UNIT_OF (group, unit, step)
+  FOR_EACH_UNIT_OF (group, unit, args)
   {
     while (unit >= stop) {
-      operand = *next++;
+      operand = operands[next++];
       start = stop;
       stop += operand.view.channels * operand.view.height * operand.view.width;
     }
-    heap[step.out.offset + unit] = REQUANTIZE (
+    heap[args.out.offset + unit] = REQUANTIZE (
         int, load (heap, operand.view, unit - start) * operand.factor, scale);
   }
 }

@@ -25,13 +25,13 @@ to_real (int value, float q)
 /* Runs as one group. One item adds up the terms, in order, because the order
  * decides how the sum rounds; the others lay them out for it. */
 __kernel void
-tidl_softmax (__global uchar *heap, TidlStep step)
+tidl_softmax (BUFFERS, TidlArgs args)
 {
   __local float terms[N_LEVELS]; /* by distance from the largest value */
   __local float staged[STAGED_TERMS];
   __local float total;
   __local int largest;
-  const float q = get_operand_q (heap, step, 0);
+  const float q = get_operand_q (heap, args, 0);
   int own_largest = INT_MIN;
 
   if (get_local_id (0) == 0) {
@@ -42,18 +42,18 @@ tidl_softmax (__global uchar *heap, TidlStep step)
 
   for (int i = get_local_id (0); i < N_LEVELS; i += get_local_size (0))
     terms[i] = exp (to_real (-i, q));
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
-    own_largest = max (own_largest, load (heap, step.in, unit));
+    own_largest = max (own_largest, load (heap, args.in, unit));
   }
   atomic_max (&largest, own_largest);
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  for (int start = 0; start < step.count; start += STAGED_TERMS) {
-    int count = min (step.count - start, STAGED_TERMS);
+  for (int start = 0; start < args.count; start += STAGED_TERMS) {
+    int count = min (args.count - start, STAGED_TERMS);
 
     for (int i = get_local_id (0); i < count; i += get_local_size (0))
-      staged[i] = terms[largest - load (heap, step.in, start + i)];
+      staged[i] = terms[largest - load (heap, args.in, start + i)];
     barrier (CLK_LOCAL_MEM_FENCE);
 
     if (get_local_id (0) == 0) {
@@ -66,10 +66,10 @@ tidl_softmax (__global uchar *heap, TidlStep step)
     barrier (CLK_LOCAL_MEM_FENCE);
   }
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
-    heap[step.out.offset + unit] = convert_uchar_sat (
-        divide (terms[largest - load (heap, step.in, unit)], total) *
+    heap[args.out.offset + unit] = convert_uchar_sat (
+        divide (terms[largest - load (heap, args.in, unit)], total) *
         REAL_UNIT);
   }
 }
@@ -79,23 +79,24 @@ tidl_softmax (__global uchar *heap, TidlStep step)
  * top, right and bottom; after all the boxes, each class has a row of scores.
  */
 __kernel void
-tidl_decode_boxes (__global uchar *heap, TidlStep step)
+tidl_decode_boxes (BUFFERS, TidlArgs args)
 {
-  const float offset_q = get_operand_q (heap, step, 0);
-  const float confidence_q = get_operand_q (heap, step, 1);
-  const int n_classes = step.side.channels;
-  __global const TidlHead *next = AT (TidlHead, step.heads);
-  TidlHead head = *next;
+  const float offset_q = get_operand_q (heap, args, 0);
+  const float confidence_q = get_operand_q (heap, args, 1);
+  const int n_classes = args.side.channels;
+  __global const TidlHead *heads = CONSTANT (TidlHead, args.heads);
+  TidlHead head = heads[0];
+  int next = 1;
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
     while (unit >= head.first_box + head.n_boxes)
-      head = *++next;
+      head = heads[next++];
 
     const float2 image = (float2) (head.image_width, head.image_height);
     const int n_cells = head.grid.height * head.grid.width;
-    __global float4 *boxes = AT (float4, step.out.offset);
-    __global float *scores = (__global float *) (boxes + step.count) + unit;
+    __global float4 *boxes = AT (float4, args.out.offset);
+    __global float *scores = (__global float *) (boxes + args.count) + unit;
     int3 at = locate (head.grid, unit - head.first_box);
     int cell = at.y * head.grid.width + at.x, largest = INT_MIN;
     int first_in_grid = unit - cell;
@@ -106,10 +107,10 @@ tidl_decode_boxes (__global uchar *heap, TidlStep step)
       int index = first_in_grid * TIDL_BOX_COORDINATES + i * n_cells + cell;
 
       offsets[i] =
-          head.variances[i] * to_real (load (heap, step.in, index), offset_q);
+          head.variances[i] * to_real (load (heap, args.in, index), offset_q);
     }
 
-    float2 prior = vload2 (at.z, AT (float, head.grid.offset)) / image;
+    float2 prior = vload2 (at.z, CONSTANT (float, head.grid.offset)) / image;
     float2 center = (convert_float2 (at.xy) + head.offset) *
             (float2) (head.step_x, head.step_y) / image +
         vload2 (0, offsets) * prior;
@@ -119,15 +120,15 @@ tidl_decode_boxes (__global uchar *heap, TidlStep step)
 
     for (int i = 0; i < n_classes; i++)
       largest =
-          max (largest, load (heap, step.side, confidences + i * n_cells));
+          max (largest, load (heap, args.side, confidences + i * n_cells));
     for (int i = 0; i < n_classes; i++) {
-      int value = load (heap, step.side, confidences + i * n_cells);
+      int value = load (heap, args.side, confidences + i * n_cells);
       float term = exp (to_real (value - largest, confidence_q));
 
-      scores[i * step.count] = term;
+      scores[i * args.count] = term;
       total += term;
     }
     for (int i = 0; i < n_classes; i++)
-      scores[i * step.count] = divide (scores[i * step.count], total);
+      scores[i * args.count] = divide (scores[i * args.count], total);
   }
 }

@@ -5,23 +5,24 @@
 #define FACTOR_BITS 16
 #define BIAS_BITS 8
 #define SLOPE_BITS 8
-/* The scale of a value that stands for itself. */
-#define UNIT_Q 256
 
 #define ROUND_SHIFT(value, bits) (((value) + (1 << ((bits) -1))) >> (bits))
 #define AT(type, offset) ((__global type *) (heap + (offset)))
-#define STATE(step) (AT (TidlState, (step).states) + (step).layer)
+#define CONSTANT(type, offset) ((__global const type *) (constants + (offset)))
+#define BUFFERS __global uchar *heap, __global const uchar *constants
+#define STATE(args) (AT (TidlState, (args).states) + (args).layer)
 
 /* A group's number among those that work on a layer, and how many they are. */
 #define OWN_GROUP ((int2) ((int) get_group_id (0), (int) get_num_groups (0)))
 
-/* Each group takes a run of the step's work units, and its items take turns in
- * it. So one item on a CPU walks through memory, and many on a GPU coalesce. */
-#define FOR_EACH_UNIT_OF(group, unit, step) \
-  for (int unit = get_run_start ((step).count, group, 0) + get_local_id (0), \
-           end = get_run_start ((step).count, group, 1); \
+/* Each group takes a run of the launch's work units, and its items take turns
+ * in it. So one item on a CPU walks through memory, and many on a GPU coalesce.
+ */
+#define FOR_EACH_UNIT_OF(group, unit, args) \
+  for (int unit = get_run_start ((args).count, group, 0) + get_local_id (0), \
+           end = get_run_start ((args).count, group, 1); \
        unit < end; unit += get_local_size (0))
-#define FOR_EACH_UNIT(unit, step) FOR_EACH_UNIT_OF (OWN_GROUP, unit, step)
+#define FOR_EACH_UNIT(unit, args) FOR_EACH_UNIT_OF (OWN_GROUP, unit, args)
 
 INLINE int
 get_run_start (int count, int2 group, int groups_ahead)
@@ -55,9 +56,9 @@ locate (TidlView view, int index)
 }
 
 INLINE int
-get_operand_q (__global uchar *heap, TidlStep step, int operand)
+get_operand_q (__global uchar *heap, TidlArgs args, int operand)
 {
-  return AT (TidlState, step.states)[STATE (step)->operands[operand].layer].q;
+  return AT (TidlState, args.states)[STATE (args)->operands[operand].layer].q;
 }
 
 INLINE int
@@ -67,9 +68,9 @@ scale_bias (TidlScale scale, int stored)
 }
 
 INLINE int
-get_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
+get_bias (BUFFERS, TidlArgs args, TidlScale scale, int channel)
 {
-  return scale_bias (scale, AT (int, step.biases)[channel]);
+  return scale_bias (scale, CONSTANT (int, args.biases)[channel]);
 }
 
 /* Oclgrind misreads scalar bounds on a vector of integers. */

@@ -33,15 +33,15 @@ interleave (short8 a, short8 b)
 
 /* The values of a row at column @left and at each stride after it. */
 INLINE short16
-gather_slowly (__global uchar *heap, TidlStep step, int row, int left)
+gather_slowly (__global uchar *heap, TidlArgs args, int row, int left)
 {
   short values[TIDL_TILE_WIDTH];
 
   NO_UNROLL
   for (int i = 0; i < TIDL_TILE_WIDTH; i++) {
-    int x = left + i * step.x.stride;
+    int x = left + i * args.x.stride;
 
-    values[i] = x >= 0 && x < step.in.width ? load (heap, step.in, row + x) : 0;
+    values[i] = x >= 0 && x < args.in.width ? load (heap, args.in, row + x) : 0;
   }
   return vload16 (0, values);
 }
@@ -49,43 +49,43 @@ gather_slowly (__global uchar *heap, TidlStep step, int row, int left)
 /* Fills a strip of the patch, a vector wide, in one phase of every channel. */
 INLINE void
 gather_strip (
-    __global uchar *heap, TidlStep step, __global short *strip, int3 corner)
+    __global uchar *heap, TidlArgs args, __global short *strip, int3 corner)
 {
-  const int stride = step.x.stride, depth = step.side.channels / stride;
+  const int stride = args.x.stride, depth = args.side.channels / stride;
   const short16 columns = LANES_16 * (short) min (stride, 2);
   const short16 inside = (columns >= (short) clamp (-corner.x, 0, SHRT_MAX)) &
-      (columns < (short) clamp (step.in.width - corner.x, 0, SHRT_MAX));
+      (columns < (short) clamp (args.in.width - corner.x, 0, SHRT_MAX));
   /* A vector may run into other rows, but not out of the tensor. */
   const uint n_starts = stride > 2
       ? 0
-      : max (step.in.channels * step.in.height * step.in.width -
+      : max (args.in.channels * args.in.height * args.in.width -
                 TIDL_TILE_WIDTH * stride + 1,
             0);
 
   for (int channel = 0; channel < depth; channel++) {
     __global short *to =
-        strip + channel * stride * step.side.height * step.side.width;
-    int plane = (corner.z + channel) * step.in.height;
+        strip + channel * stride * args.side.height * args.side.width;
+    int plane = (corner.z + channel) * args.in.height;
 
-    for (int y = corner.y; y < corner.y + step.side.height; y++) {
+    for (int y = corner.y; y < corner.y + args.side.height; y++) {
       short16 values = 0;
 
-      if ((uint) y < (uint) step.in.height) {
-        int row = (plane + y) * step.in.width, index = row + corner.x;
+      if ((uint) y < (uint) args.in.height) {
+        int row = (plane + y) * args.in.width, index = row + corner.x;
 
         if ((uint) index >= n_starts)
-          values = gather_slowly (heap, step, row, corner.x);
+          values = gather_slowly (heap, args, row, corner.x);
         else if (stride == 1)
-          values = load_run (heap, step.in, index) & inside;
+          values = load_run (heap, args.in, index) & inside;
         else
           values = inside &
               EXTEND (short16,
-                  UNALIGNED (short16, heap + step.in.offset + index) &
+                  UNALIGNED (short16, heap + args.in.offset + index) &
                       (short) UCHAR_MAX,
-                  step.in);
+                  args.in);
       }
       UNALIGNED (short16, to) = values;
-      to += step.side.width;
+      to += args.side.width;
     }
   }
 }
@@ -93,15 +93,15 @@ gather_strip (
 /* The last strip overlaps the one before, so that none overruns a row. */
 INLINE void
 gather_patch (
-    __global uchar *heap, TidlStep step, __global short *patch, int3 corner)
+    __global uchar *heap, TidlArgs args, __global short *patch, int3 corner)
 {
-  for (int phase = 0; phase < step.x.stride; phase++) {
-    for (int x = 0; x < step.side.width; x += TIDL_TILE_WIDTH) {
-      int start = min (x, step.side.width - TIDL_TILE_WIDTH);
+  for (int phase = 0; phase < args.x.stride; phase++) {
+    for (int x = 0; x < args.side.width; x += TIDL_TILE_WIDTH) {
+      int start = min (x, args.side.width - TIDL_TILE_WIDTH);
 
-      gather_strip (heap, step,
-          patch + phase * step.side.height * step.side.width + start,
-          corner + (int3) (phase + start * step.x.stride, 0, 0));
+      gather_strip (heap, args,
+          patch + phase * args.side.height * args.side.width + start,
+          corner + (int3) (phase + start * args.x.stride, 0, 0));
     }
   }
 }
@@ -146,15 +146,15 @@ pool_cells (short16 upper, short16 lower, int pooling)
 /* Makes the tile at @at. @seen is for the front and the back, and takes in the
  * columns beyond the output too. */
 INLINE void
-filter_tile (__global uchar *heap, TidlStep step, TidlScale scale,
+filter_tile (BUFFERS, TidlArgs args, TidlScale scale,
     __global const short *patch, int3 at, short16 inside, Extremes *seen)
 {
-  const size_t pitch = step.y.stride * step.side.width;
+  const size_t pitch = args.y.stride * args.side.width;
   /* What a position outside the output gives to pooling. */
   const short16 absent =
-      (short) (step.pooling == TIDL_POOL_MAX ? scale.out_min : 0);
-  __global const TidlTapPair *pairs = AT (TidlTapPair, step.weights);
-  __global const int *starts = AT (int, step.taps) + at.z;
+      (short) (args.pooling == TIDL_POOL_MAX ? scale.out_min : 0);
+  __global const TidlTapPair *pairs = CONSTANT (TidlTapPair, args.weights);
+  __global const int *starts = CONSTANT (int, args.taps) + at.z;
   int8 front[TIDL_TILE_HEIGHT] = { 0, 0, 0, 0 };
   int8 back[TIDL_TILE_HEIGHT] = { 0, 0, 0, 0 };
   short16 rows[TIDL_TILE_HEIGHT];
@@ -177,22 +177,22 @@ filter_tile (__global uchar *heap, TidlStep step, TidlScale scale,
     }
   }
 
-  Bias bias = prepare_bias (heap, step, scale, at.z);
+  Bias bias = prepare_bias (heap, constants, args, scale, at.z);
 
   UNROLL
   for (int row = 0; row < TIDL_TILE_HEIGHT; row++) {
     rows[row] = absent;
-    if (at.y + row < step.y.length)
+    if (at.y + row < args.y.length)
       rows[row] = join_row (finish_lanes (front[row], bias, scale, &seen[0]),
           finish_lanes (back[row], bias, scale, &seen[1]));
 
-    if (step.pooling == TIDL_POOL_NONE)
+    if (args.pooling == TIDL_POOL_NONE)
       store_row (
-          heap, step.out, at + (int3) (0, row, 0), rows[row], TIDL_TILE_WIDTH);
+          heap, args.out, at + (int3) (0, row, 0), rows[row], TIDL_TILE_WIDTH);
     else if (row % 2 == 1)
-      store_row (heap, step.out, (int3) (at.x / 2, (at.y + row) / 2, at.z),
+      store_row (heap, args.out, (int3) (at.x / 2, (at.y + row) / 2, at.z),
           (short16) (pool_cells (inside ? rows[row - 1] : absent,
-                         inside ? rows[row] : absent, step.pooling),
+                         inside ? rows[row] : absent, args.pooling),
               (short8) 0),
           TIDL_TILE_WIDTH / 2);
   }
@@ -210,66 +210,67 @@ merge_extremes (Extremes *all, Extremes part, short8 inside)
 /* A work unit is a tile of one channel, and channels change fastest. A group is
  * one item. */
 __kernel void
-tidl_convolve_sparse (__global uchar *heap, TidlStep step)
+tidl_convolve_sparse (BUFFERS, TidlArgs args)
 {
   __local int extremes[2];
-  const TidlScale scale = STATE (step)->scale;
+  const TidlScale scale = STATE (args)->scale;
   const int tiles_across =
-      (step.x.length + TIDL_TILE_WIDTH - 1) / TIDL_TILE_WIDTH;
-  const int n_filters = step.out.channels / step.groups;
-  const int depth = step.in.channels / step.groups;
-  const int end = get_run_start (step.count, OWN_GROUP, 1);
+      (args.x.length + TIDL_TILE_WIDTH - 1) / TIDL_TILE_WIDTH;
+  const int n_filters = args.out.channels / args.groups;
+  const int depth = args.in.channels / args.groups;
+  const int end = get_run_start (args.count, OWN_GROUP, 1);
   __global short *patch =
-      AT (short, step.side.offset + get_group_id (0) * step.tiling.pitch);
+      AT (short, args.side.offset + get_group_id (0) * args.tiling.pitch);
   Extremes all = NO_EXTREMES;
 
-  for (int unit = get_run_start (step.count, OWN_GROUP, 0); unit < end;) {
-    int tile = unit / step.out.channels;
+  for (int unit = get_run_start (args.count, OWN_GROUP, 0); unit < end;) {
+    int tile = unit / args.out.channels;
     int3 at = (int3) (tile % tiles_across * TIDL_TILE_WIDTH,
-        tile / tiles_across * TIDL_TILE_HEIGHT, unit % step.out.channels);
+        tile / tiles_across * TIDL_TILE_HEIGHT, unit % args.out.channels);
     int stop = min (unit + n_filters - at.z % n_filters, end);
     short16 inside =
-        LANES_16 < (short) min (step.x.length - at.x, TIDL_TILE_WIDTH);
+        LANES_16 < (short) min (args.x.length - at.x, TIDL_TILE_WIDTH);
     Extremes seen[2] = { NO_EXTREMES, NO_EXTREMES };
 
-    gather_patch (heap, step, patch,
-        (int3) (step.x.origin + at.x * step.x.stride,
-            step.y.origin + at.y * step.y.stride, at.z / n_filters * depth));
+    gather_patch (heap, args, patch,
+        (int3) (args.x.origin + at.x * args.x.stride,
+            args.y.origin + at.y * args.y.stride, at.z / n_filters * depth));
     for (; unit < stop; unit++, at.z++)
-      filter_tile (heap, step, scale, patch, at, inside, seen);
+      filter_tile (heap, constants, args, scale, patch, at, inside, seen);
     merge_extremes (&all, seen[0], inside.FRONT);
     merge_extremes (&all, seen[1], inside.BACK);
   }
-  report_extremes (STATE (step), fold_extremes (all), extremes);
+  report_extremes (STATE (args), fold_extremes (all), extremes);
 }
 
 /* An inner product, with all its weights in 16 bits. A work unit is an output.
  */
 __kernel void
-tidl_multiply_dense (__global uchar *heap, TidlStep step)
+tidl_multiply_dense (BUFFERS, TidlArgs args)
 {
   __local int extremes[2];
-  const TidlScale scale = STATE (step)->scale;
-  const int length = step.in.channels;
+  const TidlScale scale = STATE (args)->scale;
+  const int length = args.in.channels;
   int2 seen = NOTHING_SEEN;
 
-  FOR_EACH_UNIT (unit, step)
+  FOR_EACH_UNIT (unit, args)
   {
-    __global const short *weights = AT (short, step.weights) + unit * length;
+    __global const short *weights =
+        CONSTANT (short, args.weights) + unit * length;
     int8 sums = 0;
     int i = 0;
 
     for (; i + TIDL_RUN <= length; i += TIDL_RUN)
       sums += multiply_pairs (
-          load_run (heap, step.in, i), UNALIGNED (short16, weights + i));
+          load_run (heap, args.in, i), UNALIGNED (short16, weights + i));
 
     int4 halves = sums.lo + sums.hi;
     long sum = halves.x + halves.y + halves.z + halves.w;
 
     for (; i < length; i++)
-      sum += weights[i] * load (heap, step.in, i);
-    heap[step.out.offset + unit] =
-        finish (sum + get_bias (heap, step, scale, unit), scale, &seen);
+      sum += weights[i] * load (heap, args.in, i);
+    heap[args.out.offset + unit] = finish (
+        sum + get_bias (heap, constants, args, scale, unit), scale, &seen);
   }
-  report_extremes (STATE (step), seen, extremes);
+  report_extremes (STATE (args), seen, extremes);
 }

@@ -75,9 +75,9 @@ limit_bias (TidlScale scale, int stored)
 }
 
 INLINE Bias
-prepare_bias (__global uchar *heap, TidlStep step, TidlScale scale, int channel)
+prepare_bias (BUFFERS, TidlArgs args, TidlScale scale, int channel)
 {
-  return limit_bias (scale, AT (int, step.biases)[channel]);
+  return limit_bias (scale, CONSTANT (int, args.biases)[channel]);
 }
 
 #define ACTIVATE(type, sums, bias) \

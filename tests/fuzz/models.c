@@ -6,8 +6,8 @@
  * layer, then bytes from which a params file of the right length is cut. */
 #include "network.h"
 
-#include <gst/tidl/gsttidlloader.h>
-#include <gst/tidl/gsttidlnetlayout.h>
+#include <gst/nn/tidl/read/gsttidlloader.h>
+#include <gst/nn/tidl/read/gsttidlnetlayout.h>
 #include <string.h>
 
 /* The last word of the packed header holds flags. */
@@ -52,10 +52,10 @@ visit_layers (const NetFile *file, Visit settings, Visit tensor, gpointer data)
           file->record_size - RECORD_STRIDE_METHOD, data);
     }
     for (gsize j = 0;
-         j < get_count (record + RECORD_N_INPUTS, GST_TIDL_MAX_LINKS); j++)
+         j < get_count (record + RECORD_N_INPUTS, TIDL_MAX_OPERANDS); j++)
       tensor (record + RECORD_INPUTS + j * TENSOR_SIZE, TENSOR_SIZE, data);
     for (gsize j = 0;
-         j < get_count (record + RECORD_N_OUTPUTS, GST_TIDL_MAX_LINKS); j++)
+         j < get_count (record + RECORD_N_OUTPUTS, TIDL_MAX_OPERANDS); j++)
       tensor (record + RECORD_OUTPUTS + j * TENSOR_SIZE, TENSOR_SIZE, data);
   }
 }
@@ -147,18 +147,19 @@ repair_shape (const NetFile *file, const gchar *message)
 }
 
 static gint64
-get_params_size (const GstTidlGraph *graph, const GArray *storages)
+get_params_size (const GstNnGraph *graph, const GArray *storages)
 {
   gint64 size = 0;
 
   for (guint i = 0; i < graph->layers->len; i++) {
-    const GstTidlLayer *layer = gst_tidl_graph_get_layer (graph, i);
+    const GstTidlFilters *filters =
+        gst_tidl_layer_get_filters (gst_nn_graph_get_layer (graph, i));
     GstTidlStorage stored = g_array_index (storages, GstTidlStorage, i);
 
     size += stored.n_prior_values * (gint64) sizeof (gfloat);
-    if (gst_tidl_layer_has_weights (layer))
-      size += layer->out_channels *
-          (gst_tidl_layer_get_filter_size (layer) * stored.weight_size +
+    if (filters)
+      size += filters->out_channels *
+          (gst_tidl_filters_get_size (filters) * stored.weight_size +
               stored.bias_size + stored.slope_size);
   }
   return size;
@@ -170,7 +171,7 @@ measure_net (const NetFile *file, GBytes *net, gint n_repairs)
 {
   while (TRUE) {
     g_autoptr (GError) error = NULL;
-    g_autoptr (GstTidlGraph) graph = gst_tidl_graph_new ();
+    g_autoptr (GstNnGraph) graph = gst_nn_graph_new ();
     g_autoptr (GArray) storages =
         g_array_new (FALSE, TRUE, sizeof (GstTidlStorage));
     gboolean accepted =
@@ -198,11 +199,11 @@ static gboolean
 load_and_run (GBytes *net, GBytes *params)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstTidlGraph) graph =
-      gst_tidl_loader_parse (net, "net", params, "params", &error);
+  const GstTidlFiles files = { NULL, net, params, "net", "params" };
+  g_autoptr (GstNnGraph) graph = gst_tidl_files_parse (&files, &error);
 
   if (graph)
-    fuzz_network_run (graph);
+    fuzz_network_run (&files, graph);
   return fuzz_check_outcome (graph != NULL, error);
 }
 

@@ -5,40 +5,58 @@
 #define UNIT_SLOPE_Q 256
 
 static const struct {
+  const GstTidlKind *kind;
   RefTidlType type;
   gint operation;
 } types[] = {
-  [GST_TIDL_LAYER_INPUT] = { REF_DATA },
-  [GST_TIDL_LAYER_OUTPUT] = { REF_DATA },
-  [GST_TIDL_LAYER_CONVOLUTION] = { REF_CONVOLUTION },
-  [GST_TIDL_LAYER_DECONVOLUTION] = { REF_DECONVOLUTION },
-  [GST_TIDL_LAYER_INNER_PRODUCT] = { REF_INNER_PRODUCT },
-  [GST_TIDL_LAYER_BATCH_NORM] = { REF_BATCH_NORM },
-  [GST_TIDL_LAYER_POOLING] = { REF_POOLING },
-  [GST_TIDL_LAYER_GLOBAL_AVERAGE] = { REF_POOLING },
-  [GST_TIDL_LAYER_SUM] = { REF_ELTWISE, REF_SUM },
-  [GST_TIDL_LAYER_MAXIMUM] = { REF_ELTWISE, REF_MAXIMUM },
-  [GST_TIDL_LAYER_PRODUCT] = { REF_ELTWISE, REF_PRODUCT },
-  [GST_TIDL_LAYER_CONCAT] = { REF_CONCAT },
-  [GST_TIDL_LAYER_SLICE] = { REF_SLICE },
-  [GST_TIDL_LAYER_RESHAPE] = { REF_SPLIT },
-  [GST_TIDL_LAYER_CROP] = { REF_CROP },
-  [GST_TIDL_LAYER_RELU] = { REF_RELU },
-  [GST_TIDL_LAYER_ARGMAX] = { REF_ARGMAX },
-  [GST_TIDL_LAYER_SOFTMAX] = { REF_SOFTMAX },
-  [GST_TIDL_LAYER_DETECTION] = { REF_DETECTION },
+  { &gst_tidl_input, REF_DATA },
+  { &gst_tidl_output, REF_DATA },
+  { &gst_tidl_convolution, REF_CONVOLUTION },
+  { &gst_tidl_deconvolution, REF_DECONVOLUTION },
+  { &gst_tidl_inner_product, REF_INNER_PRODUCT },
+  { &gst_tidl_batch_norm, REF_BATCH_NORM },
+  { &gst_tidl_pooling, REF_POOLING },
+  { &gst_tidl_global_average, REF_POOLING },
+  { &gst_tidl_sum, REF_ELTWISE, REF_SUM },
+  { &gst_tidl_maximum, REF_ELTWISE, REF_MAXIMUM },
+  { &gst_tidl_product, REF_ELTWISE, REF_PRODUCT },
+  { &gst_tidl_concat, REF_CONCAT },
+  { &gst_tidl_slice, REF_SLICE },
+  { &gst_tidl_reshape, REF_SPLIT },
+  { &gst_tidl_crop, REF_CROP },
+  { &gst_tidl_relu, REF_RELU },
+  { &gst_tidl_argmax, REF_ARGMAX },
+  { &gst_tidl_softmax, REF_SOFTMAX },
+  { &gst_tidl_detection, REF_DETECTION },
 };
 
 static void
-copy_arrays (RefTidlLayer *plain, const GstTidlLayer *layer)
+copy_window (RefTidlLayer *plain, GstTidlAxis x, GstTidlAxis y, gint pooling)
 {
+  plain->kernel = (RefTidlPair){ x.kernel, y.kernel };
+  plain->stride = (RefTidlPair){ x.stride, y.stride };
+  plain->dilation = (RefTidlPair){ x.dilation, y.dilation };
+  plain->pad = (RefTidlPair){ x.pad, y.pad };
+  plain->centered = x.shift || y.shift;
+  plain->pool_type = pooling == TIDL_POOL_AVERAGE;
+}
+
+static void
+copy_filters (RefTidlLayer *plain, const GstTidlFilters *filters)
+{
+  copy_window (plain, filters->x, filters->y, filters->pooling);
+  plain->has_pooling = filters->pooling != TIDL_POOL_NONE;
+  plain->groups = filters->groups;
+  plain->weight_q = filters->weight_q;
+  plain->bias_q = filters->bias_q;
   plain->n_weights =
-      layer->out_channels * (gint) gst_tidl_layer_get_filter_size (layer);
-  plain->n_biases = layer->out_channels;
-  plain->n_slopes = layer->slopes ? layer->out_channels : 0;
-  plain->weights = g_memdup2 (layer->weights, plain->n_weights * sizeof (gint));
-  plain->biases = g_memdup2 (layer->biases, plain->n_biases * sizeof (gint));
-  plain->slopes = g_memdup2 (layer->slopes, plain->n_slopes * sizeof (gint));
+      filters->out_channels * (gint) gst_tidl_filters_get_size (filters);
+  plain->n_biases = filters->out_channels;
+  plain->n_slopes = filters->slopes ? filters->out_channels : 0;
+  plain->weights =
+      g_memdup2 (filters->weights, plain->n_weights * sizeof (gint));
+  plain->biases = g_memdup2 (filters->biases, plain->n_biases * sizeof (gint));
+  plain->slopes = g_memdup2 (filters->slopes, plain->n_slopes * sizeof (gint));
 }
 
 static void
@@ -71,63 +89,62 @@ copy_detection (RefTidlLayer *plain, const GstTidlDetection *detection)
 }
 
 static RefTidlLayer
-describe_layer (RefTidlNet *net, const GstTidlLayer *layer)
+describe_layer (RefTidlNet *net, const GstNnLayer *layer)
 {
+  const GstTidlKind *kind = gst_tidl_layer_get_kind (layer);
+  const GstTidlCommon *common = layer->params;
+  const GstTidlPooling *pooling = layer->params;
+  const GstTidlCrop *crop = layer->params;
   RefTidlLayer plain = {
-    .type = types[layer->type].type,
-    .operation = types[layer->type].operation,
     .n_inputs = (gint) layer->n_inputs,
     .n_outputs = (gint) layer->n_outputs,
-    .kernel = { layer->x.kernel, layer->y.kernel },
-    .stride = { layer->x.stride, layer->y.stride },
-    .dilation = { layer->x.dilation, layer->y.dilation },
-    .pad = { layer->x.pad, layer->y.pad },
-    .offset = { layer->x.shift, layer->y.shift },
-    .centered = layer->x.shift || layer->y.shift,
-    .groups = layer->groups,
-    .pool_type = layer->pooling == GST_TIDL_POOLING_AVERAGE,
-    .has_pooling = layer->pooling && gst_tidl_layer_has_weights (layer),
-    .has_relu = layer->activation != GST_TIDL_ACTIVATION_NONE,
-    .relu_type = layer->activation == GST_TIDL_ACTIVATION_RELU6
-        ? REF_RELU_SIX
-        : REF_RELU_PLAIN,
-    .weight_q = layer->weight_q,
-    .bias_q = layer->bias_q,
+    .pool_type = kind == &gst_tidl_global_average,
+    .has_relu = common->activation != TIDL_ACTIVATION_NONE,
+    .relu_type = common->activation == TIDL_ACTIVATION_RELU6 ? REF_RELU_SIX
+                                                             : REF_RELU_PLAIN,
     .slope_q = UNIT_SLOPE_Q,
-    .stored_min = layer->range_min,
-    .stored_max = layer->range_max,
+    .stored_min = common->range_min,
+    .stored_max = common->range_max,
   };
 
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++) {
+    if (types[i].kind == kind) {
+      plain.type = types[i].type;
+      plain.operation = types[i].operation;
+    }
+  }
   for (guint i = 0; i < layer->n_inputs; i++)
-    plain.inputs[i] = &net->tensors[layer->inputs[i]];
+    plain.inputs[i] = &net->tensors[layer->inputs[i]->index];
   for (guint i = 0; i < layer->n_outputs; i++)
-    plain.outputs[i] = &net->tensors[layer->outputs[i]];
-  if (layer->type == GST_TIDL_LAYER_GLOBAL_AVERAGE)
-    plain.kernel = (RefTidlPair){ 0, 0 };
-  if (layer->type == GST_TIDL_LAYER_DETECTION)
-    copy_detection (&plain, &layer->detection);
-  if (gst_tidl_layer_has_weights (layer))
-    copy_arrays (&plain, layer);
+    plain.outputs[i] = &net->tensors[layer->outputs[i]->index];
+  if (kind == &gst_tidl_pooling)
+    copy_window (&plain, pooling->x, pooling->y, pooling->type);
+  if (kind == &gst_tidl_crop)
+    plain.offset = (RefTidlPair){ crop->left, crop->top };
+  if (kind == &gst_tidl_detection)
+    copy_detection (&plain, layer->params);
+  if (gst_tidl_layer_get_filters (layer))
+    copy_filters (&plain, layer->params);
   return plain;
 }
 
 TidlModel *
-fuzz_network_to_reference (const GstTidlGraph *graph)
+fuzz_network_to_reference (const GstNnGraph *graph)
 {
   TidlModel *model = g_new0 (TidlModel, 1);
   RefTidlNet *net = &model->net;
+  const GstTidlCommon *input = gst_nn_graph_get_layer (graph, 0)->params;
 
   model->random = g_rand_new_with_seed (1);
   net->n_tensors = (gint) graph->tensors->len;
   net->n_layers = (gint) graph->layers->len;
   for (gint i = 0; i < net->n_tensors; i++) {
-    const GstTidlTensor *tensor = gst_tidl_graph_get_tensor (graph, i);
+    TidlView view = gst_tidl_view_of (graph->tensors->pdata[i]);
 
-    net->tensors[i] = (RefTidlTensor){ tensor->channels, tensor->height,
-      tensor->width, tensor->is_signed, graph->input_q,
-      g_new0 (gint, gst_tidl_tensor_get_size (tensor)) };
+    net->tensors[i] = (RefTidlTensor){ view.channels, view.height, view.width,
+      view.is_signed, input->q, g_new0 (gint, gst_tidl_view_get_size (view)) };
   }
   for (gint i = 0; i < net->n_layers; i++)
-    net->layers[i] = describe_layer (net, gst_tidl_graph_get_layer (graph, i));
+    net->layers[i] = describe_layer (net, gst_nn_graph_get_layer (graph, i));
   return model;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "network.h"
 
-#include <gst/tidl/gsttidldescribe.h>
-#include <gst/tidl/gsttidlresults.h>
+#include <gst/nn/tidl/run/gsttidldescribe.h>
+#include <gst/nn/tidl/run/gsttidlresults.h>
 #include <support/tidlrig.h>
 
 /* Larger networks are only planned, to keep the fuzzer quick. */
@@ -36,52 +36,60 @@ fuzz_network_count_device_runs (void)
 
 /* An upper bound on the steps that the plain executor takes. */
 static gdouble
-estimate_work (const GstTidlGraph *graph)
+estimate_work (const GstNnGraph *graph)
 {
   gdouble work = 0;
 
   for (guint i = 0; i < graph->layers->len; i++) {
-    const GstTidlLayer *layer = gst_tidl_graph_get_layer (graph, i);
-    gdouble size = gst_tidl_tensor_get_size (
-        gst_tidl_graph_get_tensor (graph, layer->inputs[0]));
-    gdouble taps = (gdouble) layer->x.kernel * layer->y.kernel;
+    const GstNnLayer *layer = gst_nn_graph_get_layer (graph, i);
+    const GstTidlKind *kind = gst_tidl_layer_get_kind (layer);
+    const GstTidlFilters *filters = gst_tidl_layer_get_filters (layer);
+    gdouble size =
+        (gdouble) gst_tidl_add_sizes (layer->inputs, layer->n_inputs);
 
-    if (layer->type == GST_TIDL_LAYER_DETECTION)
-      taps = size * layer->detection.n_classes / 16;
-    if (gst_tidl_layer_has_weights (layer))
-      taps = (gdouble) gst_tidl_layer_get_filter_size (layer);
-    if (layer->type == GST_TIDL_LAYER_DECONVOLUTION)
-      work += size * taps * layer->out_channels;
-    for (guint j = 0; j < layer->n_outputs; j++)
-      work += taps *
-          gst_tidl_tensor_get_size (
-              gst_tidl_graph_get_tensor (graph, layer->outputs[j]));
+    work += kind->count_operations
+        ? kind->count_operations (layer)
+        : (gdouble) gst_tidl_add_sizes (layer->outputs, layer->n_outputs);
+    if (kind == &gst_tidl_detection)
+      work += size * size / 16;
+    if (kind == &gst_tidl_deconvolution)
+      work += size * (gdouble) gst_tidl_filters_get_size (filters) *
+          filters->out_channels;
   }
   return work;
 }
 
 static gint64
-count_weights (const GstTidlGraph *graph)
+count_weights (const GstNnGraph *graph)
 {
   gint64 count = 0;
 
   for (guint i = 0; i < graph->layers->len; i++) {
-    const GstTidlLayer *layer = gst_tidl_graph_get_layer (graph, i);
+    const GstTidlFilters *filters =
+        gst_tidl_layer_get_filters (gst_nn_graph_get_layer (graph, i));
 
-    count += layer->out_channels * gst_tidl_layer_get_filter_size (layer);
+    count += filters
+        ? filters->out_channels * gst_tidl_filters_get_size (filters)
+        : 0;
   }
   return count;
 }
 
 static gboolean
-plan_in_bounds (const GstTidlGraph *graph, const GstTidlSchedule *schedule)
+plan_in_bounds (const GstTidlFiles *files, const GstTidlSchedule *schedule)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstTidlPlan) plan = gst_tidl_plan_new (graph, schedule, &error);
+  g_autoptr (GstNnPlan) plan =
+      gst_tidl_plan_new (tidl_parse (files), schedule, &error);
 
-  for (guint i = 0; plan && i < graph->tensors->len; i++)
-    g_assert_cmpuint (plan->spans[i].offset + plan->spans[i].size, <=,
-        gst_tidl_plan_get_heap_size (plan));
+  for (guint i = 0; plan && i < plan->graph->tensors->len; i++) {
+    const GstNnTensor *tensor = plan->graph->tensors->pdata[i];
+
+    g_assert_cmpint (gst_nn_plan_get_offset (plan, tensor), >=, TIDL_MARGIN);
+    g_assert_cmpuint (gst_nn_plan_get_offset (plan, tensor) +
+            gst_nn_tensor_get_size (tensor) + TIDL_MARGIN,
+        <=, plan->state_offset);
+  }
   return fuzz_check_outcome (plan != NULL, error);
 }
 
@@ -136,20 +144,22 @@ compare (const RefTidlNet *net, const GstTidlTrace *trace)
 }
 
 static void
-run_on_device (const GstTidlGraph *graph, const GstTidlSchedule *schedule,
+run_on_device (const GstTidlFiles *files, const GstTidlSchedule *schedule,
     const RefTidlNet *net, GBytes *input)
 {
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, (GstTidlHistory){ 0 }, schedule);
-  g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (graph);
+      tidl_rig_new (files, (GstTidlHistory){ 0 }, schedule);
+  g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (rig->graph);
   g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
 
-  g_array_unref (gst_tidl_results_rank (graph, output, &rig->shares, TOP_K, 0));
+  g_auto (GstNnFindings) findings = { 0 };
+
+  gst_tidl_results_find (rig->graph, output, &rig->shares, TOP_K, 0, &findings);
   compare (net, trace);
 }
 
 void
-fuzz_network_run (const GstTidlGraph *graph)
+fuzz_network_run (const GstTidlFiles *files, const GstNnGraph *graph)
 {
   GstCLFrameInfo in, out;
 
@@ -157,7 +167,7 @@ fuzz_network_run (const GstTidlGraph *graph)
   if (count_weights (graph) > MAX_PLANNED_WEIGHTS)
     return;
   for (guint i = 0; i < G_N_ELEMENTS (schedules); i++) {
-    if (!plan_in_bounds (graph, schedules[i]))
+    if (!plan_in_bounds (files, schedules[i]))
       return;
   }
   if (estimate_work (graph) > MAX_WORK ||
@@ -168,6 +178,6 @@ fuzz_network_run (const GstTidlGraph *graph)
   g_autoptr (GBytes) input = tidl_model_make_input (model);
   ref_tidl_run (&model->net, g_bytes_get_data (input, NULL));
   for (guint i = 0; device && i < G_N_ELEMENTS (schedules); i++)
-    run_on_device (graph, schedules[i], &model->net, input);
+    run_on_device (files, schedules[i], &model->net, input);
   n_device_runs += device != NULL;
 }

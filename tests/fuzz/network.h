@@ -4,18 +4,18 @@
 
 #include "fuzz.h"
 
-#include <gst/tidl/gsttidlgraph.h>
+#include <gst/nn/tidl/read/gsttidlfiles.h>
 #include <support/tidlmodel.h>
 
 /* TidlModel: tiny networks that between them have every layer and method. */
 GPtrArray *fuzz_network_make_models (void);
 
 /* The same network, for the plain executor. */
-TidlModel *fuzz_network_to_reference (const GstTidlGraph *graph);
+TidlModel *fuzz_network_to_reference (const GstNnGraph *graph);
 
 /* Plans it for every schedule. If it is small, it also runs in the plain
- * executor. */
-void fuzz_network_run (const GstTidlGraph *graph);
+ * run. */
+void fuzz_network_run (const GstTidlFiles *files, const GstNnGraph *graph);
 
 /* From now on small networks also run on the device, under each schedule, and
  * must agree with the plain executor. Only for use inside a test. */

@@ -2,8 +2,8 @@
 /* TIDL's configuration and labels files. */
 #include "fuzz.h"
 
-#include <gst/tidl/gsttidlconfig.h>
-#include <gst/tidl/gsttidllabels.h>
+#include <gst/nn/tidl/read/gsttidlconfig.h>
+#include <gst/nn/results/gstnnlabels.h>
 
 #define N_CLASSES 20
 
@@ -62,15 +62,15 @@ run_labels (const guint8 *data, gsize size)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GBytes) bytes = g_bytes_new (data, size);
-  g_autoptr (GstTidlLabels) labels = gst_tidl_labels_parse (bytes, &error);
+  g_autoptr (GstNnLabels) labels = gst_nn_labels_parse (bytes, &error);
 
   if (!fuzz_check_outcome (labels != NULL, error))
     return FALSE;
   for (guint i = 0; i < N_CLASSES; i++) {
-    g_autofree gchar *name = gst_tidl_labels_dup_name (labels, i);
+    g_autofree gchar *name = gst_nn_labels_dup_name (labels, i);
 
     g_assert_true (*name && g_utf8_validate (name, -1, NULL));
-    g_assert_cmphex (gst_tidl_labels_get_color (labels, i), <=, 0xffffff);
+    g_assert_cmphex (gst_nn_labels_get_color (labels, i), <=, 0xffffff);
   }
   return TRUE;
 }

@@ -22,7 +22,6 @@ ROOMS = [
     "gst/common",
     "gst/ops/*",
     "gst/nn/*",
-    "gst/tidl",
     "gst/elements",
     "gst/elements/*",
 ]

@@ -11,7 +11,7 @@ ref_picture_new (const GstVideoInfo *info, const RefFrame *frame)
   picture->info = *info;
   picture->pixels = g_malloc0_n (
       (gsize) info->width * info->height, sizeof (*picture->pixels));
-  for (gint c = 0; c < MIN (frame->n_components, 3); c++) {
+  for (gint c = 0; c < frame->n_components; c++) {
     const RefPlane *plane = &frame->planes[c];
 
     for (gint i = 0; i < info->width * info->height; i++) {
@@ -150,6 +150,14 @@ ref_picture_blend (RefPicture *picture, gint x, gint y, guint32 color)
   gdouble level[3] = { (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0,
     (color & 255) / 255.0 };
 
+  if (GST_VIDEO_INFO_HAS_ALPHA (info)) {
+    gdouble *alpha = &picture->pixels[y * info->width + x][3];
+    gdouble full = (1 << info->finfo->depth[3]) - 1;
+    gdouble both = 1 - (1 - opacity) * (1 - *alpha / full);
+
+    *alpha = round (both * full);
+    opacity /= both;
+  }
   if (!GST_VIDEO_INFO_IS_RGB (info)) {
     gdouble red = level[0], blue = level[2];
 

@@ -5,11 +5,11 @@
 #include <gst/video/video.h>
 #include <reference/frame.h>
 
-/* Three sample values for every pixel, with chroma repeated. Grey has two
- * unused ones. */
+/* Three sample values and alpha for every pixel, with chroma repeated. Those
+ * that the format lacks are unused. */
 typedef struct {
   GstVideoInfo info;
-  gdouble (*pixels)[3];
+  gdouble (*pixels)[4];
 } RefPicture;
 
 RefPicture *ref_picture_new (const GstVideoInfo *info, const RefFrame *frame);

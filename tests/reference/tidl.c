@@ -210,17 +210,46 @@ pool (const RefTidlLayer *layer, const RefTidlTensor *in, RefTidlTensor *out)
   }
 }
 
+/* Returns value * to / from. It multiplies by repeated doubling, so that
+ * nothing passes 64 bits. */
+static gint64
+convert_units (gint64 value, gint64 to, gint64 from)
+{
+  gint64 whole = 0, rest = 0, term_whole = MIN (to / from, G_MAXUINT32),
+         term_rest = to % from;
+
+  for (gint64 left = ABS (value); left > 0; left /= 2) {
+    if (left % 2) {
+      whole += term_whole + (rest + term_rest) / from;
+      rest = (rest + term_rest) % from;
+    }
+    term_whole = MIN (2 * term_whole + 2 * term_rest / from, G_MAXUINT32);
+    term_rest = 2 * term_rest % from;
+  }
+  return saturate (value < 0 ? -whole : whole);
+}
+
 static void
-choose_range (const RefTidlNet *net, RefTidlLayer *layer)
+choose_range (const RefTidlNet *net, RefTidlLayer *layer, gint64 scale)
 {
   gint64 weight = net->frame <= 10 ? net->early_weight : net->late_weight;
+  gint64 low =
+      (layer->range_min * (100 - weight) + layer->seen_min * weight) / 100;
+  gint64 high =
+      (layer->range_max * (100 - weight) + layer->seen_max * weight) / 100;
 
-  layer->range_min = net->frame == 0
-      ? layer->stored_min
-      : (layer->range_min * (100 - weight) + layer->seen_min * weight) / 100;
-  layer->range_max = net->frame == 0
-      ? layer->stored_max
-      : (layer->range_max * (100 - weight) + layer->seen_max * weight) / 100;
+  /* The product stops its scales here, far above those of a working network. */
+  scale = MIN (scale, G_GINT64_CONSTANT (1) << 55);
+  if (net->frame == 0) {
+    layer->first_scale = layer->last_scale = scale;
+    low = layer->stored_min;
+    high = layer->stored_max;
+  }
+  layer->range_min = MIN (convert_units (low, scale, layer->last_scale),
+      convert_units (layer->stored_min, scale, layer->first_scale));
+  layer->range_max = MAX (convert_units (high, scale, layer->last_scale),
+      convert_units (layer->stored_max, scale, layer->first_scale));
+  layer->last_scale = scale;
 }
 
 static void
@@ -295,7 +324,7 @@ accumulate (const RefTidlNet *net, RefTidlLayer *layer, gint calibration)
     apply_weights (layer, &sums);
 
   layer->requantizes = TRUE;
-  choose_range (net, layer);
+  choose_range (net, layer, sums.scale);
   activate (layer, &sums);
   if (layer->type == REF_CONCAT) {
     layer->seen_min = 0;

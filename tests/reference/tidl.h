@@ -79,6 +79,7 @@ typedef struct {
   gboolean requantizes;
   gint64 stored_min, stored_max; /* in the file */
   gint64 range_min, range_max; /* used for the last frame */
+  gint64 first_scale, last_scale; /* of the accumulator */
   gint64 seen_min, seen_max; /* in the last frame */
 } RefTidlLayer;
 

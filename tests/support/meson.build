@@ -23,7 +23,7 @@ support_dep = declare_dependency(link_with: support_library,
   link_whole: stand_ins,
   dependencies: support_deps)
 
-tidl_support_deps = [support_dep, tidl_dep, analytics_dep]
+tidl_support_deps = [support_dep, nn_dep, analytics_dep, pango_dep]
 
 tidl_support_library = static_library('tidlsupport',
   files(

@@ -64,13 +64,12 @@ compare_shares (GBytes *map, const GstTidlShares *shares)
 }
 
 void
-tidl_compare_frames (
-    TidlModel *model, const GstTidlGraph *graph, TidlRig *rig, gint n_frames)
+tidl_compare_frames (TidlModel *model, TidlRig *rig, gint n_frames)
 {
   model->net.frame = 0;
   for (gint frame = 0; frame < n_frames; frame++) {
     g_autoptr (GBytes) input = tidl_model_make_input (model);
-    g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (graph);
+    g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (rig->graph);
     g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
     const RefTidlTensor *last = tidl_model_get_last_layer (model)->inputs[0];
 
@@ -79,7 +78,7 @@ tidl_compare_frames (
       compare_layer (&model->net, i, trace);
     tidl_assert_bytes (
         output, trace->tensors->pdata[last - model->net.tensors], 0, "output");
-    if (graph->last_layer->type == GST_TIDL_LAYER_ARGMAX)
+    if (gst_tidl_results_get_task (rig->graph) == GST_TIDL_TASK_SEGMENTATION)
       compare_shares (output, &rig->shares);
   }
 }
@@ -98,10 +97,10 @@ void
 tidl_compare_model (TidlModel *model)
 {
   for (guint i = 0; i < G_N_ELEMENTS (schedules); i++) {
-    g_autoptr (GstTidlGraph) graph = tidl_load_model (model, i == 1);
+    g_autoptr (GstTidlFiles) files = tidl_write_model (model, i == 1);
     g_autoptr (TidlRig) rig =
-        tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), schedules[i]);
+        tidl_rig_new (files, tidl_set_history (model, 20, 5, 0), schedules[i]);
 
-    tidl_compare_frames (model, graph, rig, N_FRAMES);
+    tidl_compare_frames (model, rig, N_FRAMES);
   }
 }

@@ -8,7 +8,6 @@
 GstTidlHistory tidl_set_history (
     TidlModel *model, gint early, gint late, gint margin);
 /* On random inputs, from the first frame on. */
-void tidl_compare_frames (
-    TidlModel *model, const GstTidlGraph *graph, TidlRig *rig, gint n_frames);
+void tidl_compare_frames (TidlModel *model, TidlRig *rig, gint n_frames);
 /* A few frames under the CPU's schedule, and under the GPU's. */
 void tidl_compare_model (TidlModel *model);

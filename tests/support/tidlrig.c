@@ -2,10 +2,9 @@
 #include "tidlrig.h"
 
 #include <glib/gstdio.h>
-#include <gst/tidl/gsttidlloader.h>
 
 TidlRig *
-tidl_rig_new (const GstTidlGraph *graph, GstTidlHistory history,
+tidl_rig_new (const GstTidlFiles *files, GstTidlHistory history,
     const GstTidlSchedule *schedule)
 {
   g_autoptr (GError) error = NULL;
@@ -13,8 +12,14 @@ tidl_rig_new (const GstTidlGraph *graph, GstTidlHistory history,
 
   TIDL_ASSERT_OK (rig->context = gst_cl_context_obtain (NULL, &error));
   TIDL_ASSERT_OK (rig->queue = gst_cl_queue_new (rig->context, NULL, &error));
-  TIDL_ASSERT_OK (rig->executor = gst_tidl_executor_new (
-                      rig->context, graph, &history, schedule, &error));
+
+  g_autoptr (GstNnModel) model = schedule
+      ? gst_tidl_model_new (rig->context, files, schedule, &error)
+      : gst_tidl_model_obtain (rig->context, files, &error);
+  TIDL_ASSERT_OK (model);
+  TIDL_ASSERT_OK (rig->run = gst_tidl_run_new (model, &history, &error));
+  rig->plan = model->plan;
+  rig->graph = model->plan->graph;
   return rig;
 }
 
@@ -22,7 +27,7 @@ void
 tidl_rig_free (TidlRig *rig)
 {
   gst_cl_queue_close (rig->queue);
-  gst_tidl_executor_free (rig->executor);
+  gst_tidl_run_free (rig->run);
   gst_object_unref (rig->context);
   g_free (rig);
 }
@@ -32,33 +37,40 @@ tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GstMemory) memory = NULL;
-  GstTidlReadback *readback;
+  g_autoptr (GstBuffer) readback = NULL;
   GBytes *output;
 
   TIDL_ASSERT_OK (
       memory = gst_cl_memory_new (rig->context, g_bytes_get_size (input),
           g_bytes_get_data (input, NULL), &error));
-  TIDL_ASSERT_OK (gst_tidl_executor_copy_input (
-      rig->executor, rig->queue, memory, 0, &error));
   TIDL_ASSERT_OK (
-      gst_tidl_executor_process (rig->executor, rig->queue, trace, &error));
-  TIDL_ASSERT_OK (readback = gst_tidl_executor_fetch_output (
-                      rig->executor, rig->queue, &error));
-  TIDL_ASSERT_OK (output = gst_tidl_executor_await_output (
-                      rig->executor, readback, &rig->shares, &error));
+      gst_tidl_run_copy_input (rig->run, rig->queue, memory, 0, &error));
+  TIDL_ASSERT_OK (gst_tidl_run_process (rig->run, rig->queue, trace, &error));
+  TIDL_ASSERT_OK (
+      readback = gst_tidl_run_fetch_output (rig->run, rig->queue, &error));
+  TIDL_ASSERT_OK (output = gst_tidl_run_await_output (
+                      rig->run, readback, 0, &rig->shares, &error));
   return output;
 }
 
-GstTidlGraph *
-tidl_load_model (const TidlModel *model, gboolean old_version)
+GstTidlFiles *
+tidl_write_model (const TidlModel *model, gboolean old_version)
+{
+  GstTidlFiles *files = g_new (GstTidlFiles, 1);
+
+  *files = (GstTidlFiles){ gst_tidl_config_new (),
+    tidl_model_write_net (model, old_version), tidl_model_write_params (model),
+    g_strdup ("net"), g_strdup ("params") };
+  return files;
+}
+
+GstNnGraph *
+tidl_parse (const GstTidlFiles *files)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) net = tidl_model_write_net (model, old_version);
-  g_autoptr (GBytes) params = tidl_model_write_params (model);
-  GstTidlGraph *graph;
+  GstNnGraph *graph;
 
-  TIDL_ASSERT_OK (
-      graph = gst_tidl_loader_parse (net, "net", params, "params", &error));
+  TIDL_ASSERT_OK (graph = gst_tidl_files_parse (files, &error));
   return graph;
 }
 
@@ -103,11 +115,9 @@ gchar *
 tidl_folder_write_model (
     const TidlFolder *folder, const TidlModel *model, const gchar *settings)
 {
-  g_autofree gchar *text =
-      g_strconcat ("netBinFile = net.bin\n"
-                   "paramsBinFile = params.bin\n"
-                   "inWidth = 1\ninHeight = 1\ninNumChannels = 1\n",
-          settings, NULL);
+  g_autofree gchar *text = g_strconcat ("netBinFile = net.bin\n"
+                                        "paramsBinFile = params.bin\n",
+      settings, NULL);
 
   g_free (tidl_folder_write (
       folder, "net.bin", tidl_model_write_net (model, FALSE)));

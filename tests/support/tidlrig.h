@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the TIDL tests share: an executor with its queue, files in a scratch
+/* What the TIDL tests share: a run with its queue, files in a scratch
  * folder, and TI's own data. */
 #pragma once
 
 #include "rig.h"
 #include "tidlmodel.h"
 
-#include <gst/tidl/gsttidlexecutor.h>
+#include <gst/nn/tidl/run/gsttidlrun.h>
 #include <reference/picture.h>
 
 /* Meson's exit status for a skipped test. */
@@ -24,18 +24,23 @@
 typedef struct {
   GstCLContext *context;
   GstCLQueue *queue;
-  GstTidlExecutor *executor;
+  const GstNnPlan *plan;
+  const GstNnGraph *graph;
+  GstTidlRun *run;
   GstTidlShares shares; /* of the last frame */
 } TidlRig;
 
-TidlRig *tidl_rig_new (const GstTidlGraph *graph, GstTidlHistory history,
+/* A NULL @schedule suits the device. */
+TidlRig *tidl_rig_new (const GstTidlFiles *files, GstTidlHistory history,
     const GstTidlSchedule *schedule);
 void tidl_rig_free (TidlRig *rig);
 /* Runs a frame, and gives the last output. @trace may be NULL. */
 GBytes *tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace);
 
-/* Writes the model in TI's formats, and reads that with the product. */
-GstTidlGraph *tidl_load_model (const TidlModel *model, gboolean old_version);
+/* Writes the model in TI's formats. */
+GstTidlFiles *tidl_write_model (const TidlModel *model, gboolean old_version);
+/* Reads @files with the product, which must accept them. */
+GstNnGraph *tidl_parse (const GstTidlFiles *files);
 
 /* A folder that is removed with its files. */
 typedef gchar TidlFolder;

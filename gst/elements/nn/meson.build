@@ -3,6 +3,7 @@ element_names += [
 ]
 
 element_sources += files(
-  'gstclresults.c',
+  'gstclnetwork.c',
+  'gstclreport.c',
   'gstcltidl.c',
 )

@@ -12,26 +12,25 @@
  * ```
  */
 #include <gst/elements/gstclelements.h>
-#include <gst/elements/nn/gstclresults.h>
+#include "gstcllettering.h"
+#include "gstclplacement.h"
 
-#include <gst/ops/paint/gstclpaint.h>
+#include <gst/common/gstclchoice.h>
 #include <math.h>
-#include <pango/pangocairo.h>
 
 #define OPAQUE 0xff000000u
-#define DEFAULT_COLOR 0x3cb44b
-#define N_LEVELS 256
-/* Text and lines grow with the frame's height. */
-#define FONT_DIVISOR 45
-#define MIN_FONT_SIZE 11
-#define MAX_FONT_SIZE 200
+#define N_CLASSES 256
+/* Lines grow with the frame's height. */
 #define LINE_DIVISOR 360
 #define MIN_LINE_WIDTH 2 /* so that it reaches subsampled chroma */
-#define MAX_LABEL_WIDTH 4096
+/* A network that crops leaves out less than this share of its view on a side.
+ */
+#define CROP_DIVISOR 8
 
 typedef struct {
   gdouble alpha;
   gboolean draw_labels;
+  gchar *labels;
 } Settings;
 
 G_DECLARE_FINAL_TYPE (
@@ -40,7 +39,7 @@ G_DECLARE_FINAL_TYPE (
 struct _GstCLOverlay {
   GstCLFilter parent;
   GstCLPaint *paint;
-  PangoLayout *layout;
+  GstCLLettering *lettering;
   gint line_width;
 };
 
@@ -54,26 +53,16 @@ configure (GstCLFilter *filter, GError **error)
   GstCLOverlay *self = GST_CL_OVERLAY (filter);
   gint width = (gint) filter->in_info.width,
        height = (gint) filter->in_info.height;
-  /* The default font map belongs to one thread, and ours may change. */
-  PangoFontMap *fonts = pango_cairo_font_map_new ();
-  PangoContext *context = pango_font_map_create_context (fonts);
-  PangoFontDescription *font = pango_font_description_from_string ("Sans");
-
-  pango_font_description_set_absolute_size (font,
-      PANGO_SCALE *
-          CLAMP (height / FONT_DIVISOR, MIN_FONT_SIZE, MAX_FONT_SIZE));
-  self->layout = pango_layout_new (context);
-  pango_layout_set_font_description (self->layout, font);
-  pango_layout_set_single_paragraph_mode (self->layout, TRUE);
-  pango_layout_set_auto_dir (self->layout, FALSE);
-  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_MIDDLE);
-  pango_layout_set_width (
-      self->layout, PANGO_SCALE * MIN (width, MAX_LABEL_WIDTH));
-  pango_font_description_free (font);
-  g_object_unref (context);
-  g_object_unref (fonts);
+  const Settings *settings = filter->settings;
 
   self->line_width = MAX (height / LINE_DIVISOR, MIN_LINE_WIDTH);
+  self->lettering = gst_cl_lettering_new (width, height, self->line_width);
+  if (!self->lettering && settings->draw_labels) {
+    GST_ELEMENT_WARNING (self, CORE, DISABLED,
+        ("No labels are drawn, because the plugin was built without Pango. "
+         "Set \"draw-labels\" to false, or build it with -Dpango=enabled."),
+        (NULL));
+  }
   self->paint = gst_cl_paint_new (filter->context, &filter->in_info, error);
   return self->paint != NULL;
 }
@@ -84,7 +73,7 @@ reset (GstCLFilter *filter)
   GstCLOverlay *self = GST_CL_OVERLAY (filter);
 
   g_clear_pointer (&self->paint, gst_cl_paint_free);
-  g_clear_object (&self->layout);
+  g_clear_pointer (&self->lettering, gst_cl_lettering_free);
 }
 
 static void
@@ -113,207 +102,159 @@ add_box (GArray *stamps, GstVideoRectangle box, gint line_width, guint32 color)
       color);
 }
 
-/* From @background to black or white, whichever stands out. */
-static GBytes *
-make_ramp (guint32 background)
+/* Returns the name and the score, followed by those of the best class that a
+ * second network found in the region. */
+static gchar *
+compose_label (
+    const GstCLResult *result, const GstVideoRegionOfInterestMeta *region)
 {
-  const gint rgb[] = { (guint8) (background >> 16), (guint8) (background >> 8),
-    (guint8) background };
-  gint ink =
-      0.3 * rgb[0] + 0.6 * rgb[1] + 0.1 * rgb[2] > G_MAXINT8 ? 0 : G_MAXUINT8;
-  guint32 ramp[N_LEVELS];
+  GString *text = g_string_new (result->label);
 
-  for (gint i = 0; i < N_LEVELS; i++) {
-    ramp[i] = G_MAXUINT8;
-    for (guint c = 0; c < G_N_ELEMENTS (rgb); c++)
-      ramp[i] = ramp[i] << 8 | (rgb[c] + (ink - rgb[c]) * i / G_MAXUINT8);
-  }
-  return g_bytes_new (ramp, sizeof (ramp));
-}
-
-/* The stamp has its size, and is yet to be placed. */
-static GstCLStamp
-render_label (GstCLOverlay *self, const gchar *text, guint32 color)
-{
-  g_autofree gchar *valid = g_utf8_make_valid (text, -1);
-  GstCLStamp stamp = { .palette = make_ramp (color) };
-  cairo_surface_t *surface;
-  cairo_t *cairo;
-  guint8 *coverage;
-  gsize size;
-
-  pango_layout_set_text (self->layout, valid, -1);
-  pango_layout_get_pixel_size (self->layout, &stamp.width, &stamp.height);
-  stamp.target.w = stamp.width =
-      CLAMP (stamp.width + 2 * self->line_width, 1, MAX_LABEL_WIDTH);
-  stamp.target.h = stamp.height = CLAMP (stamp.height, 1, 2 * MAX_FONT_SIZE);
-  stamp.stride = cairo_format_stride_for_width (CAIRO_FORMAT_A8, stamp.width);
-  size = (gsize) stamp.stride * stamp.height;
-  coverage = g_malloc0 (size);
-
-  surface = cairo_image_surface_create_for_data (
-      coverage, CAIRO_FORMAT_A8, stamp.width, stamp.height, stamp.stride);
-  cairo = cairo_create (surface);
-  cairo_move_to (cairo, self->line_width, 0);
-  pango_cairo_show_layout (cairo, self->layout);
-  cairo_destroy (cairo);
-  cairo_surface_finish (surface);
-  cairo_surface_destroy (surface);
-
-  stamp.indices = g_bytes_new_take (coverage, size);
-  return stamp;
-}
-
-/* What a region of interest says, whichever element attached it. */
-typedef struct {
-  GstVideoRectangle box; /* cut to the frame */
-  gboolean is_listed; /* it describes the picture, and has no box to draw */
-  guint color;
-  gdouble score; /* negative if unknown */
-} Region;
-
-static Region
-read_region (
-    const GstVideoRegionOfInterestMeta *meta, const GstCLFrameInfo *video)
-{
-  guint x = MIN (meta->x, video->width), y = MIN (meta->y, video->height);
-  Region region = {
-    .box = { (gint) x, (gint) y, (gint) MIN (meta->w, video->width - x),
-        (gint) MIN (meta->h, video->height - y) },
-    .color = DEFAULT_COLOR,
-    .score = -1,
-  };
-
-  for (GList *link = meta->params; link; link = link->next) {
+  if (result->score >= 0)
+    g_string_append_printf (text, " %.0f%%", 100 * result->score);
+  for (GList *link = region->params; link; link = link->next) {
     const GstStructure *fields = link->data;
+    const gchar *label = gst_structure_get_string (fields, "label");
+    gdouble score;
 
-    if (gst_structure_get_double (fields, "score", &region.score)) {
-      gst_structure_get_uint (fields, "color", &region.color);
-      region.is_listed =
-          gst_structure_has_name (fields, GST_CL_PARAM_CLASSIFICATION) ||
-          gst_structure_has_name (fields, GST_CL_PARAM_SEGMENTATION);
+    if (fields != result->extra && label &&
+        gst_structure_has_name (fields, "classification") &&
+        gst_structure_get_double (fields, "score", &score)) {
+      g_string_append_printf (text, ": %s %.0f%%", label, 100 * score);
       break;
     }
   }
-  return region;
+  return g_string_free (text, FALSE);
 }
 
-/* A box's label sits on top of it, where there is room. The others form a list,
- * which so far ends at @list_end. */
+typedef struct {
+  GArray *stamps; /* GstCLStamp */
+  GArray *taken; /* GstVideoRectangle */
+  /* The part of the frame whose classes are being listed, and the list's end.
+   */
+  GstVideoRectangle listed;
+  gint list_end;
+  gint unplaced_width; /* the narrowest label that found no room */
+} Labels;
+
+/* A box's label belongs on top of it. Classes form a list at the top left of
+ * the picture that they describe, which may be one of several in the frame. */
 static void
-add_label (GstCLOverlay *self, GArray *stamps, const gchar *name, Region region,
-    gint *list_end)
+add_label (GstCLOverlay *self, Labels *labels, const gchar *text,
+    const GstCLResult *result)
 {
   const GstCLFrameInfo *video = &self->parent.in_info;
-  g_autofree gchar *text = region.score >= 0
-      ? g_strdup_printf ("%s %.0f%%", name, 100 * region.score)
-      : g_strdup (name);
+  const GstVideoRectangle box = result->box;
+  GstVideoRectangle place = gst_cl_lettering_set_text (self->lettering, text);
   GstCLStamp stamp;
 
-  if (!*text || (region.is_listed && *list_end >= (gint) video->height))
-    return;
-
-  stamp = render_label (self, text, region.color);
-  if (region.is_listed) {
-    stamp.target.y = *list_end;
-    *list_end += stamp.height;
+  if (result->kind == GST_CL_RESULT_DETECTION) {
+    place.x = box.x;
+    place.y = box.y - place.h;
   } else {
-    stamp.target.x =
-        MAX (MIN (region.box.x, (gint) video->width - stamp.width), 0);
-    stamp.target.y = MAX (region.box.y - stamp.height, 0);
+    if (memcmp (&box, &labels->listed, sizeof (box)) != 0)
+      labels->list_end = box.y > box.h / CROP_DIVISOR ? box.y : 0;
+    labels->listed = box;
+    place.x = box.x > box.w / CROP_DIVISOR ? box.x : 0;
+    place.y = labels->list_end;
+    labels->list_end += place.h;
   }
-  g_array_append_val (stamps, stamp);
+
+  if (place.w >= labels->unplaced_width)
+    return;
+  if (!gst_cl_place_label (
+          labels->taken, &place, (gint) video->width, (gint) video->height)) {
+    labels->unplaced_width = place.w;
+    return;
+  }
+  stamp = gst_cl_lettering_render (self->lettering, place, result->color);
+  g_array_append_val (labels->stamps, stamp);
 }
 
 static void
 add_regions (GstCLOverlay *self, GArray *stamps, GstBuffer *buffer)
 {
+  const GstCLFrameInfo *video = &self->parent.in_info;
   const Settings *settings = self->parent.settings;
-  g_autoptr (GArray) labels = g_array_new (FALSE, FALSE, sizeof (GstCLStamp));
+  g_autoptr (GArray) texts = g_array_new (FALSE, FALSE, sizeof (GstCLStamp));
+  g_autoptr (GArray) taken =
+      g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle));
+  Labels labels = { texts, taken, .unplaced_width = G_MAXINT };
+  GstVideoRegionOfInterestMeta *region;
   gpointer state = NULL;
-  gint list_end = 0;
-  GstMeta *meta;
 
-  while ((meta = gst_buffer_iterate_meta_filtered (
+  while ((region = (gpointer) gst_buffer_iterate_meta_filtered (
               buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
-    GstVideoRegionOfInterestMeta *roi = (GstVideoRegionOfInterestMeta *) meta;
-    const gchar *name = g_quark_to_string (roi->roi_type);
-    Region region = read_region (roi, &self->parent.in_info);
+    g_autofree gchar *text = NULL;
+    GstCLResult result;
 
-    if (region.box.w == 0 || region.box.h == 0)
+    gst_cl_result_from_region (&result, region, video->width, video->height);
+    if (result.box.w == 0 || result.box.h == 0 ||
+        !gst_cl_choice_has (settings->labels, result.label))
       continue;
-    if (!region.is_listed)
-      add_box (stamps, region.box, self->line_width, region.color);
-    if (settings->draw_labels)
-      add_label (self, labels, name ? name : "", region, &list_end);
+    if (result.kind == GST_CL_RESULT_DETECTION)
+      add_box (stamps, result.box, self->line_width, result.color);
+    text = compose_label (&result, region);
+    if (settings->draw_labels && self->lettering && *text)
+      add_label (self, &labels, text, &result);
   }
 
-  /* Labels go over all boxes, and the best, which came first, over the rest. */
-  for (guint i = labels->len; i-- > 0;)
-    g_array_append_val (stamps, g_array_index (labels, GstCLStamp, i));
+  /* Labels go over all boxes. */
+  g_array_append_vals (stamps, texts->data, texts->len);
 }
 
+/* A map may reach outside the frame, as that of an input with borders does. */
 static gint
 to_pixel (gdouble fraction, guint length)
 {
-  return (gint) lround (fmin (fmax (fraction, 0), 1) * length);
+  const gdouble farthest = G_MAXINT / 4.0;
+
+  return (gint) lround (CLAMP (fraction * length, -farthest, farthest));
 }
 
-/* An application may attach its own map, so nothing is taken for granted. */
-static gboolean
-add_class_map (GstCLOverlay *self, GArray *stamps, const GstStructure *fields,
-    GError **error)
+static void
+add_class_map (GstCLOverlay *self, GArray *stamps, const GstCLClassMap *map)
 {
   const GstCLFrameInfo *video = &self->parent.in_info;
   const Settings *settings = self->parent.settings;
   guint32 opacity = (guint32) lround (settings->alpha * G_MAXUINT8) << 24;
-  g_autoptr (GBytes) classes = NULL, colors = NULL;
-  gdouble left, top, right, bottom;
-  guint32 palette[N_LEVELS];
-  gsize n_colors;
-  GstCLStamp stamp;
+  gsize n_colors =
+      MIN (g_bytes_get_size (map->colors) / sizeof (guint32), N_CLASSES);
+  gint left = to_pixel (map->left, video->width),
+       top = to_pixel (map->top, video->height);
+  guint32 palette[N_CLASSES];
 
-  if (!gst_structure_get (fields, "classes", G_TYPE_BYTES, &classes, "colors",
-          G_TYPE_BYTES, &colors, "width", G_TYPE_INT, &stamp.width, "height",
-          G_TYPE_INT, &stamp.height, "left", G_TYPE_DOUBLE, &left, "top",
-          G_TYPE_DOUBLE, &top, "right", G_TYPE_DOUBLE, &right, "bottom",
-          G_TYPE_DOUBLE, &bottom, NULL) ||
-      !classes || !colors || g_bytes_get_size (colors) < sizeof (guint32))
-    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "A " GST_CL_CLASS_MAP_META " needs the fields classes, colors, width, "
-        "height, left, top, right and bottom, with the documented types.");
-  if (stamp.width < 1 || stamp.height < 1 ||
-      g_bytes_get_size (classes) != (guint64) stamp.width * stamp.height)
-    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
-        "A " GST_CL_CLASS_MAP_META " of %dx%d has %" G_GSIZE_FORMAT " classes. "
-        "It needs one byte for each pixel.",
-        stamp.width, stamp.height, g_bytes_get_size (classes));
+  if (n_colors == 0)
+    return;
+  memcpy (palette, g_bytes_get_data (map->colors, NULL),
+      n_colors * sizeof (guint32));
+  for (guint i = 0; i < n_colors; i++)
+    palette[i] = gst_cl_choice_has_class (settings->labels, map->labels, i)
+        ? opacity | (palette[i] & ~OPAQUE)
+        : 0;
 
-  n_colors = MIN (g_bytes_get_size (colors) / sizeof (guint32), N_LEVELS);
-  memcpy (
-      palette, g_bytes_get_data (colors, NULL), n_colors * sizeof (guint32));
-  for (gsize i = 0; i < n_colors; i++)
-    palette[i] = opacity | (palette[i] & ~OPAQUE);
-
-  stamp.target.x = to_pixel (left, video->width);
-  stamp.target.y = to_pixel (top, video->height);
-  stamp.target.w = to_pixel (right, video->width) - stamp.target.x;
-  stamp.target.h = to_pixel (bottom, video->height) - stamp.target.y;
-  stamp.stride = stamp.width;
-  stamp.indices = g_steal_pointer (&classes);
-  stamp.palette = g_bytes_new (palette, n_colors * sizeof (guint32));
+  GstCLStamp stamp = { { left, top, to_pixel (map->right, video->width) - left,
+                           to_pixel (map->bottom, video->height) - top },
+    map->width, map->height, map->width, g_bytes_ref (map->classes),
+    g_bytes_new (palette, n_colors * sizeof (guint32)) };
   g_array_append_val (stamps, stamp);
-  return TRUE;
 }
 
 static GstCLOutput
 choose_output (GstCLFilter *filter, GstBuffer *input)
 {
-  return gst_buffer_get_meta (
-             input, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) ||
-          gst_buffer_get_custom_meta (input, GST_CL_CLASS_MAP_META)
-      ? GST_CL_OUTPUT_IN_PLACE
-      : GST_CL_OUTPUT_FORWARD;
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta (input, &state))) {
+    g_autoptr (GError) unsound = NULL;
+    GstCLClassMap map;
+
+    if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE ||
+        gst_cl_class_map_from_meta (&map, meta, &unsound) || unsound)
+      return GST_CL_OUTPUT_IN_PLACE;
+  }
+  return GST_CL_OUTPUT_FORWARD;
 }
 
 /* The metas are read from the output: an imported input has none. */
@@ -327,13 +268,15 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
   GstMeta *meta;
 
   while ((meta = gst_buffer_iterate_meta (out->buffer, &state))) {
-    GstCustomMeta *custom = (GstCustomMeta *) meta;
+    GError *unsound = NULL;
+    GstCLClassMap map;
 
-    if (gst_meta_info_is_custom (meta->info) &&
-        gst_custom_meta_has_name (custom, GST_CL_CLASS_MAP_META) &&
-        !add_class_map (
-            self, stamps, gst_custom_meta_get_structure (custom), error))
+    if (gst_cl_class_map_from_meta (&map, meta, &unsound)) {
+      add_class_map (self, stamps, &map);
+    } else if (unsound) {
+      g_propagate_error (error, unsound);
       return FALSE;
+    }
   }
   add_regions (self, stamps, out->buffer);
   return gst_cl_paint_run (self->paint, filter->queue, in, out, stamps, error);
@@ -348,7 +291,6 @@ gst_cl_overlay_class_init (GstCLOverlayClass *klass)
       "OpenCL results overlay", "Filter/Editor/Video",
       "Draws attached classes, boxes, labels and segmentation", GST_CL_AUTHOR);
   gst_cl_filter_class_add_pads (filter_class, GST_CL_VIDEO, GST_CL_VIDEO);
-  gst_cl_results_register_meta ();
 
   filter_class->settings_size = sizeof (Settings);
   gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, alpha),
@@ -359,6 +301,11 @@ gst_cl_overlay_class_init (GstCLOverlayClass *klass)
       g_param_spec_boolean ("draw-labels", "Draw labels",
           "Write the name and score of each result", TRUE,
           GST_CL_PARAM_CONTROLLABLE));
+
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, labels),
+      g_param_spec_string ("labels", "Labels",
+          "Draw only the results with these labels, separated by commas", NULL,
+          GST_CL_PARAM_PLAYING));
 
   filter_class->configure = configure;
   filter_class->choose_output = choose_output;

@@ -3,5 +3,7 @@ element_names += [
 ]
 
 element_sources += files(
+  'gstcllettering.c',
   'gstcloverlay.c',
+  'gstclplacement.c',
 )

@@ -6,6 +6,7 @@
 #include "kernels/paint.cl.h"
 
 #define N_COLORS 3
+#define ALPHA N_COLORS /* the component after the colours */
 #define GROUP_SIZE 32
 #define COPY_RUN 16
 /* BT.601, for grey video and for video that names no matrix. */
@@ -16,6 +17,7 @@ struct _GstCLPaint {
   GstCLKernel *paint, *copy;
   /* Each component from red, green, blue and 1. */
   cl_float4 mixes[N_COLORS];
+  gfloat opaque; /* the greatest alpha */
   /* The palette and the indices of each stamp of a frame. It only grows. */
   GstMemory *atlas;
 };
@@ -86,6 +88,7 @@ gst_cl_paint_new (
   g_autoptr (GString) source = g_string_new (NULL);
 
   fill_mixes (paint->mixes, video);
+  paint->opaque = (gfloat) ((1 << video->video.finfo->depth[ALPHA]) - 1);
   gst_cl_source_define (source, "COPY_RUN", COPY_RUN);
   gst_cl_source_add_sample (source, "frame", &video->sample, 1, FALSE);
   g_string_append (source, paint_cl);
@@ -197,12 +200,12 @@ paint_stamp (GstCLPaint *paint, GstCLQueue *queue, const GstCLFrame *frame,
   GstCLPlane image = { paint->atlas, (cl_int) (offset + palette_size),
     stamp->stride };
   cl_int2 image_size = { { stamp->width, stamp->height } };
-  GstCLPlane planes[N_COLORS];
-  cl_int4 layouts[N_COLORS];
+  GstCLPlane planes[ALPHA + 1];
+  cl_int4 layouts[ALPHA + 1];
 
   if (visible.w <= 0 || visible.h <= 0)
     return TRUE;
-  for (guint i = 0; i < N_COLORS; i++)
+  for (guint i = 0; i <= ALPHA; i++)
     planes[i] = gst_cl_frame_get_component (
         frame, i < frame->info->n_components ? i : 0, &layouts[i]);
 
@@ -210,10 +213,11 @@ paint_stamp (GstCLPaint *paint, GstCLQueue *queue, const GstCLFrame *frame,
   GST_CL_ARG_INOUT ((plane).memory), GST_CL_ARG_VALUE ((plane).offset), \
       GST_CL_ARG_VALUE ((plane).stride)
   GstCLArg args[] = { INOUT_PLANE (planes[0]), INOUT_PLANE (planes[1]),
-    INOUT_PLANE (planes[2]), GST_CL_ARG_VALUE (layouts[0]),
-    GST_CL_ARG_VALUE (layouts[1]), GST_CL_ARG_VALUE (layouts[2]),
-    GST_CL_ARG_VALUE (paint->mixes[0]), GST_CL_ARG_VALUE (paint->mixes[1]),
-    GST_CL_ARG_VALUE (paint->mixes[2]),
+    INOUT_PLANE (planes[2]), INOUT_PLANE (planes[ALPHA]),
+    GST_CL_ARG_VALUE (layouts[0]), GST_CL_ARG_VALUE (layouts[1]),
+    GST_CL_ARG_VALUE (layouts[2]), GST_CL_ARG_VALUE (layouts[ALPHA]),
+    GST_CL_ARG_VALUE (paint->opaque), GST_CL_ARG_VALUE (paint->mixes[0]),
+    GST_CL_ARG_VALUE (paint->mixes[1]), GST_CL_ARG_VALUE (paint->mixes[2]),
     GST_CL_ARG_INT (frame->info->n_components), GST_CL_ARG_VALUE (visible),
     GST_CL_ARG_VALUE (stamp->target), GST_CL_ARGS_IN_PLANE (&image),
     GST_CL_ARG_VALUE (image_size), GST_CL_ARG_INT (offset),

@@ -27,7 +27,8 @@ GstCLPaint *gst_cl_paint_new (
 void gst_cl_paint_free (GstCLPaint *paint);
 
 /* Makes @out from @in, which may be the same frame, with @stamps blended over
- * it in order. Alpha stays as it is. */
+ * it in order. Where the frame has alpha, what is opaque in a stamp becomes so
+ * in the frame. */
 gboolean gst_cl_paint_run (GstCLPaint *paint, GstCLQueue *queue,
     const GstCLFrame *in, const GstCLFrame *out, const GArray *stamps,
     GError **error);

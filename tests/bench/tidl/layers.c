@@ -3,22 +3,21 @@
  *
  * Prints a network's layers as JSON, each with its best time over some traced
  * frames. Writes their weights and biases into FOLDER, as 32-bit integers. */
-#include <gst/tidl/gsttidlexecutor.h>
-#include <gst/tidl/gsttidlmodel.h>
+#include <gst/nn/tidl/run/gsttidlrun.h>
+
 #include <stdlib.h>
 
 #define N_FRAMES 8
 
 static gboolean
-time_layers (
-    GstTidlExecutor *executor, GstCLQueue *queue, gint64 *best, GError **error)
+time_layers (const GstNnGraph *graph, GstTidlRun *run, GstCLQueue *queue,
+    gint64 *best, GError **error)
 {
-  const GstTidlGraph *graph = gst_tidl_executor_get_plan (executor)->graph;
 
   for (gint frame = 0; frame < N_FRAMES; frame++) {
     g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (graph);
 
-    if (!gst_tidl_executor_process (executor, queue, trace, error))
+    if (!gst_tidl_run_process (run, queue, trace, error))
       return FALSE;
     for (guint i = 0; i < graph->layers->len; i++)
       best[i] = frame == 0 ? trace->times[i] : MIN (best[i], trace->times[i]);
@@ -37,16 +36,17 @@ save (const gchar *folder, const gchar *kind, guint index, const gint32 *values,
 }
 
 static gboolean
-save_arrays (const GstTidlGraph *graph, const gchar *folder, GError **error)
+save_arrays (const GstNnGraph *graph, const gchar *folder, GError **error)
 {
   for (guint i = 0; i < graph->layers->len; i++) {
-    const GstTidlLayer *layer = gst_tidl_graph_get_layer (graph, i);
+    const GstTidlFilters *filters =
+        gst_tidl_layer_get_filters (gst_nn_graph_get_layer (graph, i));
 
-    if (gst_tidl_layer_has_weights (layer) &&
-        !(save (folder, "weights", i, layer->weights,
-              layer->out_channels * gst_tidl_layer_get_filter_size (layer),
+    if (filters &&
+        !(save (folder, "weights", i, filters->weights,
+              filters->out_channels * gst_tidl_filters_get_size (filters),
               error) &&
-            save (folder, "biases", i, layer->biases, layer->out_channels,
+            save (folder, "biases", i, filters->biases, filters->out_channels,
                 error)))
       return FALSE;
   }
@@ -54,75 +54,84 @@ save_arrays (const GstTidlGraph *graph, const gchar *folder, GError **error)
 }
 
 static void
-print_tensors (const GstTidlGraph *graph, const gchar *name,
-    const guint *indices, guint count)
+print_tensors (const gchar *name, GstNnTensor *const *tensors, guint count)
 {
   g_print ("\"%s\": [", name);
   for (guint i = 0; i < count; i++) {
-    const GstTidlTensor *tensor = gst_tidl_graph_get_tensor (graph, indices[i]);
+    TidlView view = gst_tidl_view_of (tensors[i]);
 
-    g_print ("%s[%u, %d, %d, %d]", i ? ", " : "", indices[i], tensor->channels,
-        tensor->height, tensor->width);
+    g_print ("%s[%u, %d, %d, %d]", i ? ", " : "", tensors[i]->index,
+        view.channels, view.height, view.width);
   }
   g_print ("], ");
 }
 
-static void
-print_layer (const GstTidlPlan *plan, guint index, gint64 microseconds)
+/* Returns any layer's settings in the form of a convolution's. */
+static GstTidlFilters
+as_filters (const GstNnLayer *layer)
 {
-  const GstTidlLayer *layer = gst_tidl_graph_get_layer (plan->graph, index);
-  const GstTidlAxis *x = &layer->x, *y = &layer->y;
-  const gchar *kernel = "";
+  const GstTidlAxis point = { .kernel = 1, .stride = 1, .dilation = 1 };
+  const GstTidlPooling *pooling = layer->params;
 
-  for (guint i = 0; i < plan->launches->len; i++) {
-    const GstTidlLaunch *launch =
-        &g_array_index (plan->launches, GstTidlLaunch, i);
+  if (gst_tidl_layer_get_filters (layer))
+    return *gst_tidl_layer_get_filters (layer);
+  if (layer->kind == &gst_tidl_pooling.base)
+    return (GstTidlFilters){ pooling->common, pooling->x, pooling->y,
+      pooling->type, .groups = 1, .bias_q = 1 };
+  return (GstTidlFilters){ *(const GstTidlCommon *) layer->params, point, point,
+    .groups = 1, .bias_q = 1 };
+}
 
-    if ((guint) launch->step.layer == index)
-      kernel = launch->kernel;
-  }
+static void
+print_layer (const GstNnPlan *plan, guint index, gint64 microseconds)
+{
+  const GstNnLayer *layer = gst_nn_graph_get_layer (plan->graph, index);
+  const GstTidlFilters filters = as_filters (layer);
+  const GstTidlAxis *x = &filters.x, *y = &filters.y;
+  const gchar *kernel =
+      gst_tidl_plan_get_dialect (plan)->launches[index].kernel;
 
   g_print ("%s{\"type\": \"%s\", \"kernel\": \"%s\", ", index ? ",\n" : "",
-      gst_tidl_layer_get_name (layer), kernel);
-  print_tensors (plan->graph, "inputs", layer->inputs, layer->n_inputs);
-  print_tensors (plan->graph, "outputs", layer->outputs, layer->n_outputs);
+      layer->kind->name, kernel ? kernel : "");
+  print_tensors ("inputs", layer->inputs, layer->n_inputs);
+  print_tensors ("outputs", layer->outputs, layer->n_outputs);
   g_print (
       "\"window\": [%d, %d], \"stride\": [%d, %d], \"dilation\": [%d, %d], "
       "\"pad\": [%d, %d], ",
       y->kernel, x->kernel, y->stride, x->stride, y->dilation, x->dilation,
       y->pad, x->pad);
-  g_print ("\"groups\": %d, \"activation\": %u, \"pooling\": %u, "
+  g_print ("\"groups\": %d, \"activation\": %d, \"pooling\": %d, "
            "\"weight_q\": %d, \"bias_q\": %d, "
            "\"microseconds\": %" G_GINT64_FORMAT "}",
-      layer->groups, layer->activation, layer->pooling, layer->weight_q,
-      layer->bias_q, microseconds);
+      filters.groups, filters.common.activation, filters.pooling,
+      filters.weight_q, filters.bias_q, microseconds);
 }
 
 static gboolean
-run (const gchar *config, const gchar *folder, GError **error)
+report (const gchar *config, const gchar *folder, GError **error)
 {
   const GstTidlPaths paths = { .config = config };
-  g_autoptr (GstTidlModel) model = gst_tidl_model_load (&paths, error);
+  g_autoptr (GstTidlFiles) files = gst_tidl_files_load (&paths, error);
+  g_autoptr (GstNnGraph) graph =
+      files ? gst_tidl_files_parse (files, error) : NULL;
   g_autoptr (GstCLContext) context =
-      model ? gst_cl_context_obtain (NULL, error) : NULL;
-  g_autoptr (GstTidlExecutor) executor = NULL;
+      graph ? gst_cl_context_obtain (NULL, error) : NULL;
+  g_autoptr (GstNnModel) model =
+      context ? gst_tidl_model_obtain (context, files, error) : NULL;
+  g_autoptr (GstTidlRun) run =
+      model ? gst_tidl_run_new (model, &(GstTidlHistory){ 0 }, error) : NULL;
   g_autoptr (GstCLQueue) queue =
-      context ? gst_cl_queue_new (context, NULL, error) : NULL;
+      run ? gst_cl_queue_new (context, NULL, error) : NULL;
   gint64 times[TIDL_MAX_LAYERS] = { 0 };
-  const GstTidlPlan *plan;
 
-  if (queue)
-    executor = gst_tidl_executor_new (
-        context, model->graph, &model->config->history, NULL, error);
-  if (!executor || !time_layers (executor, queue, times, error) ||
-      !save_arrays (model->graph, folder, error))
+  if (!queue || !time_layers (graph, run, queue, times, error) ||
+      !save_arrays (graph, folder, error))
     return FALSE;
 
-  plan = gst_tidl_executor_get_plan (executor);
   g_print ("{\"heap\": %" G_GSIZE_FORMAT ", \"layers\": [\n",
-      gst_tidl_plan_get_heap_size (plan));
-  for (guint i = 0; i < model->graph->layers->len; i++)
-    print_layer (plan, i, times[i]);
+      gst_nn_plan_get_heap_size (model->plan) + model->weights->size);
+  for (guint i = 0; i < graph->layers->len; i++)
+    print_layer (model->plan, i, times[i]);
   g_print ("]}\n");
   return TRUE;
 }
@@ -133,7 +142,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
 
   gst_init (NULL, NULL);
-  if (argc == 3 && run (argv[1], argv[2], &error))
+  if (argc == 3 && report (argv[1], argv[2], &error))
     return EXIT_SUCCESS;
   g_printerr ("%s\n",
       error ? error->message : "usage: bench-tidl-layers CONFIG FOLDER");

@@ -58,6 +58,7 @@ segmenter_new (void)
   TidlFixture *f =
       tidl_fixture_new (tidl_model_new_segmenter (4, TIDL_INPUT), "");
 
+  g_object_set (f->element, "adapt-ranges", TRUE, NULL);
   f->model->net.early_weight = 20;
   f->model->net.late_weight = 5;
   return f;
@@ -69,7 +70,7 @@ hold_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-/* More maps are kept than the element lends memory for, and they outlive it. */
+/* The maps that are kept outlive the element. */
 GST_START_TEST (test_frames_overlap)
 {
   g_autoptr (TidlFixture) f = segmenter_new ();

@@ -89,6 +89,7 @@ GST_START_TEST (test_history_restarts_at_a_flush)
   f->model->net.early_weight = 20;
   f->model->net.late_weight = 5;
   f->model->net.margin = 10;
+  g_object_set (f->element, "adapt-ranges", TRUE, NULL);
   test_set_mode (__i__);
   tidl_fixture_start (f, INPUT_CAPS, NULL);
   check_tensor_frames (f, 13);
@@ -104,12 +105,11 @@ GST_START_TEST (test_history_restarts_at_a_flush)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_fixed_ranges)
+GST_START_TEST (test_frames_are_independent_by_default)
 {
   g_autoptr (TidlFixture) f =
       tidl_fixture_new (make_filter (), "quantMargin = 10");
 
-  g_object_set (f->element, "adapt-ranges", FALSE, NULL);
   tidl_fixture_start (f, INPUT_CAPS, NULL);
   check_tensor_frames (f, 3);
 }
@@ -144,7 +144,7 @@ GST_START_TEST (test_classes)
   g_autofree gchar *labels = tidl_folder_write (
       f->folder, "labels", tidl_text ("a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\n"));
 
-  g_object_set (f->element, "labels", labels, "adapt-ranges", FALSE, NULL);
+  g_object_set (f->element, "labels", labels, NULL);
   tidl_fixture_start_with_video (f);
   gst_pad_set_offset (f->harness->srcpad, 7);
 
@@ -339,17 +339,12 @@ GST_END_TEST;
 
 GST_START_TEST (test_trace)
 {
-  g_autoptr (TidlFixture) f =
-      tidl_fixture_new (make_filter (), __i__ ? "enableTrace = true" : "");
-  g_autofree gchar *folder =
-      g_build_filename (f->folder, __i__ ? NULL : "a %s/b", NULL);
-  g_autofree gchar *previous = g_get_current_dir ();
+  g_autoptr (TidlFixture) f = tidl_fixture_new (make_filter (), "");
+  g_autofree gchar *folder = g_build_filename (f->folder, "a %s/b", NULL);
 
-  fail_if (chdir (f->folder));
-  g_object_set (f->element, "trace-location", __i__ ? NULL : folder,
-      "adapt-ranges", FALSE, NULL);
+  g_object_set (f->element, "trace-location", folder, NULL);
   tidl_fixture_start (f, INPUT_CAPS, NULL);
-  fail_if (chdir (previous));
+
   check_tensor_frames (f, 2);
 
   g_autoptr (GBytes) table =
@@ -365,6 +360,84 @@ GST_START_TEST (test_trace)
   tidl_assert_bytes (dump, expected, 0, "the trace");
   fail_unless (
       g_regex_match_simple (row, g_bytes_get_data (table, NULL), 0, 0));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_configuration_cannot_ask_for_a_trace)
+{
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (make_filter (), "enableTrace = true");
+  g_autofree gchar *previous = g_get_current_dir ();
+
+  fail_if (chdir (f->folder));
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
+  check_tensor_frames (f, 1);
+  fail_if (g_file_test ("trace.tsv", G_FILE_TEST_EXISTS));
+  fail_if (chdir (previous));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_threshold_applies_to_the_tensor)
+{
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_detector (1, TIDL_INPUT), "");
+  const gfloat *expected = (tidl_model_get_last_layer (f->model) - 1)->records;
+  GstBuffer *input = tidl_fixture_make_frame (f, FALSE, 0);
+  gfloat records[16][7];
+
+  g_object_set (f->element, "threshold",
+      (expected[2 * 7 + 2] + expected[3 * 7 + 2]) / 2.0, NULL);
+  tidl_fixture_start (f, INPUT_CAPS, NULL);
+
+  g_autoptr (GstBuffer) output = gst_harness_push_and_pull (f->harness, input);
+  gst_buffer_extract (output, 0, records, sizeof (records));
+  fail_unless (expected[3 * 7 + 2] > 0);
+  for (guint i = 0; i < G_N_ELEMENTS (records); i++) {
+    fail_unless_equals_float (records[i][0], i < 3 ? 0 : -1);
+    fail_unless (
+        fabsf (records[i][2] - (i < 3 ? expected[i * 7 + 2] : 0)) < 1e-4);
+  }
+}
+GST_END_TEST;
+
+static const struct {
+  const gchar *property, *name, *text; /* no text leaves the file missing */
+  gboolean is_resource;
+  gint code;
+} bad_files[] = {
+  { "config", "none", NULL, TRUE, GST_RESOURCE_ERROR_NOT_FOUND },
+  { "network", "none", NULL, TRUE, GST_RESOURCE_ERROR_NOT_FOUND },
+  { "parameters", "net.bin/none", NULL, TRUE, GST_RESOURCE_ERROR_NOT_FOUND },
+  { "labels", "none", NULL, TRUE, GST_RESOURCE_ERROR_NOT_FOUND },
+  { "config", "lost", "netBinFile = none", TRUE, GST_RESOURCE_ERROR_NOT_FOUND },
+  { "config", "infer", NULL, TRUE, GST_RESOURCE_ERROR_OPEN_READ },
+  { "config", "words", "words", FALSE, GST_STREAM_ERROR_DECODE },
+  { "network", "cut", "short", FALSE, GST_STREAM_ERROR_DECODE },
+  { "config", "a.onnx", "words", FALSE, GST_STREAM_ERROR_NOT_IMPLEMENTED },
+};
+
+GST_START_TEST (test_errors_have_the_code_of_their_cause)
+{
+  g_autoptr (TidlFixture) f = tidl_fixture_new (make_filter (), "");
+  g_autofree gchar *path = bad_files[__i__].text
+      ? tidl_folder_write (
+            f->folder, bad_files[__i__].name, tidl_text (bad_files[__i__].text))
+      : g_build_filename (f->folder, bad_files[__i__].name, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_object_set (f->element, bad_files[__i__].property, path, NULL);
+  fail_unless_equals_int (gst_element_set_state (f->element, GST_STATE_PAUSED),
+      GST_STATE_CHANGE_FAILURE);
+
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (f->bus, GST_MESSAGE_ERROR);
+  gst_message_parse_error (message, &error, NULL);
+  fail_unless (
+      g_error_matches (error,
+          bad_files[__i__].is_resource ? GST_RESOURCE_ERROR : GST_STREAM_ERROR,
+          bad_files[__i__].code),
+      "%s", error->message);
+  test_assert_contains (error->message, bad_files[__i__].name);
 }
 GST_END_TEST;
 
@@ -437,17 +510,21 @@ static Suite *
 cltidl_suite (void)
 {
   Suite *suite = suite_create ("cltidl");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (
       tests, test_history_restarts_at_a_flush, 0, TEST_MODE_PORTABLE);
-  tcase_add_test (tests, test_fixed_ranges);
+  tcase_add_test (tests, test_frames_are_independent_by_default);
   tcase_add_test (tests, test_several_outputs);
   tcase_add_test (tests, test_classes);
   tcase_add_test (tests, test_boxes);
   tcase_add_loop_test (tests, test_boxes_as_a_tensor, 0, TEST_MODE_PORTABLE);
   tcase_add_loop_test (tests, test_class_map, 0, TEST_MODE_PORTABLE);
-  tcase_add_loop_test (tests, test_trace, 0, 2);
+  tcase_add_test (tests, test_trace);
+  tcase_add_test (tests, test_configuration_cannot_ask_for_a_trace);
+  tcase_add_test (tests, test_threshold_applies_to_the_tensor);
+  tcase_add_loop_test (tests, test_errors_have_the_code_of_their_cause, 0,
+      G_N_ELEMENTS (bad_files));
   tcase_add_loop_test (tests, test_errors_while_streaming, 0, 5);
   tcase_add_loop_test (tests, test_preprocessing_of_the_wrong_sign_warns, 0, 4);
   tcase_add_test (tests, test_bad_model_then_good_one);

@@ -1,6 +1,8 @@
 programs = {
   'cltidl': files('cltidl.c'),
   'cltidl-overlap': files('cltidl-overlap.c'),
+  'labels': files('labels.c'),
+  'network': files('network.c'),
   'tidlfiles': files('tidlfiles.c'),
   'tidlkernels': files('tidlkernels.c'),
   'tidllayers': files('tidllayers.c'),

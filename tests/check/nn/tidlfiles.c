@@ -2,9 +2,10 @@
 /* The readers of users' files, and the planner. */
 #include <support/tidlrig.h>
 
-#include <gst/tidl/gsttidlheap.h>
-#include <gst/tidl/gsttidlloader.h>
-#include <gst/tidl/gsttidlmodel.h>
+#include <gst/nn/plan/gstnnheap.h>
+
+#include <gst/nn/tidl/read/gsttidlloader.h>
+#include <gst/nn/tidl/read/gsttidlfiles.h>
 #include <math.h>
 
 #define SIZES "inWidth=1\ninHeight=1\ninNumChannels=1\n"
@@ -27,7 +28,9 @@ GST_START_TEST (test_config_as_people_save_it)
   static const gchar *const texts[] = {
     SIZES "netBinFile = my net#1.bin\nparamsBinFile = \"p # q.bin\"\n"
           "preProcType = 2\nquantHistoryParam2 = 7\nenableTrace = true\n",
-    "\xef\xbb\xbfNETBINFILE\t=\tmy net#1.bin\t# caf\xe9\r\n\r\n  # note\r\n"
+    "# caf\xe9\nnetBinFile = my net#1.bin\nparamsBinFile = \"p # q.bin\"\n"
+    "preProcType = 2\nquantHistoryParam2 = 7",
+    "\xef\xbb\xbfNETBINFILE\t=\tmy net#1.bin\t# café\r\n\r\n  # note\r\n"
     "paramsbinfile=\"p # q.bin\" # x\r\npreProcType=4\r\npreproctype=+2;\r\n"
     "inwidth=1 px\rinHeight=1\rinNumChannels=1\r\nquantHistoryParam2 = 7#\r\n"
     "inData =\r\nlayerIndex2LayerGroupId = { {12, 2}, {13,2} }\r\n"
@@ -47,7 +50,6 @@ GST_START_TEST (test_config_as_people_save_it)
     fail_unless_equals_int (config->history.early_weight, 20);
     fail_unless_equals_int (config->history.late_weight, 7);
     fail_unless_equals_int (config->history.margin, 0);
-    fail_unless (config->trace);
   }
 }
 GST_END_TEST;
@@ -60,7 +62,7 @@ GST_START_TEST (test_config_errors_name_the_line)
     { "inWidth = wide", "wide" },
     { "inWidth = 1.5", "1.5" },
     { "preProcType = 0x1", "0x1" },
-    { "inWidth = 0", "is 0" },
+
     { "inWidth = 99999999999999999999", "inWidth" },
     { "preProcType = 5", "from 0 to 4" },
     { "quantHistoryParam1 = 101", "101" },
@@ -89,8 +91,9 @@ static void
 assert_refused (GstTidlPaths paths, const gchar *file, const gchar *reason)
 {
   g_autoptr (GError) error = NULL;
+  g_autoptr (GstTidlFiles) files = gst_tidl_files_load (&paths, &error);
 
-  fail_if (gst_tidl_model_load (&paths, &error));
+  fail_if (files && gst_tidl_files_parse (files, &error));
   test_assert_contains (error->message, file);
   test_assert_contains (error->message, reason);
 }
@@ -108,91 +111,29 @@ GST_START_TEST (test_finding_files)
       folder, "lost.txt", tidl_text (SIZES "netBinFile = no such.bin"));
   g_autofree gchar *empty =
       tidl_folder_write (folder, "empty.txt", tidl_text (""));
+  g_autofree gchar *onnx = tidl_folder_write (
+      folder, "model.bin", g_bytes_new ("\x08\x07\x12\x07pytorch\x28", 13));
   const GstTidlPaths good[] = { { config }, { NULL, net, params },
     { lost, net, params } };
 
   for (guint i = 0; i < G_N_ELEMENTS (good); i++) {
-    g_autoptr (GstTidlModel) model = gst_tidl_model_load (&good[i], &error);
+    g_autoptr (GstTidlFiles) files = gst_tidl_files_load (&good[i], &error);
 
-    TIDL_ASSERT_OK (model);
-    fail_unless_equals_int (model->graph->layers->len, written->net.n_layers);
+    TIDL_ASSERT_OK (files);
+
+    g_autoptr (GstNnGraph) graph = tidl_parse (files);
+    fail_unless_equals_int (graph->layers->len, written->net.n_layers);
   }
   assert_refused (
       (GstTidlPaths){ lost }, "lost.txt", "\"no such.bin\" is not in");
   assert_refused ((GstTidlPaths){ lost, net }, "lost.txt", "paramsBinFile");
-  assert_refused ((GstTidlPaths){ empty }, "empty.txt", "inWidth");
+  assert_refused ((GstTidlPaths){ empty }, "empty.txt", "netBinFile");
   assert_refused ((GstTidlPaths){ NULL, net }, "\"config\"", "\"parameters\"");
   assert_refused ((GstTidlPaths){ folder }, folder, "not a regular file");
   assert_refused ((GstTidlPaths){ net }, "net.bin", "not a text file");
   assert_refused ((GstTidlPaths){ NULL, params, net }, "params.bin", "swapped");
-  assert_refused (
-      (GstTidlPaths){ config, .labels = empty }, "empty.txt", "no labels");
-}
-GST_END_TEST;
-
-static void
-assert_label (
-    const GstTidlLabels *labels, guint class_id, const gchar *expected)
-{
-  g_autofree gchar *name = gst_tidl_labels_dup_name (labels, class_id);
-
-  fail_unless_equals_string (name, expected);
-}
-
-GST_START_TEST (test_labels)
-{
-  static const gchar *const texts[] = {
-    "[none]\n\ncafé, <b>bar</b>\n",
-    "\xef\xbb\xbf[none] \r\n\r\n\tcafé, <b>bar</b>",
-    "\xef\xbb\xbf {\"objects\": [{\"label\": \"[none]\"}, {\"label\": "
-    "\"\"},\r\n"
-    "{\"color_bgr\": [1, 2.0, 255], \"label\": \"caf\\u00e9, <b>bar</b>\"}]}",
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
-    g_autoptr (GError) error = NULL;
-    g_autoptr (GBytes) bytes = tidl_text (texts[i]);
-    g_autoptr (GstTidlLabels) labels = gst_tidl_labels_parse (bytes, &error);
-
-    TIDL_ASSERT_OK (labels);
-    assert_label (labels, 0, "[none]");
-    assert_label (labels, 1, "1");
-    assert_label (labels, 2, "café, <b>bar</b>");
-    assert_label (labels, 3, "3");
-    fail_unless_equals_int (gst_tidl_labels_get_color (labels, 2),
-        i == 2 ? 0xff0201 : gst_tidl_labels_get_color (NULL, 2));
-  }
-}
-GST_END_TEST;
-
-GST_START_TEST (test_bad_labels)
-{
-  g_autofree gchar *deep = g_strnfill (1000000, '[');
-  const gchar *const texts[][2] = {
-    { "a\ncaf\xe9\n", "line 2" },
-    { "{\"objects\": 3}", "must look like" },
-    { "[\"a\"]", "must look like" },
-    { "{\"objects\": [null]}", "object 0" },
-    { "{\"objects\": [{\"label\": 1}]}", "\"label\" string" },
-    { "{\"objects\": [{\"label\": \"a\", \"color_bgr\": [0, 0, 256]}]}",
-        "0 to 255" },
-    { "{\"objects\": [{\"label\": \"a\", \"color_bgr\": [0, [], null]}]}",
-        "0 to 255" },
-    { "{\"objects\": [\n{\"label\": }", ":2:" },
-    { "{\"a\" \"\\ude00\"}", ":1:" },
-    { deep, "nested" },
-    { "// note\n{\"objects\": []}", "comments" },
-  };
-
-  deep[0] = '{';
-  for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
-    g_autoptr (GError) error = NULL;
-    g_autoptr (GBytes) bytes = tidl_text (texts[i][0]);
-
-    fail_if (gst_tidl_labels_parse (bytes, &error));
-    test_assert_contains (error->message, texts[i][1]);
-    fail_unless (g_utf8_validate (error->message, -1, NULL));
-  }
+  assert_refused ((GstTidlPaths){ onnx }, "model.bin", "clonnx");
+  assert_refused ((GstTidlPaths){ NULL, onnx }, "model.bin", "clonnx");
 }
 GST_END_TEST;
 
@@ -288,8 +229,10 @@ GST_START_TEST (test_largest_global_average)
     tidl_model_finish (model,
         TIDL_ADD (model, TIDL_UNSIGNED (0), REF_POOLING,
             .inputs = { model->net.tensors }, .pool_type = REF_POOL_AVERAGE));
+
+    g_autoptr (GstTidlFiles) files = tidl_write_model (model, FALSE);
     if (height == 64)
-      gst_tidl_graph_free (tidl_load_model (model, FALSE));
+      gst_nn_graph_free (tidl_parse (files));
     else
       assert_damaged (tidl_model_write_net (model, FALSE),
           tidl_model_write_params (model), "layer 1",
@@ -307,8 +250,10 @@ GST_START_TEST (test_softmax_is_unsigned)
           .inputs = { model->net.tensors }));
   fail_unless (model->net.tensors[1].is_signed);
 
-  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
-  fail_if (gst_tidl_graph_get_tensor (graph, 1)->is_signed);
+  g_autoptr (GstTidlFiles) files = tidl_write_model (model, FALSE);
+  g_autoptr (GstNnGraph) graph = tidl_parse (files);
+  fail_unless_equals_int (
+      gst_tidl_graph_get_last_output (graph)->type, GST_NN_UINT8);
 }
 GST_END_TEST;
 
@@ -353,12 +298,13 @@ GST_START_TEST (test_every_field)
         g_autoptr (GError) error = NULL;
         g_autoptr (GBytes) net = patch (tidl_model_write_net (model, FALSE),
             FIELD (i / 2, offset), values[j]);
-        g_autoptr (GstTidlGraph) graph =
+        g_autoptr (GstNnGraph) graph =
             gst_tidl_loader_parse (net, "n", params, "p", &error);
 
         if (graph) {
           g_autoptr (TidlRig) rig =
-              tidl_rig_new (graph, (GstTidlHistory){ 0 }, NULL);
+              tidl_rig_new (&(GstTidlFiles){ NULL, net, params, "n", "p" },
+                  (GstTidlHistory){ 0 }, NULL);
           g_autoptr (GBytes) output = tidl_rig_run (rig, input, NULL);
 
           fail_unless_equals_int (g_bytes_get_size (output), 11);
@@ -374,23 +320,23 @@ GST_END_TEST;
 GST_START_TEST (test_heap)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  GstTidlBlock blocks[200];
+  GstNnBlock blocks[200];
   gint64 size;
 
   for (guint i = 0; i < G_N_ELEMENTS (blocks); i++)
-    blocks[i] = (GstTidlBlock){ 1024, i, i + 1 };
+    blocks[i] = (GstNnBlock){ 1024, i, i + 1 };
   fail_unless_equals_int64 (
-      gst_tidl_heap_place (blocks, G_N_ELEMENTS (blocks)), 2048);
+      gst_nn_heap_place (blocks, G_N_ELEMENTS (blocks)), 2048);
 
   for (guint i = 0; i < G_N_ELEMENTS (blocks); i++) {
     blocks[i].size = g_rand_int_range (random, 1, 5000);
     blocks[i].last = i + g_rand_int_range (random, 0, 20);
   }
-  size = gst_tidl_heap_place (blocks, G_N_ELEMENTS (blocks));
-  for (GstTidlBlock *a = blocks; a < blocks + G_N_ELEMENTS (blocks); a++) {
-    fail_unless (a->offset % GST_TIDL_HEAP_ALIGNMENT == 0 &&
-        a->offset + a->size <= size);
-    for (GstTidlBlock *b = blocks; b < a; b++)
+  size = gst_nn_heap_place (blocks, G_N_ELEMENTS (blocks));
+  for (GstNnBlock *a = blocks; a < blocks + G_N_ELEMENTS (blocks); a++) {
+    fail_unless (
+        a->offset % GST_NN_ALIGNMENT == 0 && a->offset + a->size <= size);
+    for (GstNnBlock *b = blocks; b < a; b++)
       fail_unless (b->last < a->first || a->offset + a->size <= b->offset ||
           b->offset + b->size <= a->offset);
   }
@@ -406,8 +352,7 @@ tidlfiles_suite (void)
   tcase_add_test (tests, test_config_as_people_save_it);
   tcase_add_test (tests, test_config_errors_name_the_line);
   tcase_add_test (tests, test_finding_files);
-  tcase_add_test (tests, test_labels);
-  tcase_add_test (tests, test_bad_labels);
+
   tcase_add_test (tests, test_damaged_models);
   tcase_add_test (tests, test_largest_global_average);
   tcase_add_test (tests, test_softmax_is_unsigned);

@@ -22,17 +22,20 @@ enter_mode (TestMode mode)
 }
 
 static void
-check_schedule (TidlModel *model, const GstTidlGraph *graph,
+check_schedule (TidlModel *model, const GstTidlFiles *files,
     const GstTidlSchedule *schedule, const gchar *kernel)
 {
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), schedule);
-  const GArray *launches = gst_tidl_executor_get_plan (rig->executor)->launches;
+      tidl_rig_new (files, tidl_set_history (model, 20, 5, 0), schedule);
+  const GstTidlDialect *dialect = gst_tidl_plan_get_dialect (rig->plan);
+  const gchar *chosen = dialect->launches[model->net.n_layers - 2].kernel;
 
-  fail_unless_equals_string (
-      g_array_index (launches, GstTidlLaunch, launches->len - 1).kernel,
-      kernel);
-  tidl_compare_frames (model, graph, rig, N_FRAMES);
+  /* A small device has no room for some patches, or for the groups. */
+  if (!g_str_equal (kernel, MATRIX) ||
+      (dialect->schedule.matrix_cores &&
+          dialect->schedule.patch_words == TIDL_PATCH_WORDS))
+    fail_unless_equals_string (chosen, kernel);
+  tidl_compare_frames (model, rig, N_FRAMES);
 }
 
 /* Small layers also run as large ones do: with many units for each group, and
@@ -43,23 +46,23 @@ check_kernels (TidlModel *model, RefTidlTensor *output, const gchar *on_cpu,
 {
   GstTidlSchedule cpu = gst_tidl_schedule_cpu, gpu = gst_tidl_schedule_gpu;
   g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
-  g_autoptr (GstTidlGraph) graph = NULL;
+  g_autoptr (GstTidlFiles) files = NULL;
 
   tidl_model_finish (model, output);
-  graph = tidl_load_model (model, FALSE);
-  check_schedule (model, graph, &gpu, on_gpu);
+  files = tidl_write_model (model, FALSE);
+  check_schedule (model, files, &gpu, on_gpu);
   /* A GPU's own schedule may build a program for each case. */
   if (gst_cl_context_get_device (context)->nvidia_capability &&
       g_str_equal (on_gpu, MATRIX))
-    check_schedule (model, graph, NULL, on_gpu);
+    check_schedule (model, files, NULL, on_gpu);
   cpu.max_groups = 3;
   cpu.byte_handicap = g_str_equal (on_cpu, BYTES) ? 0 : G_MAXINT;
   gpu.max_groups = gpu.matrix_cores = 1;
   /* The portable mode has the same form of this kernel. */
   if (!g_str_equal (on_cpu, BYTES) ||
       !gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
-    check_schedule (model, graph, &cpu, on_cpu);
-  check_schedule (model, graph, &gpu, on_gpu);
+    check_schedule (model, files, &cpu, on_cpu);
+  check_schedule (model, files, &gpu, on_gpu);
 }
 
 typedef struct {
@@ -213,7 +216,7 @@ GST_START_TEST (test_weights_of_12_bits)
 GST_END_TEST;
 
 /* Layers share a launch, whether or not they depend on each other. */
-GST_START_TEST (test_chain)
+GST_START_TEST (test_joint_kernel)
 {
   g_autoptr (TidlModel) model = tidl_model_new (3, 1, TIDL_SIGNED (6, 10, 12));
   GstTidlSchedule schedule = gst_tidl_schedule_gpu;
@@ -228,12 +231,12 @@ GST_START_TEST (test_chain)
       .pool_type = REF_POOL_MAX, .kernel = { 3, 3 }, .pad = { 1, 1 });
   tidl_model_finish (model,
       TIDL_ADD (model, TIDL_SIGNED (0), REF_CONCAT, .inputs = { a, b, c }));
-  schedule.compiles_chains = TRUE;
+  schedule.joins_launches = TRUE;
 
-  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
+  g_autoptr (GstTidlFiles) files = tidl_write_model (model, FALSE);
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, tidl_set_history (model, 20, 5, 0), &schedule);
-  tidl_compare_frames (model, graph, rig, N_FRAMES);
+      tidl_rig_new (files, tidl_set_history (model, 20, 5, 0), &schedule);
+  tidl_compare_frames (model, rig, N_FRAMES);
 
   /* A trace runs the layers apart, so these frames have none. */
   for (gint frame = 0; frame < N_FRAMES; frame++) {
@@ -245,8 +248,9 @@ GST_START_TEST (test_chain)
     g_autoptr (GBytes) expected =
         tidl_model_get_bytes (tidl_model_get_last_layer (model)->inputs[0]);
     tidl_assert_bytes (output, expected, 0, "the output");
-    /* Two copies, the update, the batch-norm and the chain. */
-    fail_unless_equals_uint64 (after.launches - before.launches, 5);
+    /* Two copies, the update, the batch-norm and the rest. */
+    fail_unless_equals_uint64 (after.launches - before.launches,
+        gst_tidl_plan_get_dialect (rig->plan)->schedule.joins_launches ? 5 : 8);
   }
 }
 GST_END_TEST;
@@ -345,7 +349,7 @@ tidlkernels_suite (void)
   test_add_in_all_modes (tests, test_extreme_weights);
   test_add_in_all_modes (tests, test_limits_of_16_bits);
   test_add_in_all_modes (tests, test_weights_of_12_bits);
-  tcase_add_test (tests, test_chain);
+  tcase_add_test (tests, test_joint_kernel);
   test_add_in_all_modes (tests, test_inner_product);
   test_add_in_all_modes (tests, test_runs);
   test_add_in_all_modes (tests, test_sum);

@@ -249,14 +249,14 @@ GST_START_TEST (test_history)
 {
   g_autoptr (TidlModel) model =
       tidl_model_new_classifier (6, TIDL_SIGNED (2, 10, 17));
-  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
+  g_autoptr (GstTidlFiles) files = tidl_write_model (model, FALSE);
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (graph, tidl_set_history (model, 35, 7, 12), NULL);
+      tidl_rig_new (files, tidl_set_history (model, 35, 7, 12), NULL);
 
-  tidl_compare_frames (model, graph, rig, 14);
+  tidl_compare_frames (model, rig, 14);
   fail_if (model->net.layers[1].range_max == model->net.layers[1].stored_max);
-  gst_tidl_executor_restart (rig->executor);
-  tidl_compare_frames (model, graph, rig, 2);
+  gst_tidl_run_restart (rig->run);
+  tidl_compare_frames (model, rig, 2);
 }
 GST_END_TEST;
 

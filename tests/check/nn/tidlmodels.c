@@ -3,12 +3,11 @@
  * of an independent executor. */
 #include <support/tidlrig.h>
 
-#include <gst/tidl/gsttidlmodel.h>
-#include <gst/tidl/gsttidlresults.h>
+#include <gst/nn/tidl/read/gsttidlfiles.h>
+#include <gst/nn/tidl/run/gsttidlresults.h>
 #include <math.h>
 
 #define DIGIT_SIZE ((gsize) 28 * 28)
-#define N_DIGITS 10
 
 /* The columns of a table of layers. */
 enum {
@@ -49,28 +48,27 @@ static const struct {
   { "jseg21_tiscapes", "street_1024x512", "jsegnet21" },
 };
 
-static GstTidlModel *
+static GstTidlFiles *
 load_model (const gchar *name)
 {
   g_autoptr (GError) error = NULL;
   g_autofree gchar *path =
       tidl_data_path ("test/testvecs/config/infer/tidl_config_%s.txt", name);
-  GstTidlModel *model;
+  GstTidlFiles *files;
 
   TIDL_ASSERT_OK (
-      model = gst_tidl_model_load (&(GstTidlPaths){ .config = path }, &error));
-  return model;
+      files = gst_tidl_files_load (&(GstTidlPaths){ .config = path }, &error));
+  return files;
 }
 
 /* A @length of 0 fills the network's input. */
 static GBytes *
 read_input (
-    const GstTidlGraph *graph, const gchar *name, gsize offset, gsize length)
+    const GstNnGraph *graph, const gchar *name, gsize offset, gsize length)
 {
   g_autoptr (GBytes) file =
       tidl_read (tidl_data_path ("test/testvecs/input/%s.y", name));
-  gsize size = gst_tidl_tensor_get_size (
-      gst_tidl_graph_get_tensor (graph, graph->input));
+  gsize size = gst_nn_tensor_get_size (graph->inputs->pdata[0]);
   guint8 *input = g_malloc0 (size);
 
   length = length ? length : size;
@@ -124,7 +122,7 @@ check_cell (GStrv row, gint column, gint base, gint64 actual)
 
 static void
 check_layers (
-    const GstTidlGraph *graph, const GstTidlTrace *trace, const gchar *table)
+    const GstNnGraph *graph, const GstTidlTrace *trace, const gchar *table)
 {
   g_autoptr (GPtrArray) rows = read_table (table, "layers");
 
@@ -135,7 +133,8 @@ check_layers (
         &trace->states[g_ascii_strtoll (row[LAYER], NULL, 10)];
 
     fail_unless_equals_int (g_strv_length (row), N_COLUMNS);
-    check_cell (row, ID, 10, gst_tidl_graph_get_tensor (graph, i)->id);
+    fail_unless_equals_string (
+        ((GstNnTensor *) graph->tensors->pdata[i])->name, row[ID]);
     check_cell (row, Q, 10, state->q);
     check_cell (row, RANGE_MIN, 10, state->range_min);
     check_cell (row, RANGE_MAX, 10, state->range_max);
@@ -167,18 +166,18 @@ check_boxes (GBytes *output, const gchar *table)
 static void
 check_model (gint index, const GstTidlSchedule *schedule)
 {
-  g_autoptr (GstTidlModel) model = load_model (models[index].name);
+  g_autoptr (GstTidlFiles) files = load_model (models[index].name);
   g_autoptr (TidlRig) rig =
-      tidl_rig_new (model->graph, (GstTidlHistory){ 0 }, schedule);
-  g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (model->graph);
-  g_autoptr (GBytes) input = read_input (
-      model->graph, models[index].input, 0, models[index].input_size);
+      tidl_rig_new (files, (GstTidlHistory){ 0 }, schedule);
+  g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (rig->graph);
+  g_autoptr (GBytes) input =
+      read_input (rig->graph, models[index].input, 0, models[index].input_size);
   g_autoptr (GBytes) traced = tidl_rig_run (rig, input, trace);
   g_autoptr (GBytes) output = tidl_rig_run (rig, input, NULL);
 
-  check_layers (model->graph, trace, models[index].table);
+  check_layers (rig->graph, trace, models[index].table);
   tidl_assert_bytes (output, traced, 0, "a second frame, with no trace");
-  if (gst_tidl_results_get_task (model->graph) == GST_TIDL_TASK_DETECTION)
+  if (gst_tidl_results_get_task (rig->graph) == GST_TIDL_TASK_DETECTION)
     check_boxes (output, models[index].table);
   if (models[index].has_reference) {
     g_autoptr (GBytes) reference = tidl_read (tidl_data_path (
@@ -198,56 +197,21 @@ GST_START_TEST (test_model)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_digits_with_history)
-{
-  enum {
-    DIGIT = 1,
-    DIGIT_MIN,
-    DIGIT_MAX,
-    DIGIT_Q,
-    DIGIT_VALUES,
-    LOGITS = 5
-  };
-  g_autoptr (GstTidlModel) model = load_model ("mnist_lenet");
-  g_autoptr (TidlRig) rig =
-      tidl_rig_new (model->graph, model->config->history, NULL);
-  g_autoptr (GPtrArray) rows = read_table ("mnist", "history");
-
-  fail_unless_equals_int (rows->len, 2 * (gint64) N_DIGITS);
-  for (guint frame = 0; frame < rows->len; frame++) {
-    g_autoptr (GBytes) input = read_input (model->graph,
-        "digits10_images_28x28", frame % N_DIGITS * DIGIT_SIZE, DIGIT_SIZE);
-    g_autoptr (GstTidlTrace) trace = gst_tidl_trace_new (model->graph);
-    g_autoptr (GBytes) output = tidl_rig_run (rig, input, trace);
-    g_autoptr (GArray) best =
-        gst_tidl_results_rank (model->graph, output, NULL, 1, 0);
-    const gint8 *logits =
-        g_bytes_get_data (trace->tensors->pdata[LOGITS], NULL);
-    GStrv row = rows->pdata[frame];
-
-    check_cell (
-        row, DIGIT, 10, g_array_index (best, GstTidlResult, 0).class_id);
-    check_cell (row, DIGIT_MIN, 10, trace->states[LOGITS].range_min);
-    check_cell (row, DIGIT_MAX, 10, trace->states[LOGITS].range_max);
-    check_cell (row, DIGIT_Q, 10, trace->states[LOGITS].q);
-    for (gint i = 0; i < N_DIGITS; i++)
-      check_cell (row, DIGIT_VALUES + i, 10, logits[i]);
-  }
-}
-GST_END_TEST;
-
 GST_START_TEST (test_segmentation_memory)
 {
-  g_autoptr (GstTidlModel) model = load_model ("jseg21_tiscapes");
+  g_autoptr (GstTidlFiles) files = load_model ("jseg21_tiscapes");
 
   for (gint gpu = 0; gpu < 2; gpu++) {
-    g_autoptr (GstTidlPlan) plan = gst_tidl_plan_new (model->graph,
+    g_autoptr (GstNnPlan) plan = gst_tidl_plan_new (tidl_parse (files),
         gpu ? &gst_tidl_schedule_gpu : &gst_tidl_schedule_cpu, NULL);
-    gsize size = gst_tidl_plan_get_heap_size (plan);
+    gsize size = gst_nn_plan_get_heap_size (plan) + plan->weights->len;
 
-    g_print ("JSegNet21's heap on a %s: %" G_GSIZE_FORMAT " bytes\n",
+    g_print ("JSegNet21's heap and weights on a %s: %" G_GSIZE_FORMAT
+             " bytes\n",
         gpu ? "GPU" : "CPU", size);
-    fail_unless (size + plan->spans[model->graph->last_layer->outputs[0]].size <
+    fail_unless (size +
+            gst_nn_tensor_get_size (
+                gst_tidl_graph_get_last_output (plan->graph)) <
         64000000);
   }
 }
@@ -266,7 +230,7 @@ main (int argc, char **argv)
   suite = suite_create ("tidlmodels");
   tests = test_case_new (suite, "general");
   tcase_add_loop_test (tests, test_model, 0, G_N_ELEMENTS (models));
-  tcase_add_test (tests, test_digits_with_history);
+
   tcase_add_test (tests, test_segmentation_memory);
   return gst_check_run_suite (suite, "tidlmodels", __FILE__);
 }

@@ -31,7 +31,14 @@ static const struct {
   { "auto", "preProcType = 4", { 3, 24, 33 }, { 8, 0, "BGR" } },
   { "gray", "", { 3, 5, 9 }, { 8, 0, "YYY" } },
   { "auto", "", { 2, 28, 28 }, { 8, 0, "YY" } },
-  { "auto", "", { 3, 32, 32 }, { 8, 32, "RGB" } },
+  /* The configured type holds wherever TI defines it. */
+  { "auto", "", { 3, 32, 32 }, { 8, 256, "BGR" } },
+  { "auto", "preProcType = 1", { 3, 32, 32, TRUE },
+      { 8, 256, "BGR", { 104, 117, 123 } } },
+  { "auto", "preProcType = 4", { 3, 32, 32 }, { 8, 0, "BGR" } },
+  { "auto", "preProcType = 2", { 3, 5, 299, TRUE },
+      { 7, 0, "RGB", { 128, 128, 128 } } },
+  { "auto", "preProcType = 3", { 3, 6, 33 }, { 8, 0, "RGB" } },
   { "auto", "", { 3, 6, 257 }, { 8, 0, "BGR" } },
 };
 

@@ -73,12 +73,12 @@ find_changes (const RefPicture *a, const RefPicture *b, gdouble tolerance)
 {
   gint left = G_MAXINT, top = G_MAXINT, right = 0, bottom = 0;
 
-  for (gint i = 0; i < 3 * a->info.width * a->info.height; i++) {
-    if (fabs (a->pixels[i / 3][i % 3] - b->pixels[i / 3][i % 3]) > tolerance) {
-      left = MIN (left, i / 3 % a->info.width);
-      right = MAX (right, i / 3 % a->info.width + 1);
-      top = MIN (top, i / 3 / a->info.width);
-      bottom = i / 3 / a->info.width + 1;
+  for (gint i = 0; i < 4 * a->info.width * a->info.height; i++) {
+    if (fabs (a->pixels[i / 4][i % 4] - b->pixels[i / 4][i % 4]) > tolerance) {
+      left = MIN (left, i / 4 % a->info.width);
+      right = MAX (right, i / 4 % a->info.width + 1);
+      top = MIN (top, i / 4 / a->info.width);
+      bottom = i / 4 / a->info.width + 1;
     }
   }
   return (GstVideoRectangle){ left, top, MAX (right - left, 0),
@@ -101,8 +101,7 @@ check_drawing (GstHarness *harness, GRand *random, const GstVideoInfo *info,
   for (guint i = 0; i < sizeof (classes); i++)
     classes[i] = g_rand_int_range (random, 0, G_N_ELEMENTS (colors) + 1);
   add_box (frame, "box", "detection", box);
-  add_box (
-      frame, "outside", "detection", (GstVideoRectangle){ -5, -5, -1, -1 });
+  add_box (frame, "outside", "detection", (GstVideoRectangle){ -5, -5, 5, 5 });
   add_box (
       frame, "listed", "classification", (GstVideoRectangle){ 0, 0, 9, 9 });
   add_map (frame, classes);
@@ -151,6 +150,7 @@ GST_START_TEST (test_map_and_boxes)
 }
 GST_END_TEST;
 
+#ifdef HAVE_PANGO
 /* Where a region with this label changes a black frame. */
 static GstVideoRectangle
 draw_label (
@@ -199,7 +199,8 @@ GST_START_TEST (test_labels)
   area = draw_label (harness, endless, "detection", &n_levels);
   fail_unless (area.w > 290);
   area = draw_label (harness, "cat", "classification", &n_levels);
-  fail_unless (area.x == 0 && area.y == 0 && area.w == plain.w && area.h < 30);
+  fail_unless (
+      area.x == 100 && area.y == 50 && area.w == plain.w && area.h < 30);
   fail_unless_equals_int (draw_label (harness, NULL, NULL, &n_levels).w, 0);
 
   gst_harness_set (harness, "cloverlay", "draw-labels", FALSE, NULL);
@@ -207,6 +208,124 @@ GST_START_TEST (test_labels)
   fail_unless (area.y == 50 && area.w == 4);
 }
 GST_END_TEST;
+
+#endif
+
+#define WIDTH 320
+#define HEIGHT 100
+
+static GstBuffer *
+make_clear_frame (GstHarness *harness)
+{
+  gsize size = sizeof (guint32) * WIDTH * HEIGHT;
+
+  gst_harness_set_src_caps_str (
+      harness, "video/x-raw,format=ARGB,width=320,height=100");
+  return gst_buffer_new_wrapped (g_malloc0 (size), size);
+}
+
+/* Returns the pixels as 0xAARRGGBB. */
+static guint32 *
+draw (GstHarness *harness, GstBuffer *frame)
+{
+  g_autoptr (GstBuffer) output = gst_harness_push_and_pull (harness, frame);
+  guint32 *pixels = g_new (guint32, (gsize) WIDTH * HEIGHT);
+
+  gst_buffer_extract (output, 0, pixels, sizeof (guint32) * WIDTH * HEIGHT);
+  for (gint i = 0; i < WIDTH * HEIGHT; i++)
+    pixels[i] = GUINT32_FROM_BE (pixels[i]);
+  return pixels;
+}
+
+#ifdef HAVE_PANGO
+static gint
+count_drawn (const guint32 *pixels)
+{
+  gint count = 0;
+
+  for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+    fail_unless (pixels[i] == 0 || pixels[i] >= OPAQUE);
+    count += pixels[i] != 0;
+  }
+  return count;
+}
+#endif
+
+/* Two maps lie side by side, as after clconcat, and the second reaches out of
+ * the frame. */
+GST_START_TEST (test_chosen_labels_on_a_clear_frame)
+{
+  static const gchar *const names[] = { "sky", "car", "road", NULL };
+  static const guint8 classes[] = { 1, 2 };
+  g_autoptr (GstHarness) harness = test_harness_new (
+      "cloverlay alpha=0.4 draw-labels=false labels=\"road, Cat\"");
+  g_autoptr (GBytes) cells = g_bytes_new (classes, sizeof (classes));
+  g_autoptr (GBytes) palette = g_bytes_new (colors, sizeof (colors));
+  GstBuffer *frame = make_clear_frame (harness);
+
+  for (gint i = 0; i < 2; i++) {
+    GstCLClassMap map = { .classes = cells,
+      .colors = palette,
+      .labels = names,
+      .width = 2,
+      .height = 1,
+      .left = 0.5 * i,
+      .right = 0.5 + 0.75 * i,
+      .top = 0.5,
+      .bottom = 1 };
+
+    gst_cl_buffer_add_class_map (frame, &map, WIDTH, HEIGHT);
+  }
+  add_box (frame, "cat", "detection", (GstVideoRectangle){ 10, 10, 4, 4 });
+  add_box (frame, "dog", "detection", (GstVideoRectangle){ 30, 10, 4, 4 });
+
+  g_autofree guint32 *pixels = draw (harness, frame);
+  for (gint i = 0; i < WIDTH * HEIGHT; i++) {
+    gint x = i % WIDTH, y = i / WIDTH;
+    guint32 expected = y >= 50 && ((x >= 80 && x < 160) || x >= 280)
+        ? 102u << 24 | colors[2]
+        : 0;
+
+    if (x >= 10 && x < 14 && y >= 10 && y < 14)
+      expected = OPAQUE | BOX_COLOR;
+    if (pixels[i] != expected)
+      fail ("%d,%d is %08x, not %08x", x, y, pixels[i], expected);
+  }
+}
+GST_END_TEST;
+
+#ifdef HAVE_PANGO
+/* The boxes are 2x2, so the labels' whole areas must add up. */
+GST_START_TEST (test_labels_never_cover_each_other)
+{
+  static const GstVideoRectangle places[] = { { 100, 50, 2, 2 }, { 0, 0, 2, 2 },
+    { WIDTH - 14, HEIGHT - 2, 2, 2 } };
+  g_autoptr (GstHarness) harness = test_harness_new ("cloverlay");
+  GstBuffer *frame = make_clear_frame (harness);
+  const gint n_boxes = 6;
+
+  add_box (frame, "cat", "classification",
+      (GstVideoRectangle){ 0, 0, WIDTH, HEIGHT });
+
+  GstBuffer *crowded = gst_buffer_copy_deep (frame);
+  g_autofree guint32 *one = draw (harness, frame);
+  gint area = count_drawn (one);
+
+  for (gint i = 0; i < n_boxes; i++) {
+    GstVideoRectangle box = places[__i__];
+
+    box.x += 2 * i;
+    add_box (crowded, "cat", "detection", box);
+  }
+
+  g_autofree guint32 *all = draw (harness, crowded);
+  gint rest = count_drawn (all) - (n_boxes + 1) * area;
+
+  fail_unless (area > 200 && one[0] != 0);
+  fail_unless (rest >= 0 && rest <= 4 * n_boxes, "%d pixels", rest);
+}
+GST_END_TEST;
+#endif
 
 GST_START_TEST (test_malformed_map)
 {
@@ -221,7 +340,7 @@ GST_START_TEST (test_malformed_map)
       add_map (frame, classes), __i__ ? "left" : "width", G_TYPE_INT, 99, NULL);
   fail_unless_equals_int (gst_harness_push (harness, frame), GST_FLOW_ERROR);
   error = test_pop_error (harness->element);
-  test_assert_contains (error, __i__ ? "needs the fields" : "99x7 has 91");
+  test_assert_contains (error, __i__ ? "lacks a field" : "99x7");
 }
 GST_END_TEST;
 
@@ -232,7 +351,11 @@ cloverlay_suite (void)
   TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_loop_test (tests, test_map_and_boxes, 0, 2);
+  tcase_add_test (tests, test_chosen_labels_on_a_clear_frame);
+#ifdef HAVE_PANGO
   tcase_add_test (tests, test_labels);
+  tcase_add_loop_test (tests, test_labels_never_cover_each_other, 0, 3);
+#endif
   tcase_add_loop_test (tests, test_malformed_map, 0, 2);
   return suite;
 }

@@ -2,7 +2,7 @@
 /* Past a stated limit, the refusal comes before the memory is asked for. */
 #include <support/tidlrig.h>
 
-#include <gst/tidl/gsttidlmodel.h>
+#include <gst/nn/results/gstnnlabels.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -126,7 +126,16 @@ assert_model_refused (GstTidlPaths paths, const gchar *words)
 {
   g_autoptr (GError) error = NULL;
 
-  fail_if (gst_tidl_model_load (&paths, &error));
+  fail_if (gst_tidl_files_load (&paths, &error));
+  test_assert_contains (error->message, words);
+}
+
+static void
+assert_labels_refused (const gchar *path, const gchar *words)
+{
+  g_autoptr (GError) error = NULL;
+
+  fail_if (gst_nn_labels_load (path, &error));
   test_assert_contains (error->message, words);
 }
 
@@ -161,10 +170,12 @@ GST_START_TEST (test_model_files)
       (GstTidlPaths){ config, .net = huge }, "huge|268435456");
   assert_model_refused (
       (GstTidlPaths){ config, .params = huge }, "huge|268435456");
-  assert_model_refused (
-      (GstTidlPaths){ config, .labels = huge }, "huge|16777216");
-  assert_model_refused (
-      (GstTidlPaths){ config, .labels = values }, "values|1048576");
+  assert_labels_refused (huge, "huge|16777216");
+#ifdef HAVE_JSON_GLIB
+  assert_labels_refused (values, "values|1048576");
+#else
+  assert_labels_refused (values, "values|json-glib");
+#endif
   assert_model_refused ((GstTidlPaths){ lines }, "lines|1048576");
 }
 GST_END_TEST;
@@ -185,9 +196,8 @@ GST_START_TEST (test_model_memory)
     model->net.tensors[i].width = model->net.tensors[i].height = 1 << 14;
 
   cap_memory ();
-  g_autoptr (GstTidlGraph) graph = tidl_load_model (model, FALSE);
-  fail_if (gst_tidl_executor_new (
-      context, graph, &(GstTidlHistory){ 0 }, NULL, &error));
+  g_autoptr (GstTidlFiles) files = tidl_write_model (model, FALSE);
+  fail_if (gst_tidl_model_obtain (context, files, &error));
   test_assert_contains (error->message, "device memory|1073741824");
 }
 GST_END_TEST;

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* TI's process stage: one stream's use of a model, with its range history. A
+ * frame is: fill the input, process, and take the output.
+ *
+ * Functions that take a queue add launches to it. Only tracing and
+ * gst_tidl_run_fetch_output() submit them. */
+#pragma once
+
+#include <gst/nn/results/gstnnreadback.h>
+#include <gst/nn/tidl/run/gsttidlmodel.h>
+#include <gst/nn/tidl/run/gsttidlresults.h>
+#include <gst/nn/tidl/run/gsttidltrace.h>
+
+G_BEGIN_DECLS
+
+typedef struct _GstTidlRun GstTidlRun;
+
+GstTidlRun *gst_tidl_run_new (
+    GstNnModel *model, const GstTidlHistory *history, GError **error);
+void gst_tidl_run_free (GstTidlRun *run);
+
+/* The heap, and where in it a kernel may write the next frame's input. */
+GstMemory *gst_tidl_run_get_input (const GstTidlRun *run, gsize *offset);
+/* Offsets count from the start of the memory's allocation. */
+gboolean gst_tidl_run_copy_input (GstTidlRun *run, GstCLQueue *queue,
+    GstMemory *source, gsize offset, GError **error);
+
+/* @trace is NULL, or new. */
+gboolean gst_tidl_run_process (
+    GstTidlRun *run, GstCLQueue *queue, GstTidlTrace *trace, GError **error);
+
+/* Copies all outputs, one after another. Not for a detector, whose output is
+ * only complete on the host. */
+gboolean gst_tidl_run_copy_outputs (GstTidlRun *run, GstCLQueue *queue,
+    GstMemory *destination, gsize offset, GError **error);
+/* Starts to read the last output back. The next frame may be queued at once. */
+GstBuffer *gst_tidl_run_fetch_output (
+    GstTidlRun *run, GstCLQueue *queue, GError **error);
+/* Waits for @readback. Any thread may call this. */
+GBytes *gst_tidl_run_await_output (const GstTidlRun *run, GstBuffer *readback,
+    gdouble threshold, GstTidlShares *shares, GError **error);
+
+/* Makes the next frame use the calibrated ranges. */
+void gst_tidl_run_restart (GstTidlRun *run);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstTidlRun, gst_tidl_run_free)
+
+G_END_DECLS
