@@ -8,6 +8,13 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+/* Kernels bring their own vectors. Intel's compiler for CPUs, which alone has
+ * this extension, would widen them over several work-items, and that can take
+ * it minutes. The hint turns that off. */
+#ifdef cl_intel_vec_len_hint
+#define __kernel __kernel __attribute__ ((vec_type_hint (uchar16)))
+#endif
+
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_ (a, b)
 
