@@ -140,7 +140,7 @@ filter_strip (const Picture *pictures, const Pass *in_pass,
   }
 }
 
-__kernel __attribute__ ((reqd_work_group_size (1, 1, 1))) void
+__kernel OWN_VECTORS void
 window_filter (FILTER_ARGUMENTS)
 {
   Picture pictures[CHANNELS];
