@@ -64,12 +64,14 @@ stage_row (
     LANES_AT (column + from) = to_lanes (load_some_at (row, from, to - from));
   }
 
+  /* Each border sample comes from the edge itself. Intel's CPU compiler gets a
+   * loop wrong that copies each from the one before it. */
   NO_UNROLL
   for (int x = from - 1; x >= first - HALO; x--)
-    column[x] = column[x + SPACING];
+    column[x] = column[(uint) (x + HALO) % SPACING];
   NO_UNROLL
   for (int x = to; x < end + HALO; x++)
-    column[x] = column[x - SPACING];
+    column[x] = column[to - SPACING + (int) ((uint) (x - to) % SPACING)];
 }
 
 /* A row of results waits in private memory, in the frame's own encoding. */
