@@ -1,5 +1,3 @@
-denoise = executable('denoise', 'denoise.c', dependencies: [gst_dep, gst_video_dep])
-
 # The tests build these against the installed library. Here the compiler and the
 # linters see them under this project's rules.
 static_library('library-examples',

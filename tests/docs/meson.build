@@ -7,8 +7,8 @@ run_target('update-docs', command: [reference_tool, 'update', elements_page],
   env: test_env, depends: plugin)
 
 # These run last, when the other tests have built most of their kernels.
-foreach name, args : {'links': [], 'pipelines': [], 'scripts': [denoise]}
+foreach name, interpreter : {'links': python, 'pipelines': python, 'scripts': system_python}
   test('docs-' + name, python,
-    args: [tap, python.full_path(), '-B', files(name + '.py'), args],
+    args: [tap, interpreter.full_path(), '-B', files(name + '.py')],
     suite: 'docs', priority: -1, kwargs: as_test)
 endforeach
