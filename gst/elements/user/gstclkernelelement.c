@@ -225,7 +225,8 @@ class_init (gpointer klass, gpointer data)
   add_settings (filter_class);
 }
 
-/* Elements are named after their type, and in C this name is the library's. */
+/* G_DEFINE_TYPE cannot be used: GStreamer names an element after its type, and
+ * the C name GstCLKernel already belongs to the library. */
 GType
 gst_cl_kernel_element_get_type (void)
 {

@@ -22,8 +22,9 @@
 #define APPLY_OPENING \
   "INLINE Samples STEP (apply) (Samples x, Components c, Step p)\n{\n"
 
-/* Left as a double, 0.5 would make the result depend on the device, halve the
- * speed, and make pow (x, 0.5) ambiguous. */
+/* Turns constants such as 0.5 into floats. As doubles they would make the
+ * result depend on the device, halve the speed, and make pow (x, 0.5)
+ * ambiguous. */
 static gchar *
 with_float_constants (const gchar *expression)
 {
@@ -51,8 +52,9 @@ names_alpha (GStrv tokens)
       "(^| )(c == 3|3 == c)( |$)", joined, G_REGEX_RAW, 0);
 }
 
-/* Statements and directives would reach the steps that it is fused with, and
- * parsers, the driver's too, recurse at each bracket. */
+/* Refuses statements and directives, which would affect the steps that the
+ * expression is fused with, and brackets so deep that a parser's stack could
+ * overflow. */
 static gboolean
 check_form (GStrv tokens, GError **error)
 {

@@ -10,12 +10,12 @@ G_BEGIN_DECLS
  * too, so that joining them gives @text. */
 GStrv gst_cl_user_source_split (const gchar *text, gboolean keep_gaps);
 
-/* The compiler's words in the error of a build. */
+/* Returns the compiler's log from the error of a failed build. */
 const gchar *gst_cl_user_source_get_log (const GError *error);
 
 /* Builds @text behind @prelude, only to see whether it compiles; @closing ends
  * what @prelude left open. The error calls @text @name, and counts its lines
- * from 1. @name never reaches the compiler. */
+ * from 1. */
 gboolean gst_cl_user_source_check (GstCLContext *context, const gchar *prelude,
     const gchar *text, const gchar *closing, const gchar *name, GError **error);
 

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define MAX_ARGUMENTS 3
-/* In instructions. */
+/* These costs are rough counts of instructions. */
 #define DIVISION_COST 8
 #define CALL_COST 20
 
@@ -20,18 +20,18 @@ typedef enum {
   INVALID,
   REAL,
   INTEGER,
-  /* An int that is 1 or 0, held as -1 or 0. */
+  /* A truth value is 1 or 0 in C, and its vector holds -1 or 0. */
   TRUTH,
 } Type;
 
 typedef struct {
   Type type;
   guint id;
-  /* It depends on x. */
+  /* Whether the term depends on x. */
   gboolean varies;
   gboolean has_sample;
   gboolean has_mask;
-  /* Its value is one that a sample can have. */
+  /* Whether the term's value is one that a sample can have. */
   gboolean is_exact;
   gboolean may_be_nan;
 } Term;
@@ -47,7 +47,7 @@ typedef struct {
 
 static const Term invalid = { INVALID };
 
-/* From the loosest to the tightest. */
+/* The binary operators, from the loosest binding to the tightest. */
 static const gchar *const binary_operators[] = { "||", "&&", "|", "^", "&",
   "== !=", "< > <= >=", "<< >>", "+ -", "* / %" };
 
@@ -169,7 +169,7 @@ convert (Parser *parser, Term from, Type type)
   return to;
 }
 
-/* C's usual arithmetic conversions. */
+/* Gives both terms one type, by C's usual arithmetic conversions. */
 static Type
 balance (Parser *parser, Term *a, Term *b)
 {

@@ -11,7 +11,7 @@ typedef struct {
   /* The body of a step's function, in the terms of kernels/user/expression.cl.
    */
   gchar *body;
-  /* It never converts a sample to a float. */
+  /* Whether the body never converts a sample to a float. */
   gboolean stays_integer;
   gboolean calls_built_in;
   /* Roughly, the instructions for a vector of floats. */

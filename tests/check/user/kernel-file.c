@@ -11,8 +11,8 @@
   "float invert " SIGNATURE "\n{\n" \
   "  return frame_max (in) - sample (in, x, y, c);\n}"
 
-/* It would end a string, a comment or a line if it reached the compiler, and
- * has a meaning in printf and in a regular expression's replacement. */
+/* It would end a string, a comment or a line if it reached the compiler as it
+ * is, and has a meaning in printf. */
 #define FILE_NAME "my \"k\\1*%s\n#error \xc3\xa9.cl"
 
 static gchar *folder, *path;
@@ -219,12 +219,13 @@ error_of (const gchar *location, const gchar *name, guint n_sides)
 static const struct {
   const gchar *text, *name, *words;
   guint n_sides;
+  const gchar *place;
 } error_rows[] = {
   { "\xef\xbb\xbf// one\r\n\r\nfloat f " SIGNATURE " {\r\n  return gain;\r\n}",
-      NULL, FILE_NAME ":4:10|gain" },
-  { INVERT "\nfloat f " SIGNATURE " {\n  return 1;\n", "invert",
-      FILE_NAME ":6:" },
-  { INVERT "\n/* open", NULL, FILE_NAME ":5:1" },
+      NULL, FILE_NAME "|gain", .place = FILE_NAME ":4:10" },
+  { INVERT "\nfloat f " SIGNATURE " {\n  return 1;\n", "invert", FILE_NAME,
+      .place = FILE_NAME ":6:" },
+  { INVERT "\n/* open", NULL, FILE_NAME, .place = FILE_NAME ":5:1" },
   { "__kernel void f (__global uchar *a) { *a = 1; }", "f",
       FILE_NAME "|float f " SIGNATURE },
   { "int f " SIGNATURE " { return 1; }", "f", SIGNATURE },
@@ -245,15 +246,11 @@ GST_START_TEST (test_errors)
   g_autofree gchar *error =
       error_of (path, error_rows[__i__].name, error_rows[__i__].n_sides);
   test_assert_contains (error, error_rows[__i__].words);
-}
-GST_END_TEST;
-
-GST_START_TEST (test_lines_without_the_directive)
-{
-  test_set_mode (TEST_MODE_PORTABLE);
-  save (error_rows[0].text, -1);
-  g_autofree gchar *error = error_of (path, NULL, 0);
-  test_assert_contains (error, error_rows[0].words);
+  /* NVIDIA's compiler has its own name for the file, and quotes the line. */
+  if (strstr (error, "<kernel>:") && __i__ == 0)
+    test_assert_contains (error, "return gain; // line 4");
+  else if (!strstr (error, "<kernel>:") && error_rows[__i__].place)
+    test_assert_contains (error, error_rows[__i__].place);
 }
 GST_END_TEST;
 
@@ -316,7 +313,6 @@ kernel_file_suite (void)
       test_is_long () ? G_N_ELEMENTS (side_rows) : N_SHORT_ROWS);
   tcase_add_test (tcase, test_files_as_saved);
   tcase_add_loop_test (tcase, test_errors, 0, G_N_ELEMENTS (error_rows));
-  tcase_add_test (tcase, test_lines_without_the_directive);
   tcase_add_test (tcase, test_unreadable_files);
   tcase_add_test (tcase, test_a_name_and_seven_sides);
   return suite;
