@@ -34,6 +34,14 @@ gst_nn_model_create_kernels (const GstNnModel *model, GError **error)
   g_autoptr (GPtrArray) kernels =
       g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_kernel_free);
 
+  /* All builds start before the first is waited for, and so run side by side.
+   */
+  for (guint i = 0; i < planned->len; i++) {
+    const GstNnKernel *wanted = &g_array_index (planned, GstNnKernel, i);
+
+    if (i == 0 || wanted->source != wanted[-1].source)
+      gst_cl_kernel_prepare (model->context, wanted->source, wanted->name);
+  }
   for (guint i = 0; i < planned->len; i++) {
     const GstNnKernel *wanted = &g_array_index (planned, GstNnKernel, i);
     GstCLKernel *kernel =
