@@ -9,6 +9,7 @@ element_sources = files(
 
 subdir('concat')
 subdir('convert')
+subdir('measure')
 subdir('nn')
 subdir('paint')
 subdir('pointwise')

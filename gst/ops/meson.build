@@ -4,6 +4,7 @@ ops_kernels = []
 subdir('concat')
 subdir('convert')
 subdir('filters')
+subdir('measure')
 subdir('median')
 subdir('paint')
 subdir('pointwise')

@@ -3,6 +3,7 @@ foreach suite : [
   'base',
   'convert',
   'device',
+  'measure',
   'nn',
   'paint',
   'pointwise',

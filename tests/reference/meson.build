@@ -1,6 +1,8 @@
 reference_library = static_library('reference',
   files(
+    'channel.c',
     'combine.c',
+    'contrast.c',
     'convert-resample.c',
     'convert-tone.c',
     'convert.c',
@@ -8,6 +10,7 @@ reference_library = static_library('reference',
     'frame.c',
     'median.c',
     'pointwise.c',
+    'regions.c',
     'user.c',
   ),
   # Also in sanitized builds, or the suite would spend its time here.

@@ -11,6 +11,7 @@ support_library = static_library('support',
   files(
     'conversion.c',
     'frames.c',
+    'measuring.c',
     'programs.c',
     'rig.c',
     'source.c',

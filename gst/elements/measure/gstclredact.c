@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/**
+ * SECTION:element-clredact
+ *
+ * Hides the regions and the classes that are attached to a frame, and what a
+ * mask on `sink_1` marks. A frame that cannot be treated does not leave.
+ *
+ * ```
+ * gst-launch-1.0 videotestsrc num-buffers=10 pattern=ball ! clregions ! \
+ *     clredact method=blur ! fakesink
+ * ```
+ */
+#include <gst/elements/gstclelements.h>
+
+#include <gst/ops/measure/gstclredactop.h>
+#include <math.h>
+
+#ifdef HAVE_GST_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
+typedef struct {
+  GstCLRedactMethod method;
+  gchar *labels;
+  gdouble margin;
+  guint color;
+} Settings;
+
+static const GEnumValue methods[] = {
+  { GST_CL_REDACT_PIXELATE, "A few flat cells", "pixelate" },
+  { GST_CL_REDACT_BLUR, "The same cells, blended into each other", "blur" },
+  { GST_CL_REDACT_FILL, "One colour", "fill" },
+  { 0 },
+};
+
+G_DECLARE_FINAL_TYPE (
+    GstCLRedact, gst_cl_redact, GST, CL_REDACT, GstCLMultiFilter)
+
+struct _GstCLRedact {
+  GstCLMultiFilter parent;
+  GstCLRedactOp *op;
+  /* The labels to hide, in folded case; none stands for all. */
+  GHashTable *labels;
+  /* The current frame as it arrived, since a copy of it may lack metas. */
+  GstBuffer *input;
+};
+
+G_DEFINE_TYPE (GstCLRedact, gst_cl_redact, GST_TYPE_CL_MULTI_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (
+    clredact, "clredact", GST_RANK_NONE, gst_cl_redact_get_type ())
+
+static gboolean
+configure (GstCLFilter *filter, GError **error)
+{
+  GstCLRedact *self = GST_CL_REDACT (filter);
+
+  self->labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->op = gst_cl_redact_op_new (filter->context, &filter->in_info,
+      self->parent.n_inputs > 1 ? &self->parent.inputs[1] : NULL, error);
+  return self->op != NULL;
+}
+
+static void
+reset (GstCLFilter *filter)
+{
+  GstCLRedact *self = GST_CL_REDACT (filter);
+
+  g_clear_pointer (&self->op, gst_cl_redact_op_free);
+  g_clear_pointer (&self->labels, g_hash_table_unref);
+}
+
+static gchar *
+fold (const gchar *label)
+{
+  g_autofree gchar *valid = g_utf8_make_valid (label, -1);
+
+  return g_utf8_casefold (g_strstrip (valid), -1);
+}
+
+static gboolean
+update (GstCLFilter *filter, GError **error)
+{
+  GstCLRedact *self = GST_CL_REDACT (filter);
+  const Settings *settings = filter->settings;
+  g_auto (GStrv) labels =
+      g_strsplit (settings->labels ? settings->labels : "", ",", -1);
+
+  g_hash_table_remove_all (self->labels);
+  for (gchar **label = labels; *label; label++)
+    g_hash_table_add (self->labels, fold (*label));
+  g_hash_table_remove (self->labels, "");
+  if (g_hash_table_contains (self->labels, "*"))
+    g_hash_table_remove_all (self->labels);
+  return TRUE;
+}
+
+/* A name may have commas, as in "tabby, tabby cat", and any part counts. */
+static gboolean
+is_named (GstCLRedact *self, const gchar *label)
+{
+  g_auto (GStrv) parts = g_strsplit (label, ",", -1);
+
+  for (gchar **part = parts; *part; part++) {
+    g_autofree gchar *folded = fold (*part);
+
+    if (g_hash_table_contains (self->labels, folded))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* What has no label could be anything, so it is hidden. */
+static gboolean
+hides_label (GstCLRedact *self, const gchar *label)
+{
+  return g_hash_table_size (self->labels) == 0 || !label || !*label ||
+      is_named (self, label);
+}
+
+static GstCLEdges
+widen (GstCLRedact *self, gint x, gint y, gint64 width, gint64 height)
+{
+  const Settings *settings = self->parent.parent.settings;
+  /* The slack keeps a product that is whole in decimal from being raised. */
+  gint64 across = (gint64) ceil (settings->margin * (gdouble) width - 1e-6);
+  gint64 down = (gint64) ceil (settings->margin * (gdouble) height - 1e-6);
+
+  return (GstCLEdges){ x - across, y - down, x + width + across,
+    y + height + down };
+}
+
+/* A second network may have given the region further labels. */
+static gboolean
+hides_region (GstCLRedact *self, const GstVideoRegionOfInterestMeta *region)
+{
+  for (GList *link = region->params; link; link = link->next) {
+    const gchar *label = gst_structure_get_string (link->data, "label");
+
+    if (label && is_named (self, label))
+      return TRUE;
+  }
+  return hides_label (self, g_quark_to_string (region->roi_type));
+}
+
+static void
+read_regions (GstCLRedact *self, GstBuffer *buffer, GArray *boxes)
+{
+  const GstCLFrameInfo *info = &self->parent.parent.in_info;
+  GstVideoRegionOfInterestMeta *region;
+  gpointer state = NULL;
+
+  while ((region = (gpointer) gst_buffer_iterate_meta_filtered (
+              buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+    GstCLResult result;
+
+    gst_cl_result_from_region (&result, region, info->width, info->height);
+    if (result.kind == GST_CL_RESULT_DETECTION && hides_region (self, region)) {
+      GstCLEdges box = widen (
+          self, (gint) region->x, (gint) region->y, region->w, region->h);
+
+      g_array_append_val (boxes, box);
+    }
+  }
+}
+
+/* Class 0 is the background, which is hidden only by name. */
+static void
+choose_classes (GstCLRedact *self, GstCLHiddenClasses *hidden)
+{
+  const gchar *const *names = hidden->map.labels;
+  guint n_names = names ? g_strv_length ((GStrv) names) : 0;
+
+  hidden->hides[0] = n_names > 0 && is_named (self, names[0]);
+  for (guint id = 1; id < G_N_ELEMENTS (hidden->hides); id++)
+    hidden->hides[id] = id >= n_names || hides_label (self, names[id]);
+}
+
+#ifdef HAVE_GST_ANALYTICS
+/* This plugin's results are there twice: as regions and as analytics. */
+static void
+add_new_box (GArray *boxes, guint n_regions, GstCLEdges box)
+{
+  for (guint i = 0; i < n_regions; i++) {
+    if (memcmp (&g_array_index (boxes, GstCLEdges, i), &box, sizeof box) == 0)
+      return;
+  }
+  g_array_append_val (boxes, box);
+}
+
+static void
+read_analytics (
+    GstCLRedact *self, GstBuffer *buffer, const GstCLRedactParams *params)
+{
+  GstAnalyticsRelationMeta *meta =
+      gst_buffer_get_analytics_relation_meta (buffer);
+  guint n_regions = params->boxes->len;
+  gpointer state = NULL;
+  GstAnalyticsMtd item;
+  gint x, y, width, height;
+  gfloat score;
+
+  while (meta &&
+      gst_analytics_relation_meta_iterate (
+          meta, &state, gst_analytics_od_mtd_get_mtd_type (), &item)) {
+    if (gst_analytics_od_mtd_get_location (
+            &item, &x, &y, &width, &height, &score) &&
+        hides_label (self,
+            g_quark_to_string (gst_analytics_od_mtd_get_obj_type (&item))))
+      add_new_box (params->boxes, n_regions, widen (self, x, y, width, height));
+  }
+#if GST_CHECK_VERSION(1, 26, 0)
+  /* Another plugin's segmentation has no labels, so all its area is hidden. */
+  for (state = NULL; meta && params->maps->len == 0 &&
+       gst_analytics_relation_meta_iterate (meta, &state,
+           gst_analytics_segmentation_mtd_get_mtd_type (), &item);) {
+    guint across, down;
+    G_GNUC_UNUSED g_autoptr (GstBuffer) mask =
+        gst_analytics_segmentation_mtd_get_mask (&item, &x, &y, &across, &down);
+
+    add_new_box (params->boxes, n_regions, widen (self, x, y, across, down));
+  }
+#endif
+}
+#endif
+
+static gboolean
+read_metas (GstCLRedact *self, GstBuffer *buffer,
+    const GstCLRedactParams *params, GError **error)
+{
+  GstCLHiddenClasses hidden;
+  GError *cause = NULL;
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  read_regions (self, buffer, params->boxes);
+  while (!cause && (meta = gst_buffer_iterate_meta (buffer, &state))) {
+    if (gst_cl_class_map_from_meta (&hidden.map, meta, &cause)) {
+      choose_classes (self, &hidden);
+      g_array_append_val (params->maps, hidden);
+    }
+  }
+  if (cause) {
+    g_propagate_error (error, cause);
+    return FALSE;
+  }
+#ifdef HAVE_GST_ANALYTICS
+  read_analytics (self, buffer, params);
+#endif
+  return TRUE;
+}
+
+static GstCLRedactParams
+new_params (GstCLRedact *self)
+{
+  const Settings *settings = self->parent.parent.settings;
+
+  return (GstCLRedactParams){ settings->method, settings->color,
+    g_array_new (FALSE, FALSE, sizeof (GstCLEdges)),
+    g_array_new (FALSE, FALSE, sizeof (GstCLHiddenClasses)) };
+}
+
+static void
+clear_params (GstCLRedactParams *params)
+{
+  g_array_unref (params->boxes);
+  g_array_unref (params->maps);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstCLRedactParams, clear_params)
+
+static gboolean
+has_mask_pad (GstCLRedact *self)
+{
+  GST_OBJECT_LOCK (self);
+  gboolean found = GST_ELEMENT (self)->numsinkpads > 1;
+  GST_OBJECT_UNLOCK (self);
+  return found;
+}
+
+/* A frame with metas that cannot be read goes on to fail in combine(). */
+static GstCLOutput
+choose_output (GstCLFilter *filter, GstBuffer *input)
+{
+  GstCLRedact *self = GST_CL_REDACT (filter);
+  g_auto (GstCLRedactParams) params = new_params (self);
+
+  self->input = input;
+  return self->parent.n_inputs == 1 && !has_mask_pad (self) &&
+          read_metas (self, input, &params, NULL) && params.boxes->len == 0 &&
+          params.maps->len == 0
+      ? GST_CL_OUTPUT_FORWARD
+      : GST_CL_OUTPUT_IN_PLACE;
+}
+
+static gboolean
+combine (GstCLMultiFilter *multi, const GstCLFrame *frames,
+    const GstCLFrame *out, GError **error)
+{
+  GstCLRedact *self = GST_CL_REDACT (multi);
+  g_auto (GstCLRedactParams) params = new_params (self);
+  const GstCLFrameInfo *info = frames->info;
+
+  if (!read_metas (self, self->input, &params, error))
+    return FALSE;
+  if (multi->n_inputs > 1) {
+    params.mask = &frames[1];
+  } else if (has_mask_pad (self)) {
+    /* The mask is missing, so nothing is known to be safe. */
+    GstCLEdges whole = { 0, 0, info->width, info->height };
+
+    g_array_append_val (params.boxes, whole);
+  }
+  return gst_cl_redact_op_run (
+      self->op, multi->parent.queue, &params, frames, out, error);
+}
+
+static void
+gst_cl_redact_class_init (GstCLRedactClass *klass)
+{
+  GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
+  GstCLMultiFilterClass *multi_class = GST_CL_MULTI_FILTER_CLASS (klass);
+
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL redaction", "Filter/Editor/Video",
+      "Hides attached regions and classes, and what a mask marks",
+      GST_CL_AUTHOR);
+  gst_cl_multi_filter_class_add_pads (multi_class, GST_CL_ANY_KIND, 0, 1);
+  multi_class->sides_are_data = TRUE;
+  multi_class->combine = combine;
+  filter_class->configure = configure;
+  filter_class->update = update;
+  filter_class->choose_output = choose_output;
+  filter_class->reset = reset;
+
+  filter_class->settings_size = sizeof (Settings);
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, method),
+      g_param_spec_enum ("method", "Method", "What replaces a region",
+          gst_cl_register_enum ("GstCLRedactMethod", methods),
+          GST_CL_REDACT_PIXELATE, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, labels),
+      g_param_spec_string ("labels", "Labels",
+          "The labels to hide, separated by commas; by default all", NULL,
+          GST_CL_PARAM_PLAYING));
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, margin),
+      g_param_spec_double ("margin", "Margin",
+          "What is added on each side of a box, as a fraction of its size", 0,
+          10, 0.1, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, color),
+      g_param_spec_uint ("color", "Colour",
+          "The colour of a fill, as ARGB; it is always opaque", 0, G_MAXUINT32,
+          0xff000000, GST_CL_PARAM_CONTROLLABLE));
+}
+
+static void
+gst_cl_redact_init (GstCLRedact *self)
+{
+}

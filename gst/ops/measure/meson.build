@@ -1,0 +1,19 @@
+ops_sources += files(
+  'gstclcolormapop.c',
+  'gstclcolormaps.c',
+  'gstclcontrast.c',
+  'gstclcounter.c',
+  'gstclequalizeop.c',
+  'gstclgrid.c',
+  'gstclhistogramop.c',
+  'gstclluma.c',
+  'gstclmask.c',
+  'gstclreadback.c',
+  'gstclredactop.c',
+  'gstclregionsop.c',
+)
+
+foreach name : ['color', 'colormap', 'copy', 'count', 'curves', 'grid', 'levels',
+  'mapping', 'mask', 'redact', 'regions', 'stretch']
+  ops_kernels += files(kernel_dir / 'measure' / name + '.cl')
+endforeach

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the measuring kernels and their host code share. */
+#ifndef MEASURE_ABI_H
+#define MEASURE_ABI_H
+
+/* Where some channels of equal size lie in a memory. Channel z starts at
+ * offset + z % inner * inner_bytes + z / inner * outer_bytes. */
+typedef struct {
+  int offset;
+  int stride;
+  /* Bytes from one sample of a channel to the next. */
+  int pitch;
+  int width;
+  int height;
+  int count;
+  int inner;
+  int inner_bytes;
+  int outer_bytes;
+  /* The number of its first channel among all those of the frame. */
+  int first;
+  /* Log2 of the pixels across and down one sample. */
+  int w_sub;
+  int h_sub;
+} Grid;
+
+/* No kernel runs in larger groups, and each also works in smaller ones. */
+#define MAX_GROUP 256
+/* The rows that one work-item takes when it maps samples. */
+#define GPU_BLOCK_ROWS 4
+#define CPU_BLOCK_ROWS 32
+
+/* What count.cl sorts samples by. */
+#define COUNT_LEVELS 0
+#define COUNT_DIGITS 1
+#define COUNT_BINS 2
+#define COUNT_RANGE 3
+
+/* Floats are sorted into this many levels between their extremes. */
+#define FLOAT_LEVELS 65536
+#define DIGIT_BITS 8
+#define N_DIGITS (1 << DIGIT_BITS)
+
+/* Channel n of the frame belongs to the set n / pool % n_sets. A set has one
+ * table of counts for each of its tiles * tiles tiles. */
+typedef struct {
+  int pool;
+  int n_sets;
+  int tiles;
+  int tile_width;
+  int tile_height;
+  int n_bins;
+  /* A large table on a CPU is the sum of this many, one for each band. */
+  int parts;
+  int ignore_zero;
+  /* The integer that stands for zero. */
+  int zero;
+} Tables;
+
+/* The statistics of a set. All zeros means that nothing was counted. The sums
+ * are of levels, or for floats of fixed-point distances from the least one, and
+ * each is a low and a high word. */
+typedef struct {
+  unsigned int inverted_min_key;
+  unsigned int max_key;
+  unsigned int count;
+  unsigned int zeros;
+  unsigned int sum[2];
+  unsigned int squares_low[2];
+  unsigned int squares_high[2];
+} Totals;
+
+/* A float's fixed-point form is its product with 2 to this power, for the
+ * biased exponent of the largest magnitude. It then fits 31 bits. */
+#define FIXED_POINT_POWER(exponent) ((exponent) < 30 ? 126 : 156 - (exponent))
+
+/* The search for a set's two percentiles, which finds their keys digit by
+ * digit, and the stretch that follows from them. */
+typedef struct {
+  unsigned int prefixes[2];
+  unsigned int ranks[2];
+  unsigned int count;
+  int has_ends;
+  float ends[2];
+} Search;
+
+/* A fraction from 0 to 1 is passed as a 64-bit multiple of 2^-SHARE_BITS. */
+#define SHARE_BITS 62
+
+/* A palette has one more entry, which is black. */
+#define N_COLORS 256
+
+/* A mask has a bit for each pixel, from the lowest bit of a word up. */
+#define WORD_BITS 32
+/* A run is a row of set bits within one word, so a word has at most 16. */
+#define RUNS_PER_WORD 16
+#define TILE_ROWS 32
+#define GPU_TILE_WORDS 4
+#define CPU_TILE_WORDS 8
+
+/* What is known of a region. Its first run gives the top row, and these edges
+ * are inclusive. */
+typedef struct {
+  unsigned int area;
+  unsigned int left;
+  unsigned int right;
+  unsigned int bottom;
+} Extent;
+
+/* What regions.cl finds: one Census, and then the regions in any order. */
+typedef struct {
+  /* The regions that are large enough, whether or not they follow. */
+  unsigned int count;
+  unsigned int max_area;
+} Census;
+
+typedef struct {
+  /* The number of its first run, which orders regions of equal area. */
+  unsigned int run;
+  unsigned int area;
+  unsigned int left;
+  unsigned int top;
+  unsigned int right;
+  unsigned int bottom;
+} Found;
+
+#define REDACT_PIXELATE 0
+#define REDACT_BLUR 1
+#define REDACT_FILL 2
+/* The most cells across and down a patch. */
+#define MAX_CELLS 8
+#define MAX_PATCHES 16
+
+/* A rectangle of pixels within the frame, and the cells that replace it. */
+typedef struct {
+  int left;
+  int top;
+  int right;
+  int bottom;
+  int across;
+  int down;
+} Patch;
+
+/* The patches of one launch, which share no sample. */
+typedef struct {
+  Patch patches[MAX_PATCHES];
+  int count;
+  int interlaced;
+} Patches;
+
+#endif

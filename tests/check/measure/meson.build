@@ -1,0 +1,4 @@
+programs = {}
+foreach name : ['colormap', 'equalize', 'histogram', 'redact', 'regions']
+  programs += {name: files(name + '.c')}
+endforeach
