@@ -1,5 +1,8 @@
 programs = {
+  'inputs': files('inputs.c'),
   'pairing': files('pairing.c'),
+  'playback': files('playback.c'),
+  'results': files('results.c'),
   'streaming': files('streaming.c'),
   'subclass': files('subclass.c'),
 }
