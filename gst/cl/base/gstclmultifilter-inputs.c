@@ -3,7 +3,7 @@
 #include "gstclmultifilter-private.h"
 
 #include "gstclfilter-private.h"
-#include "gstclsideimport-private.h"
+#include "gstclmultifilter-import-private.h"
 
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/results/gstclresults-private.h>

@@ -2,13 +2,13 @@
 /* GstCLMultiFilter has its life, pads and latency in gstclmultifilter.c, and
  * its other parts in:
  *
- * gstclsidepad.c              what arrives on a side
- * gstclsidehistory.c          the frames that a side keeps
+ * gstclmultifilter-side.c     what arrives on a side
+ * gstclmultifilter-history.c  the frames that a side keeps
  * gstclmultifilter-stream.c   what arrives on "sink"
  * gstclmultifilter-pairing.c  the choice of frames, and the wait for them
  * gstclmultifilter-stall.c    what is done about a pad that stays silent
  * gstclmultifilter-inputs.c   the caps of the chosen frames, and their use
- * gstclsideimport.c           their way to the device
+ * gstclmultifilter-import.c   their way to the device
  * gstclmultifilter-seek.c     seeks
  */
 #pragma once
@@ -168,7 +168,7 @@ struct _GstCLMultiFilterPrivate {
 
 extern GstBaseTransformClass *gst_cl_multi_filter_base_class;
 
-/* Timelines and histories; gstclsidehistory.c. */
+/* Timelines and histories; gstclmultifilter-history.c. */
 void gst_cl_timeline_init (GstCLTimeline *timeline);
 /* Follows a segment or segment-done event. */
 void gst_cl_timeline_update (GstCLTimeline *timeline, GstEvent *event);

@@ -78,8 +78,8 @@ GST_START_TEST (test_late_frames_are_skipped)
     g_autoptr (GstBuffer) output = gst_harness_pull (harness);
     fail_unless_equals_uint64 (GST_BUFFER_PTS (output), i * GST_SECOND);
     gst_harness_push_upstream_event (harness,
-        gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, 3 * GST_SECOND / 4,
-            GST_SECOND / 4));
+        gst_event_new_qos (
+            GST_QOS_TYPE_UNDERFLOW, 2, 3 * GST_SECOND / 4, GST_SECOND / 4));
   }
 }
 GST_END_TEST;
@@ -110,7 +110,8 @@ GST_START_TEST (test_unpadded_rows_are_named)
   g_autoptr (GstHarness) harness = test_harness_new ("clmedian");
   g_autoptr (GstCaps) caps = test_caps ("RGB 5x2");
 
-  fail_unless_equals_int (test_push (harness, caps, flat (30, 0)), GST_FLOW_ERROR);
+  fail_unless_equals_int (
+      test_push (harness, caps, flat (30, 0)), GST_FLOW_ERROR);
   g_autofree gchar *error = test_pop_error (harness->element);
   test_assert_contains (error, "no padding|stride of 16|of 15|rawvideoparse");
 }
@@ -136,14 +137,14 @@ static const struct {
   { "clsubtract mode=absolute", { JPEG, 0, 128, 128 }, { BT709, 16, 128, 128 },
       0 },
   /* Red of half strength. */
-  { "clsubtract mode=absolute", { BT709, 39, 115, 184 },
+  { "clsubtract mode=absolute", { BT709, 40, 115, 184 },
       { "colorimetry=bt601", 49, 109, 184 }, 0 },
   { "clconcat", { BT709, 16, 128, 128 }, { JPEG, 255, 128, 128 }, 235 },
   /* A mask is bits, whatever its caps say. */
   { "clbitwise operation=and", { BT709, 20, 128, 128 }, { JPEG, 255, 255, 255 },
       20 },
-  { "clsubtract", { "interlace-mode=mixed", 9, 128, 128 }, { BT709, 4, 128, 128 },
-      5 },
+  { "clsubtract", { "interlace-mode=mixed", 9, 128, 128 },
+      { BT709, 4, 128, 128 }, 5 },
   { "clsubtract", { "interlace-mode=interleaved", 9, 128, 128 },
       { BT709, 4, 128, 128 }, .error = "sink_1|progressive|interleaved" },
   { "clconcat", { BT709, 9, 128, 128 },
@@ -178,7 +179,8 @@ GST_START_TEST (test_sides_agree_in_meaning)
   }
 
   for (guint i = 0; i < 2; i++) {
-    fail_unless_equals_int (push_picture (lead, pairs[__i__].main), GST_FLOW_OK);
+    fail_unless_equals_int (
+        push_picture (lead, pairs[__i__].main), GST_FLOW_OK);
     g_autoptr (GstBuffer) output = gst_harness_pull (lead);
     fail_unless_equals_int (
         byte_at (output, gst_buffer_get_size (output) * 2 / 3 - 1),

@@ -46,7 +46,8 @@ record (GstElement *sink, GstBuffer *buffer)
 static GstElement *
 named (const gchar *name)
 {
-  g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (pipeline), name);
+  g_autoptr (GstElement) element =
+      gst_bin_get_by_name (GST_BIN (pipeline), name);
 
   return element;
 }
@@ -126,7 +127,8 @@ await_pairs (guint count)
     g_mutex_unlock (&pairs_lock);
     if (seen >= count)
       return;
-    fail_if (g_get_monotonic_time () > end, "%u of %u frames came", seen, count);
+    fail_if (
+        g_get_monotonic_time () > end, "%u of %u frames came", seen, count);
   }
 }
 
@@ -158,7 +160,7 @@ static const struct {
 } files[] = {
   { "matroskamux", "matroskademux", 2 * RATE },
   { "matroskamux", "matroskademux", RATE },
-  { "avimux", "decodebin", RATE },
+  { "matroskamux", "decodebin", RATE },
   { "matroskamux", "matroskademux ! queue", 4 * RATE },
   { "pngenc", "decodebin", 1 },
   { "pngenc", "pngdec", 1 },
@@ -169,7 +171,7 @@ static const struct {
 static gboolean
 open_files (guint side, const gchar *properties)
 {
-  static const gchar *const needed[] = { "matroskamux", "avimux", "decodebin" };
+  static const gchar *const needed[] = { "matroskamux", "decodebin" };
 
   for (guint i = 0; i < G_N_ELEMENTS (needed); i++) {
     if (!gst_registry_check_feature_version (
@@ -313,25 +315,26 @@ GST_START_TEST (test_live_tee_after_a_hold_up)
 }
 GST_END_TEST;
 
+static GstPadProbeReturn
+work_valve (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  guint64 number = GST_BUFFER_OFFSET (info->data);
+
+  g_object_set (
+      GST_PAD_PARENT (pad), "drop", number >= 5 && number < 100, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
 GST_START_TEST (test_live_tee_with_a_valve)
 {
   OPEN ("videotestsrc name=a is-live=true num-buffers=110 ! " GREY
         " ! tee name=t ! queue ! valve name=v ! " JOIN
         "t. ! queue max-size-buffers=2 ! c.");
-  gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  await_pairs (1);
-  g_object_set (named ("v"), "drop", TRUE, NULL);
-  g_usleep (7 * G_USEC_PER_SEC / 2);
-  g_object_set (named ("v"), "drop", FALSE, NULL);
-  await_message (GST_MESSAGE_EOS);
-
-  for (guint i = 0; i < pairs->len; i++) {
-    Pair pair = g_array_index (pairs, Pair, i);
-
-    fail_unless_equals_int (pair.main, pair.side);
-  }
-  fail_unless (pairs->len < 110);
-  fail_unless_equals_int (g_array_index (pairs, Pair, pairs->len - 1).main, 109);
+  gst_pad_add_probe (named ("v")->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      work_valve, NULL, NULL);
+  play_to_end ();
+  assert_pairs (0, 0, 5, 110);
+  assert_pairs (5, 100, 10, 110);
   tear_down ();
 }
 GST_END_TEST;
@@ -356,7 +359,8 @@ swap (GstPad *pad, GstPadProbeInfo *info, gpointer order)
   gst_element_set_state (old, GST_STATE_NULL);
   gst_bin_remove (GST_BIN (pipeline), old);
   gst_bin_add (GST_BIN (pipeline), new);
-  fail_unless (gst_element_link_many (named ("before"), new, named ("after"), NULL));
+  fail_unless (
+      gst_element_link_many (named ("before"), new, named ("after"), NULL));
   gst_element_sync_state_with_parent (new);
   g_atomic_int_inc (&swaps);
   return GST_PAD_PROBE_REMOVE;

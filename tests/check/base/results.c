@@ -19,8 +19,10 @@ marked_frame (void)
   g_autoptr (GstStructure) extra =
       gst_structure_from_string ("x,area=(int)16,landmarks=<8.0,4.0>", NULL);
   const GstCLResult results[] = {
-    { GST_CL_RESULT_DETECTION, 3, "cat", 0.75, 0x102030, { 8, 4, 4, 8 }, extra },
-    { GST_CL_RESULT_CLASSIFICATION, 5, "room", 0.5, 1, { 0, 0, WIDTH, HEIGHT } },
+    { GST_CL_RESULT_DETECTION, 3, "cat", 0.75, 0x102030, { 8, 4, 4, 8 },
+        extra },
+    { GST_CL_RESULT_CLASSIFICATION, 5, "room", 0.5, 1,
+        { 0, 0, WIDTH, HEIGHT } },
   };
 
   for (guint i = 0; i < sizeof classes; i++)
@@ -113,9 +115,11 @@ static const struct {
       { 16, 8 } },
   { "videoconvert ! video/x-raw,format=GRAY16_LE ! queue ! videoconvert "
     "dither=none ! video/x-raw,format=GRAY8 ! videoscale "
-    "method=nearest-neighbour" SIZED (16, 8) " ! clconvert method=nearest" SIZED (32, 16),
+    "method=nearest-neighbour" SIZED (
+        16, 8) " ! clconvert method=nearest" SIZED (32, 16),
       { 8, 4, 4, 8 }, { 8, 4 } },
-  { "clconvert crop-left=9 crop-right=3 crop-top=2", { 0, 2, 3, 8 }, { -1, 2 } },
+  { "clconvert crop-left=9 crop-right=3 crop-top=2", { 0, 2, 3, 8 },
+      { -1, 2 } },
   { "clconvert video-direction=90r", { 4, 8, 8, 4 }, { 12, 8 } },
   { "clconvert video-direction=180", { 20, 4, 4, 8 }, { 24, 12 } },
   { "clconvert video-direction=90l crop-left=6 crop-bottom=4", { 4, 20, 8, 4 },
@@ -123,19 +127,21 @@ static const struct {
   { "clconvert video-direction=ur-ll", { 4, 20, 8, 4 }, { 12, 24 } },
   { "clconvert fit=borders" SIZED (32, 32) ",pixel-aspect-ratio=1/1",
       { 8, 12, 4, 8 }, { 8, 12 } },
-  { "identity ! tee name=t ! clconcat name=c ! identity t. ! c.", { 8, 4, 4, 8 },
-      { 8, 4 } },
+  { "identity ! tee name=t ! clconcat name=c ! identity t. ! c.",
+      { 8, 4, 4, 8 }, { 8, 4 } },
 };
 
 GST_START_TEST (test_results_follow)
 {
-  g_autoptr (GstHarness) harness = test_harness_new ("%s", routes[__i__].launch);
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("%s", routes[__i__].launch);
   g_autoptr (GstCaps) caps =
       test_caps ("GRAY8 %dx%d pixel-aspect-ratio=1/1", WIDTH, HEIGHT);
   g_autoptr (GstBuffer) output = test_process (harness, caps, marked_frame ());
   g_autoptr (RefFrame) frame = test_read_output (harness, output);
   const RefPlane *plane = &frame->planes[0];
-  g_autoptr (GArray) results = read_results (output, plane->width, plane->height);
+  g_autoptr (GArray) results =
+      read_results (output, plane->width, plane->height);
   const GstCLResult *found = (gpointer) results->data;
   gboolean is_joined = strstr (routes[__i__].launch, "clconcat") != NULL;
 
@@ -150,8 +156,8 @@ GST_START_TEST (test_results_follow)
 
   for (gint y = 0; y < plane->height; y++) {
     for (gint x = 0; x < plane->width; x++) {
-      fail_unless_equals_int (
-          class_at (output, (x + 0.5) / plane->width, (y + 0.5) / plane->height),
+      fail_unless_equals_int (class_at (output, (x + 0.5) / plane->width,
+                                  (y + 0.5) / plane->height),
           plane->samples[y * plane->width + x]);
     }
   }
@@ -173,7 +179,8 @@ GST_END_TEST;
 
 GST_START_TEST (test_pointer_finds_the_input)
 {
-  g_autoptr (GstHarness) harness = test_harness_new ("%s", routes[__i__].launch);
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("%s", routes[__i__].launch);
   g_autoptr (GstCaps) caps =
       test_caps ("GRAY8 %dx%d pixel-aspect-ratio=1/1", WIDTH, HEIGHT);
   gdouble x = -1, y = -1;

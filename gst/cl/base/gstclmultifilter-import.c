@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclsideimport-private.h"
+#include "gstclmultifilter-import-private.h"
 
 #include <gst/cl/gstcldebug.h>
 #include <gst/cl/gstclerror.h>
