@@ -5,8 +5,6 @@
  * memory, and the second a quad along for a quad of depths. */
 
 #define QUADS_DEEP(grid) (TILE_DEPTH / QUAD >> DEPTH_SHIFT (grid))
-#define UNROLL_DOWN _Pragma ("unroll 2")
-#define UNROLL_ALONG _Pragma ("unroll 2")
 
 /* The bits of a small integer are also a subnormal float, 2^-149 times as
  * large, which NVIDIA's GPUs multiply at full speed. That saves the conversion.
@@ -181,7 +179,7 @@ sum_down (
     FOR_EACH (k, N_SLOTS * QUAD)
       sums[k / QUAD][k % QUAD] = EMPTY_SUM;
     if (x + block <= whole_end) {
-      UNROLL_DOWN
+      UNROLL_4
       for (int t = 0; t < rows.n_taps; t++)
         add_row (job, out_grid, in_grid, x, y + t, weights[t * QUAD_PITCH],
             true, sums);
@@ -221,7 +219,7 @@ sum_along (const Job *job, int out_grid, int in_grid, const Tile *tile, int2 at,
   __global const float4 *weights = find_weights (taps, quad);
   int first = taps.indices[quad];
 
-  UNROLL_ALONG
+  UNROLL_4
   for (int t = 0; t < taps.n_taps; t++) {
     Quad weight = { weights[t * QUAD_PITCH] };
 

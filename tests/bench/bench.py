@@ -28,7 +28,7 @@ from timing import (
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
 GROUPS = {**cases.GROUPS, "filters": filters.cases, "front-end": front_end.cases}
-NAMES = [*GROUPS, "demosaic-quality", "scaling"]
+NAMES = [*GROUPS, "front-end-quality", "scaling"]
 
 
 def seconds_of(result: Result) -> float:
@@ -161,7 +161,7 @@ def main() -> int:
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
             continue
-        if group == "demosaic-quality":
+        if group == "front-end-quality":
             table.failures += front_end.report_quality()
             continue
         print("| Element | Frame | Time | / copy | Peers (times our time) |")

@@ -97,7 +97,8 @@ def _pixels(frame: Frame) -> Array:
     if frame.format in ("I420", "NV12", "P010_10LE"):
         height = height * 3 // 2
     if frame.given:
-        return np.frombuffer(frame.given, dtype).reshape(height, -1)
+        shape = (height, width, channels) if channels > 1 else (height, width)
+        return np.frombuffer(frame.given, dtype).reshape(shape)
     levels = _levels(frame, (height, width, channels))
     if dtype.startswith("float"):
         scaled = levels * 8 - 4

@@ -14,8 +14,9 @@
 /* Beyond this a ring would not stay in a core's cache. */
 #define CPU_LOCAL_BYTES (512 * 1024)
 #define GPU_GROUP 128
-/* Several groups share a multiprocessor only if each takes little. */
-#define GPU_LOCAL_BYTES (32 * 1024)
+/* A longer tile wastes less at its ends, but several must fit in a
+ * multiprocessor. */
+#define GPU_LOCAL_BYTES (45 * 1024)
 /* Drivers keep some local memory for a kernel's arguments. */
 #define RESERVED_LOCAL_BYTES 1024
 #define GPU_LONGEST_TILE 256
@@ -102,31 +103,34 @@ measure_tile (
   return floats * sizeof (cl_float);
 }
 
-/* A deep tile uses each weight along more often. That matters where a load of
- * weights serves little else: in one component, and in an enlargement. */
+/* An enlargement has the most weights along, and a deep tile uses each more
+ * often. Several components do that too. */
 static guint
 choose_depth (const GstCLConversion *conversion)
 {
-  gboolean is_single = count_bits (gst_cl_find_reads (conversion, 0)) == 1;
-
-  if (find_scale (conversion) > 2)
+  if (find_scale (conversion) > 1)
     return GPU_LEAST_DEPTH;
-  return GPU_LEAST_DEPTH << (is_single + (find_scale (conversion) <= 1));
+  return count_bits (gst_cl_find_reads (conversion, 0)) == 1
+      ? 4 * GPU_LEAST_DEPTH
+      : 2 * GPU_LEAST_DEPTH;
 }
 
 static gboolean
 plan_tile (ScaleCarrier *self, const GstCLConversion *conversion, guint lanes,
     gsize limit)
 {
+  limit = MIN (limit - RESERVED_LOCAL_BYTES, GPU_LOCAL_BYTES);
   self->depth = choose_depth (conversion);
-  for (self->length = GPU_LONGEST_TILE; self->length >= SHORTEST_TILE;
-       self->length /= 2) {
-    self->local_bytes = measure_tile (self, conversion, lanes);
-    if (self->local_bytes <=
-        MIN (limit - RESERVED_LOCAL_BYTES, GPU_LOCAL_BYTES))
-      return TRUE;
+  self->length = GPU_LONGEST_TILE;
+  while ((self->local_bytes = measure_tile (self, conversion, lanes)) > limit) {
+    if (self->length > (gint) self->depth * 2 && self->length > SHORTEST_TILE)
+      self->length /= 2;
+    else if (self->depth > GPU_LEAST_DEPTH)
+      self->depth /= 2;
+    else
+      return FALSE;
   }
-  return FALSE;
+  return TRUE;
 }
 
 static gboolean
@@ -152,7 +156,7 @@ suits (const GstCLConversion *conversion, gboolean gpu)
 }
 
 /* The first pass sums every column, also those that no tap reads. A GPU gathers
- * two taps a side as fast, if they lie along its rows. */
+ * the two taps a side of a reduction as fast, if they lie along its rows. */
 static gboolean
 gains (const GstCLConversion *conversion, gboolean gpu)
 {
@@ -163,8 +167,8 @@ gains (const GstCLConversion *conversion, gboolean gpu)
   if (gst_cl_picture_suits_stencil (conversion) ||
       (is_narrow && find_scale (conversion) > 2))
     return FALSE;
-  return !gpu || !is_narrow || conversion->turn.transposes ||
-      conversion->weighs_alpha;
+  return !gpu || !is_narrow || find_scale (conversion) <= 1 ||
+      conversion->turn.transposes || conversion->weighs_alpha;
 }
 
 /* A block holds a quad of each grid. Single bytes move eight at a time too. */
