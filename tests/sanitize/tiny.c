@@ -6,6 +6,7 @@
 #include <reference/pointwise.h>
 #include <reference/user.h>
 #include <support/conversion.h>
+#include <support/measuring.h>
 #include <support/sweep.h>
 
 #define MEDIAN(settings, ...) \
@@ -187,6 +188,37 @@ GST_START_TEST (test_conversions)
 }
 GST_END_TEST;
 
+static const struct {
+  const gchar *launch, *streams;
+  MeasuringCheck check;
+} measurings[] = {
+  { "clhistogram", "RGB 19x9|GRAY16_LE 9x9|float32 1:7:2:1",
+      measuring_check_histogram },
+  { "clequalize smoothing=0", "BGRA 19x3|GRAY16_LE 9x9",
+      measuring_check_equalize },
+  { "clequalize smoothing=0 per-component=true", "I420 9x3",
+      measuring_check_equalize },
+  { "clequalize method=histogram", "RGB 35x3|float32 1:7:2:1",
+      measuring_check_equalize },
+  { "clequalize method=clahe tiles=2", "NV12 35x5", measuring_check_equalize },
+  { "clcolormap map=gray", "GRAY8 35x3|float32 1:19:2:1",
+      measuring_check_colormap },
+  { "clregions min-area=1 max-regions=1", "GRAY8 1x1|I420 259x33",
+      measuring_check_regions },
+  { "clredact margin=0 method=blur", "I420 19x9", measuring_check_redact },
+  { "clredact", "NV12 35x9", measuring_check_masked_redact },
+};
+
+GST_START_TEST (test_measuring)
+{
+  guint row = __i__ / TEST_N_MODES;
+
+  test_set_mode (__i__ % TEST_N_MODES);
+  measuring_sweep (
+      measurings[row].launch, measurings[row].streams, measurings[row].check);
+}
+GST_END_TEST;
+
 static Suite *
 tiny_suite (void)
 {
@@ -202,6 +234,8 @@ tiny_suite (void)
       tcase, test_pairs, 0, G_N_ELEMENTS (pairs) * TEST_N_MODES);
   tcase_add_loop_test (
       tcase, test_conversions, 0, G_N_ELEMENTS (conversions) * TEST_N_MODES);
+  tcase_add_loop_test (
+      tcase, test_measuring, 0, G_N_ELEMENTS (measurings) * TEST_N_MODES);
   return suite;
 }
 

@@ -12,6 +12,7 @@
  */
 #include <gst/elements/gstclelements.h>
 
+#include <gst/common/gstclchoice.h>
 #include <gst/ops/measure/gstclredactop.h>
 #include <math.h>
 
@@ -39,8 +40,6 @@ G_DECLARE_FINAL_TYPE (
 struct _GstCLRedact {
   GstCLMultiFilter parent;
   GstCLRedactOp *op;
-  /* The labels to hide, in folded case; none stands for all. */
-  GHashTable *labels;
   /* The current frame as it arrived, since a copy of it may lack metas. */
   GstBuffer *input;
 };
@@ -54,7 +53,6 @@ configure (GstCLFilter *filter, GError **error)
 {
   GstCLRedact *self = GST_CL_REDACT (filter);
 
-  self->labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->op = gst_cl_redact_op_new (filter->context, &filter->in_info,
       self->parent.n_inputs > 1 ? &self->parent.inputs[1] : NULL, error);
   return self->op != NULL;
@@ -63,58 +61,20 @@ configure (GstCLFilter *filter, GError **error)
 static void
 reset (GstCLFilter *filter)
 {
-  GstCLRedact *self = GST_CL_REDACT (filter);
-
-  g_clear_pointer (&self->op, gst_cl_redact_op_free);
-  g_clear_pointer (&self->labels, g_hash_table_unref);
+  g_clear_pointer (&GST_CL_REDACT (filter)->op, gst_cl_redact_op_free);
 }
 
-static gchar *
-fold (const gchar *label)
+static const gchar *
+get_labels (GstCLRedact *self)
 {
-  g_autofree gchar *valid = g_utf8_make_valid (label, -1);
-
-  return g_utf8_casefold (g_strstrip (valid), -1);
-}
-
-static gboolean
-update (GstCLFilter *filter, GError **error)
-{
-  GstCLRedact *self = GST_CL_REDACT (filter);
-  const Settings *settings = filter->settings;
-  g_auto (GStrv) labels =
-      g_strsplit (settings->labels ? settings->labels : "", ",", -1);
-
-  g_hash_table_remove_all (self->labels);
-  for (gchar **label = labels; *label; label++)
-    g_hash_table_add (self->labels, fold (*label));
-  g_hash_table_remove (self->labels, "");
-  if (g_hash_table_contains (self->labels, "*"))
-    g_hash_table_remove_all (self->labels);
-  return TRUE;
-}
-
-/* A name may have commas, as in "tabby, tabby cat", and any part counts. */
-static gboolean
-is_named (GstCLRedact *self, const gchar *label)
-{
-  g_auto (GStrv) parts = g_strsplit (label, ",", -1);
-
-  for (gchar **part = parts; *part; part++) {
-    g_autofree gchar *folded = fold (*part);
-
-    if (g_hash_table_contains (self->labels, folded))
-      return TRUE;
-  }
-  return FALSE;
+  return ((const Settings *) self->parent.parent.settings)->labels;
 }
 
 /* What has no label could be anything, so it is hidden. */
 static gboolean
 hides_label (GstCLRedact *self, const gchar *label)
 {
-  return g_hash_table_size (self->labels) == 0 || !label || !*label ||
-      is_named (self, label);
+  return !label || !*label || gst_cl_choice_has (get_labels (self), label);
 }
 
 static GstCLEdges
@@ -136,7 +96,7 @@ hides_region (GstCLRedact *self, const GstVideoRegionOfInterestMeta *region)
   for (GList *link = region->params; link; link = link->next) {
     const gchar *label = gst_structure_get_string (link->data, "label");
 
-    if (label && is_named (self, label))
+    if (label && gst_cl_choice_has (get_labels (self), label))
       return TRUE;
   }
   return hides_label (self, g_quark_to_string (region->roi_type));
@@ -169,10 +129,14 @@ choose_classes (GstCLRedact *self, GstCLHiddenClasses *hidden)
 {
   const gchar *const *names = hidden->map.labels;
   guint n_names = names ? g_strv_length ((GStrv) names) : 0;
+  gboolean hides_all = gst_cl_choice_has (get_labels (self), "");
 
-  hidden->hides[0] = n_names > 0 && is_named (self, names[0]);
-  for (guint id = 1; id < G_N_ELEMENTS (hidden->hides); id++)
-    hidden->hides[id] = id >= n_names || hides_label (self, names[id]);
+  hidden->hides[0] =
+      !hides_all && gst_cl_choice_has_class (get_labels (self), names, 0);
+  for (guint id = 1; id < G_N_ELEMENTS (hidden->hides); id++) {
+    hidden->hides[id] = hides_all || id >= n_names || !*names[id] ||
+        gst_cl_choice_has_class (get_labels (self), names, id);
+  }
 }
 
 #ifdef HAVE_GST_ANALYTICS
@@ -328,7 +292,6 @@ gst_cl_redact_class_init (GstCLRedactClass *klass)
   multi_class->sides_are_data = TRUE;
   multi_class->combine = combine;
   filter_class->configure = configure;
-  filter_class->update = update;
   filter_class->choose_output = choose_output;
   filter_class->reset = reset;
 

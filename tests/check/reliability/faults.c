@@ -66,6 +66,11 @@ static const Scene scenes[] = {
       .is_long = TRUE },
   { GREY "! clconvolve ! clblur method=box radius=3 " OUT },
   { GREY "! clblur radius=4 " OUT, .force = "gpu-schedule", .is_long = TRUE },
+  { GREY "! clequalize ! clhistogram ! clcolormap " OUT },
+  { GREY "! clregions ! clredact " OUT },
+  { YUV "! clequalize method=clahe tiles=2 ! clredact name=both " OUT SIDE
+        "! both.",
+      .is_long = TRUE },
   { GREY "! clmedian radius=9 " OUT, .is_long = TRUE },
   { GREY "! clmedian radius=40 percentile=0 " OUT, .is_long = TRUE },
   { "seededsrc formats=\"GRAY16_LE 24x6\" ! clmedian radius=9 " OUT,

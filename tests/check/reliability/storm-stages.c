@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "storm-stages.h"
 
+#include <reference/channel.h>
 #include <reference/combine.h>
+#include <reference/contrast.h>
 #include <reference/convert.h>
 #include <reference/filters.h>
 #include <reference/median.h>
+#include <reference/regions.h>
 #include <support/sweep.h>
 
 #include <reference/pointwise.h>
@@ -199,6 +202,43 @@ concat (const StageInput *input)
   return out;
 }
 
+/* Equal percentiles only limit the samples to their range, which is exact. */
+static RefFrame *
+equalize (const StageInput *input)
+{
+  return apply (input->in, ref_equalize,
+      &(RefEqualize){ 's', false, input->variant, 50, 50 });
+}
+
+/* Each frame has a region, whose margin covers it all. */
+static RefFrame *
+fill (const StageInput *input)
+{
+  RefFrame *out = ref_frame_copy (input->in);
+  RefRegion whole = { 0, 0, out->planes->width, out->planes->height };
+
+  ref_redact (
+      out, &(RefRedact){ 'f', input->variant * 0xffffff }, whole, NULL, whole);
+  return out;
+}
+
+static RefFrame *
+show_luma (const StageInput *input)
+{
+  g_autoptr (RefFrame) luma = ref_find_luma (input->in, 0);
+  RefChannel values = ref_get_plane (luma, 0);
+
+  luma->type.bits = 8;
+  RefFrame *out = ref_frame_new_like (luma, 4);
+  for (gint c = 0; c < 4; c++) {
+    REF_FOR_EACH (values, x, y) {
+      ref_write (
+          ref_get_plane (out, c), x, y, c == 3 ? 255 : ref_read (values, x, y));
+    }
+  }
+  return out;
+}
+
 static const StageKind kinds[] = {
   { QUEUE },
   { QUEUE },
@@ -211,6 +251,12 @@ static const StageKind kinds[] = {
   { "clupload ! capsfilter name=it caps-change-mode=delayed ! cldownload", NULL,
       STAGE_LAGS, "caps",
       { "video/x-raw", "video/x-raw(memory:OpenCLMemory)" } },
+  { "clhistogram name=it", NULL, 0, "bins", { "256", "3" } },
+  { "clequalize name=it low=50 high=50", equalize, STAGE_LONG, "ignore-zero",
+      { "false", "true" } },
+  { "clregions ! clredact name=it method=fill margin=10", fill,
+      STAGE_FIRST | STAGE_LAST | STAGE_LONG, "color", { "0", "16777215" } },
+  { "clcolormap map=gray min=0 max=255", show_luma, STAGE_LAST | STAGE_LONG },
   { "clfloor" },
   { "cloverlay" },
   /* It is last, so that nothing draws its results. */
