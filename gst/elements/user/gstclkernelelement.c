@@ -12,6 +12,7 @@
  */
 #include <gst/elements/gstclelements.h>
 
+#include <gst/ops/convert/gstclsideconverter.h>
 #include <gst/ops/user/gstclexpressionop.h>
 #include <gst/ops/user/gstclfunctionop.h>
 #include <gst/common/gstclfile.h>
@@ -37,6 +38,9 @@ struct _GstCLKernelElement {
   gchar *text;
   gchar *file_name;
   gchar *kernel_name;
+
+  /* The input's caps while they are being set, and the pad lacks them. */
+  GstCaps *new_caps;
 
   GstCLStep step;
   GstCLFunction *function;
@@ -111,14 +115,56 @@ check_side (GstCLMultiFilter *multi, guint index, GError **error)
 }
 
 static gboolean
+set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (trans);
+
+  self->new_caps = incaps;
+  gboolean ok = GST_BASE_TRANSFORM_CLASS (parent_class)
+                    ->set_caps (trans, incaps, outcaps);
+  self->new_caps = NULL;
+  return ok;
+}
+
+/* The dimensions 451:300 are usually meant as a picture, but by default they
+ * are 451 channels. That is an error for code that can tell the difference. */
+static gboolean
+check_layout (GstCLKernelElement *self, gboolean matters, GError **error)
+{
+  const GstCLFrameInfo *info = &GST_CL_FILTER (self)->in_info;
+  g_autoptr (GstCaps) caps = self->new_caps
+      ? gst_caps_ref (self->new_caps)
+      : gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (self));
+
+  if (info->kind != GST_CL_TENSOR || !caps ||
+      gst_structure_has_field (gst_caps_get_structure (caps, 0), "layout") ||
+      info->n_components <= GST_CL_MAX_COMPONENTS || info->width == 1 ||
+      info->height > 1 || info->batch > 1)
+    return TRUE;
+
+  g_autofree gchar *hint = g_strdup_printf (
+      "The tensor %u:%u has no layout, so it would be one row of %u channels. "
+      "Add layout=nchw to its caps if the first dimension is the width, or "
+      "layout=nhwc if it counts channels.",
+      info->n_components, info->width, info->n_components);
+  if (matters)
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT, "%s", hint);
+  GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("%s", hint), (NULL));
+  return TRUE;
+}
+
+static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
   GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (filter);
 
   if (self->expression) {
     return gst_cl_expression_step (&self->step, filter->context,
-        &filter->in_info, self->expression, error);
+               &filter->in_info, self->expression, error) &&
+        check_layout (self, self->step.by_component, error);
   }
+  if (!check_layout (self, TRUE, error))
+    return FALSE;
   self->function =
       gst_cl_function_new (filter->context, self->text, self->file_name,
           self->kernel_name, self->parent.inputs, self->parent.n_inputs, error);
@@ -217,6 +263,8 @@ class_init (gpointer klass, gpointer data)
       multi_class, GST_CL_ANY_KIND, 0, GST_CL_FUNCTION_MAX_INPUTS - 1);
   G_OBJECT_CLASS (klass)->finalize = finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->start = start;
+  GST_BASE_TRANSFORM_CLASS (klass)->set_caps = set_caps;
+  multi_class->side_converter = &gst_cl_side_converter;
   multi_class->check_side = check_side;
   multi_class->combine = combine;
   filter_class->configure = configure;

@@ -298,6 +298,45 @@ GST_START_TEST (test_a_name_and_seven_sides)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_a_picture_with_no_layout)
+{
+  static const struct {
+    const gchar *element, *layout;
+    gboolean fails, warns;
+  } rows[] = {
+    { "location=\"" SOURCE_ROOT "/examples/sobel.cl\"", "", TRUE },
+    { "expression=x+c", "", TRUE },
+    { "expression=x", "", FALSE, TRUE },
+    { "expression=x", ",layout=nchw" },
+    { "expression=x+c", ",layout=nhwc" },
+  };
+
+  test_set_mode (TEST_MODE_NATIVE);
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
+    g_autoptr (GstHarness) harness =
+        test_harness_new ("clkernel %s", rows[i].element);
+    g_autoptr (GstCaps) caps =
+        test_caps ("other/tensors,format=static,num_tensors=1,types=uint8,"
+                   "dimensions=(string)45:30,framerate=30/1%s",
+            rows[i].layout);
+    GstFlowReturn flow = test_push (
+        harness, caps, gst_buffer_new_wrapped (g_malloc0 (1350), 1350));
+
+    fail_unless_equals_int (flow != GST_FLOW_OK, rows[i].fails);
+    if (rows[i].fails) {
+      g_autofree gchar *error = test_pop_error (harness->element);
+
+      test_assert_contains (error, "45 channels|layout=nchw");
+    } else {
+      g_autoptr (GstMessage) warning = gst_bus_pop_filtered (
+          GST_ELEMENT_BUS (harness->element), GST_MESSAGE_WARNING);
+
+      fail_unless_equals_int (warning != NULL, rows[i].warns);
+    }
+  }
+}
+GST_END_TEST;
+
 static Suite *
 kernel_file_suite (void)
 {
@@ -315,6 +354,7 @@ kernel_file_suite (void)
   tcase_add_loop_test (tcase, test_errors, 0, G_N_ELEMENTS (error_rows));
   tcase_add_test (tcase, test_unreadable_files);
   tcase_add_test (tcase, test_a_name_and_seven_sides);
+  tcase_add_test (tcase, test_a_picture_with_no_layout);
   return suite;
 }
 
