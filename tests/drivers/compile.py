@@ -53,6 +53,8 @@ def amd_command(source: Path, target: str) -> list[str]:
     return [
         *("clang-15", "-target", "amdgcn-amd-amdhsa", f"-mcpu={target}", OPTIONS),
         *("-O3", "-w", "-S", "-o", "-", f"--rocm-device-lib-path={libraries}"),
+        # A driver defines this, and the bare compiler does not.
+        "-D__OPENCL_VERSION__=120",
         str(source),
     ]
 
