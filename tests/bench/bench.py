@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cases
 import filters
+import first_frame
 import front_end
 import numpy as np
 import scaling
@@ -28,7 +29,7 @@ from timing import (
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
 GROUPS = {**cases.GROUPS, "filters": filters.cases, "front-end": front_end.cases}
-NAMES = [*GROUPS, "front-end-quality", "scaling"]
+NAMES = [*GROUPS, "front-end-quality", "scaling", "first-frame"]
 
 
 def seconds_of(result: Result) -> float:
@@ -160,6 +161,9 @@ def main() -> int:
         print(f"\n### {group}\n")
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
+            continue
+        if group == "first-frame":
+            table.failures += first_frame.report(options.only, options.rounds)
             continue
         if group == "front-end-quality":
             table.failures += front_end.report_quality()

@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 EXIT_SKIP = 77
 CHECK = re.compile(r"(ok|not ok) \d+ - [^:]*:([^:]*):(\w+): .*")
 UNITTEST = re.compile(r"\s*(test\w*) \(.*\) \.\.\. (ok|FAIL|ERROR|skipped (.*))")
+REASON = re.compile(r"(?:SKIP|Skipped): (.*)")
 OWN = re.compile(r"(PASS|SKIP|FAIL) (.*)")
 
 
@@ -55,8 +56,8 @@ def run(command: list[str]) -> None:
             reason = None
             continue
         print(line, file=sys.stderr, flush=True)
-        if line.startswith("SKIP: "):
-            reason = line.removeprefix("SKIP: ")
+        if match := REASON.fullmatch(line):
+            reason = match[1]
         elif match := UNITTEST.fullmatch(line):
             report.add(match[1], match[2] not in ("FAIL", "ERROR"), match[3])
         elif match := OWN.fullmatch(line):

@@ -240,14 +240,13 @@ transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
   g_autoptr (GstBuffer) copy = mode == GST_CL_OUTPUT_ANNOTATE && input == output
       ? share_memory (input)
       : NULL;
-  if (mode == GST_CL_OUTPUT_IN_PLACE) {
-    gst_cl_frame_init (&in, &self->in_info, input, self->context);
-  } else if (gst_cl_importer_import (
-                 self->priv->importer, copy ? copy : input, &in, &error)) {
-    gst_cl_filter_hold (self, in.buffer);
-  } else {
+  if (!gst_cl_importer_import (
+          self->priv->importer, copy ? copy : input, &in, &error))
     return gst_cl_filter_post_error (self, error);
-  }
+  if (mode == GST_CL_OUTPUT_IN_PLACE)
+    gst_buffer_unref (in.buffer);
+  else
+    gst_cl_filter_hold (self, in.buffer);
   if (mode != GST_CL_OUTPUT_ANNOTATE)
     gst_cl_frame_init (&out, &self->out_info, output, self->context);
 

@@ -139,12 +139,15 @@ forget (Program *program)
   return g_steal_pointer (&program->link.data);
 }
 
-/* A kernel keeps its program alive, so any that has been built can go. */
+/* Takes the program that was used longest ago off a list that is too long. A
+ * kernel keeps its program alive, so any that has been built can go. */
 static Program *
 evict (GstCLPrograms *programs)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
   for (GList *link = programs->by_use.tail;
-       link && programs->by_use.length >= programs->capacity;
+       link && programs->by_use.length > programs->capacity;
        link = link->prev) {
     if (((Program *) link->data)->has_ended)
       return forget (link->data);
@@ -156,13 +159,10 @@ static Program *
 find_or_start (GstCLPrograms *programs, const gchar *source, const gchar *name,
     gboolean is_wanted)
 {
-  G_GNUC_UNUSED g_autoptr (Program) evicted = NULL;
-
   g_mutex_lock (&lock);
   Program *program = g_hash_table_lookup (programs->by_source, source);
   gboolean is_new = program == NULL;
   if (is_new) {
-    evicted = evict (programs);
     program = g_atomic_rc_box_new0 (Program);
     *program =
         (Program){ programs, g_strdup (source), g_strdup (name), { program } };
@@ -179,6 +179,8 @@ find_or_start (GstCLPrograms *programs, const gchar *source, const gchar *name,
   program = g_atomic_rc_box_acquire (program);
   g_mutex_unlock (&lock);
 
+  for (Program *evicted; (evicted = evict (programs));)
+    program_unref (evicted);
   if (is_new)
     gst_cl_process_run_job (build, program);
   return program;

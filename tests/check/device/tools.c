@@ -61,7 +61,8 @@ log_run (const gchar *variables, guint n_frames)
       "videotestsrc num-buffers=%u ! "
       "video/x-raw,format=GRAY8,width=64,height=48 ! "
       "identity drop-allocation=true ! clbitwise operation=not name=first ! "
-      "clclz name=second ! clmedian name=third ! filesink location=/dev/null",
+      "clclz name=second ! clmedian name=third ! clclz name=last ! "
+      "filesink location=/dev/null",
       variables, n_frames);
 
   return run_tool (command);
@@ -89,6 +90,7 @@ GST_START_TEST (test_the_log_tells_what_was_chosen)
   assert_logged (
       log, "openclmemory .*<first> way in .*SystemMemory: (wrap|staged copy)");
   assert_logged (log, "openclmemory .*<third> way in .*used as it is");
+  assert_logged (log, "openclmemory .*<last> way in .*used as it is");
   assert_logged (log, "openclfusion .*<first> .*is left to the next element");
   assert_logged (log,
       "openclfusion .*<second> fused .* 2 steps runs here, because not every "
