@@ -101,6 +101,7 @@ def setUpModule():
         install()
     shutil.copytree(ROOT / "examples/library", work / "examples")
     shutil.copy(ROOT / "examples/tidl-results.py", work)
+    shutil.copytree(ROOT / "examples/media", work / "media")
     run("meson", "setup", "-Dwerror=true", "examples/build", "examples")
     run("meson", "compile", "-C", "examples/build")
     prepend("GST_PLUGIN_PATH", work / "examples/build")
@@ -281,7 +282,7 @@ class Installed(unittest.TestCase):
 
         failure = call(*script, "no-config", "out")
         self.assertEqual(failure.returncode, 1)
-        self.assertRegex(failure.stderr, r"tidl-results.py: .*no-config")
+        self.assertRegex(failure.stderr, r"tidl-results: .*no-config")
 
 
 unittest.main(argv=[sys.argv[0], "-v", *test_names])

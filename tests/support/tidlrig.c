@@ -194,12 +194,9 @@ tidl_read (gchar *path)
 }
 
 gboolean
-tidl_data_is_present (void)
+tidl_data_has (const gchar *const *folders)
 {
-  static const gchar *const folders[] = { "test/testvecs", "expected", "labels",
-    "media" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (folders); i++) {
+  for (guint i = 0; folders[i]; i++) {
     g_autofree gchar *path = tidl_data_path ("%s", folders[i]);
 
     if (!g_file_test (path, G_FILE_TEST_IS_DIR)) {

@@ -65,8 +65,9 @@ RefPicture *tidl_read_picture (const GstVideoInfo *info, GstBuffer *buffer);
 gchar *tidl_data_path (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 /* Takes @path. */
 GBytes *tidl_read (gchar *path);
-/* If not, it prints why the test is skipped. */
-gboolean tidl_data_is_present (void);
+/* Tells whether the data has all of @folders, which end with NULL. If not, it
+ * prints why the program is skipped. */
+gboolean tidl_data_has (const gchar *const *folders);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TidlRig, tidl_rig_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TidlFolder, tidl_folder_remove)

@@ -3,6 +3,8 @@ programs = {
   'cltidl-overlap': files('cltidl-overlap.c'),
   'labels': files('labels.c'),
   'network': files('network.c'),
+  'tidlbytes': files('tidlbytes.c'),
+  'tidldevices': files('tidldevices.c'),
   'tidlfiles': files('tidlfiles.c'),
   'tidlkernels': files('tidlkernels.c'),
   'tidllayers': files('tidllayers.c'),

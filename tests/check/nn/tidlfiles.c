@@ -347,7 +347,7 @@ static Suite *
 tidlfiles_suite (void)
 {
   Suite *suite = suite_create ("tidlfiles");
-  TCase *tests = test_case_new (suite, "general");
+  TCase *tests = test_case_new_shared (suite, "general");
 
   tcase_add_test (tests, test_config_as_people_save_it);
   tcase_add_test (tests, test_config_errors_name_the_line);

@@ -47,21 +47,27 @@ check_kernels (TidlModel *model, RefTidlTensor *output, const gchar *on_cpu,
   GstTidlSchedule cpu = gst_tidl_schedule_cpu, gpu = gst_tidl_schedule_gpu;
   g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
   g_autoptr (GstTidlFiles) files = NULL;
+  gboolean is_nvidia =
+      gst_cl_context_get_device (context)->nvidia_capability > 0;
 
   tidl_model_finish (model, output);
   files = tidl_write_model (model, FALSE);
-  check_schedule (model, files, &gpu, on_gpu);
-  /* A GPU's own schedule may build a program for each case. */
-  if (gst_cl_context_get_device (context)->nvidia_capability &&
-      g_str_equal (on_gpu, MATRIX))
-    check_schedule (model, files, NULL, on_gpu);
   cpu.max_groups = 3;
   cpu.byte_handicap = g_str_equal (on_cpu, BYTES) ? 0 : G_MAXINT;
-  gpu.max_groups = gpu.matrix_cores = 1;
   /* The portable mode has the same form of this kernel. */
   if (!g_str_equal (on_cpu, BYTES) ||
       !gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
     check_schedule (model, files, &cpu, on_cpu);
+
+  /* Only NVIDIA has a second form of the GPU's kernels. */
+  if (!is_nvidia && !test_is_long () &&
+      gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE))
+    return;
+  check_schedule (model, files, &gpu, on_gpu);
+  /* Its own schedule builds a program for each case. */
+  if (is_nvidia && g_str_equal (on_gpu, MATRIX))
+    check_schedule (model, files, NULL, on_gpu);
+  gpu.max_groups = gpu.matrix_cores = 1;
   check_schedule (model, files, &gpu, on_gpu);
 }
 
@@ -344,15 +350,15 @@ tidlkernels_suite (void)
   Suite *suite = suite_create ("tidlkernels");
   TCase *tests = test_case_new_shared (suite, "general");
 
-  test_add_in_all_modes (tests, test_convolution);
-  test_add_in_all_modes (tests, test_convolution_of_bytes);
-  test_add_in_all_modes (tests, test_extreme_weights);
-  test_add_in_all_modes (tests, test_limits_of_16_bits);
-  test_add_in_all_modes (tests, test_weights_of_12_bits);
+  test_add_in_two_modes (tests, test_convolution, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_convolution_of_bytes, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_extreme_weights, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_limits_of_16_bits, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_weights_of_12_bits, TEST_MODE_PORTABLE);
   tcase_add_test (tests, test_joint_kernel);
-  test_add_in_all_modes (tests, test_inner_product);
-  test_add_in_all_modes (tests, test_runs);
-  test_add_in_all_modes (tests, test_sum);
+  test_add_in_two_modes (tests, test_inner_product, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_runs, TEST_MODE_PORTABLE);
+  test_add_in_two_modes (tests, test_sum, TEST_MODE_PORTABLE);
   tcase_add_test (tests, test_long_softmax);
   return suite;
 }

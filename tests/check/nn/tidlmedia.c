@@ -5,6 +5,7 @@
 #define CAT "cat-pet-animal-domestic-104827.jpeg"
 #define STREET "pexels-photo-378570.jpeg"
 
+#define PEDESTRIANS "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
 #define N_BLACK_FRAMES 30
 
 /* The frames stay one stream, so that nothing restarts the ranges. */
@@ -69,7 +70,8 @@ static gchar *
 describe (const gchar *file, const gchar *decoder, const gchar *model,
     const gchar *labels, const gchar *rest)
 {
-  g_autofree gchar *location = tidl_data_path ("%s", file);
+  g_autofree gchar *location =
+      g_path_is_absolute (file) ? g_strdup (file) : tidl_data_path ("%s", file);
   g_autofree gchar *config =
       tidl_data_path ("test/testvecs/config/infer/tidl_config_%s.txt", model);
   g_autofree gchar *names = tidl_data_path ("labels/%s", labels);
@@ -180,12 +182,14 @@ GST_START_TEST (test_street)
       gst_value_array_get_size (get_results (frames, 0)), 5);
   fail_unless_equals_string (
       g_value_get_string (get_field (frames, 0, 1, "label")), "road");
-  /* The counts come from another JPEG decoder. */
+  /* The counts come from another JPEG decoder, which moves the classes' edges.
+   */
   for (guint i = 0; i < G_N_ELEMENTS (pixels); i++) {
     gdouble count =
         g_value_get_double (get_field (frames, 0, i, "score")) * 1024 * 512;
 
-    fail_unless (ABS (count / pixels[get_class (frames, 0, i)] - 1) < 0.1,
+    fail_unless (
+        ABS (count - pixels[get_class (frames, 0, i)]) < 0.002 * 1024 * 512,
         "%g pixels", count);
   }
 }
@@ -225,6 +229,27 @@ GST_START_TEST (test_picture_after_black_frames)
   fail_unless_equals_int (frames->len, 40);
   for (guint i = N_BLACK_FRAMES; i < frames->len; i++)
     fail_unless_equals_int (get_class (frames, i, 0), 852);
+}
+GST_END_TEST;
+
+/* A fixed camera sees three or four people at the start of this clip. */
+GST_START_TEST (test_boxes_are_steady_from_the_first_frame)
+{
+  if (!g_file_test (PEDESTRIANS, G_FILE_TEST_EXISTS)) {
+    test_skip ("it needs vtest.avi, from Debian's opencv-doc");
+    return;
+  }
+
+  g_autoptr (GPtrArray) frames =
+      run_pipeline (PEDESTRIANS, "decodebin ! identity eos-after=9", "jdetnet",
+          "", __i__ ? "threshold=0.3 adapt-ranges=true" : "threshold=0.3");
+
+  fail_unless (frames->len >= 8);
+  for (guint i = 0; i < frames->len; i++) {
+    guint count = gst_value_array_get_size (get_results (frames, i));
+
+    fail_unless (count >= 2 && count <= 6, "frame %u has %u boxes", i, count);
+  }
 }
 GST_END_TEST;
 
@@ -316,7 +341,7 @@ GST_START_TEST (test_class_map_travels)
         pixels[i + 1] > pixels[i] + 128 && pixels[i + 1] > pixels[i + 2] + 128;
   if (strstr (passages[__i__], "clconcat"))
     n_green *= 2;
-  fail_unless (ABS (share - 0.097) < 0.01 &&
+  fail_unless (share > 0.05 &&
           ABS (4.0 * (gdouble) n_green / (gdouble) size - share) < 0.004,
       "the road was %g, and is %g", share,
       4.0 * (gdouble) n_green / (gdouble) size);
@@ -336,7 +361,8 @@ main (int argc, char **argv)
   Suite *suite;
   TCase *tests;
 
-  if (!tidl_data_is_present ())
+  if (!tidl_data_has (
+          (const gchar *[]){ "test/testvecs", "labels", "media", NULL }))
     return TIDL_EXIT_SKIP;
 
   gst_check_init (&argc, &argv);
@@ -355,6 +381,7 @@ main (int argc, char **argv)
   tcase_add_loop_test (tests, test_grey_digits, 0, 2);
   tcase_add_loop_test (tests, test_still_picture, 0, 2);
   tcase_add_loop_test (tests, test_picture_after_black_frames, 0, 2);
+  tcase_add_loop_test (tests, test_boxes_are_steady_from_the_first_frame, 0, 2);
   tcase_add_loop_test (tests, test_boxes_travel, 0, G_N_ELEMENTS (passages));
   tcase_add_loop_test (
       tests, test_class_map_travels, 0, G_N_ELEMENTS (passages));

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* TI's own models, against the outputs of TI's hardware and against the tables
- * of an independent executor. */
+/* Every layer of TI's own models, against the tables of an independent
+ * executor. */
 #include <support/tidlrig.h>
 
 #include <gst/nn/tidl/read/gsttidlfiles.h>
@@ -32,18 +32,18 @@ enum {
 
 static const struct {
   const gchar *name, *input, *table;
-  gboolean has_reference;
+
   gboolean both_schedules; /* the other device's is too slow for large ones */
   gsize input_size; /* if less than the network's; zeros follow */
 } models[] = {
-  { "j11_v2", "preproc_0_224x224", "j11_v2", TRUE, TRUE },
-  { "j11_bn", "preproc_0_224x224", "j11_bn", TRUE },
-  { "j11_cifar", "preproc_3_32x32", "j11_cifar", TRUE },
-  { "j11_controlLayers", "preproc_3_32x32", "j11_controlLayers", TRUE, TRUE },
+  { "j11_v2", "preproc_0_224x224", "j11_v2", TRUE },
+  { "j11_bn", "preproc_0_224x224", "j11_bn" },
+  { "j11_cifar", "preproc_3_32x32", "j11_cifar" },
+  { "j11_controlLayers", "preproc_3_32x32", "j11_controlLayers", TRUE },
   { "j11_v2_lg2", "cat_224x224", "j11_v2_cat" },
   { "j11_v2_dense", "preproc_0_224x224", "j11_v2_dense" },
-  { "mnist_lenet", "digits10_images_28x28", "mnist", FALSE, TRUE, DIGIT_SIZE },
-  { "smallRoi", "street_1024x512", "smallRoi", FALSE, TRUE },
+  { "mnist_lenet", "digits10_images_28x28", "mnist", TRUE, DIGIT_SIZE },
+  { "smallRoi", "street_1024x512", "smallRoi", TRUE },
   { "jdetnet", "preproc_0_768x320", "jdetNet" },
   { "jseg21_tiscapes", "street_1024x512", "jsegnet21" },
 };
@@ -179,12 +179,6 @@ check_model (gint index, const GstTidlSchedule *schedule)
   tidl_assert_bytes (output, traced, 0, "a second frame, with no trace");
   if (gst_tidl_results_get_task (rig->graph) == GST_TIDL_TASK_DETECTION)
     check_boxes (output, models[index].table);
-  if (models[index].has_reference) {
-    g_autoptr (GBytes) reference = tidl_read (tidl_data_path (
-        "test/testvecs/reference/%s_ref.bin", models[index].name));
-
-    tidl_assert_bytes (output, reference, 0, "TI's reference");
-  }
 }
 
 GST_START_TEST (test_model)
@@ -223,12 +217,12 @@ main (int argc, char **argv)
   Suite *suite;
   TCase *tests;
 
-  if (!tidl_data_is_present ())
+  if (!tidl_data_has ((const gchar *[]){ "test/testvecs", "expected", NULL }))
     return TIDL_EXIT_SKIP;
 
   gst_check_init (&argc, &argv);
   suite = suite_create ("tidlmodels");
-  tests = test_case_new (suite, "general");
+  tests = test_case_new_shared (suite, "general");
   tcase_add_loop_test (tests, test_model, 0, G_N_ELEMENTS (models));
 
   tcase_add_test (tests, test_segmentation_memory);

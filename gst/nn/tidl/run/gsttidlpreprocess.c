@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/tidl/run/gsttidlpreprocess.h>
 
+#include <gst/ops/convert/gstclconvertop.h>
+
 #include "kernels/tidl/abi.h.h"
 #include "kernels/tidl/preprocess.cl.h"
+
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
 
 #define N_COLORS 3
 #define GROUP_SIZE 128
@@ -41,11 +45,15 @@ typedef struct {
 } Axis;
 
 struct _GstTidlPreprocessor {
-  GstCLKernel *kernel;
   TidlView input;
   Recipe recipe;
+
+  /* The operation is NULL if it suits no part of a frame. */
+  GstCLConvertOp *convert;
+  GstCLFrameInfo tensor;
+
+  GstCLKernel *kernel; /* NULL until it is needed */
   /* These are for the latest part of the frame, which seldom changes. */
-  GstVideoRectangle part;
   Axis x, y;
   GstMemory *spans;
 
@@ -56,6 +64,7 @@ struct _GstTidlPreprocessor {
 void
 gst_tidl_preprocessor_free (GstTidlPreprocessor *preprocessor)
 {
+  g_clear_pointer (&preprocessor->convert, gst_cl_convert_op_free);
   g_clear_pointer (&preprocessor->kernel, gst_cl_kernel_free);
   g_clear_pointer (&preprocessor->spans, gst_memory_unref);
   g_free (preprocessor);
@@ -156,20 +165,6 @@ locate (Axis axis, gint position)
           axis.resized_length);
 }
 
-static gboolean
-choose_part (GstTidlPreprocessor *self, GstCLContext *context,
-    GstVideoRectangle part, GError **error)
-{
-  if (self->spans && memcmp (&part, &self->part, sizeof (part)) == 0)
-    return TRUE;
-  self->part = part;
-  self->x = plan_axis (&self->recipe, part.x, part.w, self->input.width);
-  self->y = plan_axis (&self->recipe, part.y, part.h, self->input.height);
-  g_clear_pointer (&self->spans, gst_memory_unref);
-  self->spans = list_spans (self, context, error);
-  return self->spans != NULL;
-}
-
 /* What a component, from 0 to 1 or from -0.5 to 0.5, adds to a plane. */
 static gdouble
 get_coefficient (
@@ -218,13 +213,30 @@ fill_matrix (cl_float4 *matrix, const GstCLFrameInfo *video, Planes planes)
   }
 }
 
+static gboolean
+prepare_conversion (GstTidlPreprocessor *self, GstCLContext *context,
+    const GstCLFrameInfo *video, GError **error)
+{
+  const guint dimensions[] = { self->input.width, self->input.height,
+    self->input.channels, 1 };
+  GstCLSample sample;
+
+  GST_DEBUG ("video becomes the input by the convert operation");
+  gst_cl_sample_init (
+      &sample, self->recipe.means.s[0] ? GST_CL_INT8 : GST_CL_UINT8);
+  return gst_cl_frame_info_init_tensor (
+             &self->tensor, &sample, GST_CL_NCHW, dimensions, error) &&
+      (self->convert =
+              gst_cl_convert_op_new (context, video, &self->tensor, error));
+}
+
 GstTidlPreprocessor *
 gst_tidl_preprocessor_new (GstCLContext *context, const GstCLFrameInfo *video,
     const TidlView *input, GstTidlPreprocess type, GstTidlPreprocess configured,
     GError **error)
 {
   g_autoptr (GstTidlPreprocessor) self = g_new0 (GstTidlPreprocessor, 1);
-  g_autoptr (GString) source = g_string_new (NULL);
+
   Recipe recipe = type == GST_TIDL_PREPROCESS_AUTO
       ? choose_recipe (input, configured)
       : recipes[type];
@@ -236,12 +248,11 @@ gst_tidl_preprocessor_new (GstCLContext *context, const GstCLFrameInfo *video,
   self->recipe = recipe;
   fill_matrix (self->matrix, video, recipe.planes);
 
-  gst_cl_source_add_sample (source, "in", &video->sample, 1, FALSE);
-  g_string_append (source, abi_h);
-  g_string_append (source, preprocess_cl);
-  self->kernel =
-      gst_cl_kernel_new (context, source->str, "tidl_preprocess", error);
-  return self->kernel ? g_steal_pointer (&self) : NULL;
+  if (!recipe.resized &&
+      (recipe.planes != PLANES_LUMA || input->channels == 1) &&
+      !prepare_conversion (self, context, video, error))
+    return NULL;
+  return g_steal_pointer (&self);
 }
 
 gboolean
@@ -250,20 +261,58 @@ gst_tidl_preprocessor_suits_sign (const GstTidlPreprocessor *preprocessor)
   return !preprocessor->recipe.means.s[0] == !preprocessor->input.is_signed;
 }
 
-gboolean
-gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
-    const GstCLFrame *frame, GstVideoRectangle part, GstTidlRun *run,
-    GstNnBox *view, GError **error)
+static gboolean
+convert (GstTidlPreprocessor *self, GstCLQueue *queue, const GstCLFrame *frame,
+    GstCLPlane plane, GError **error)
 {
-  gsize offset;
-  GstMemory *heap = gst_tidl_run_get_input (run, &offset);
+  const GstCLFrame out = { &self->tensor, .planes = { plane } };
+  GstCLConvertParams params = {
+    .view.from = { self->x.source_start, self->y.source_start,
+        self->x.source_length, self->y.source_length },
+    .view.to = { 0, 0, self->input.width, self->input.height },
+    .method = GST_CL_SCALE_AREA,
+    .channel_order = self->recipe.planes == PLANES_BGR ? GST_CL_CHANNELS_BGR
+                                                       : GST_CL_CHANNELS_RGB,
+    .gains = { 1,
+        { G_MAXUINT8 / ((1 << frame->info->video.finfo->depth[0]) - 1.0) } },
+    .offsets.count = self->input.channels,
+  };
+
+  for (gint i = 0; i < self->input.channels; i++)
+    params.offsets.values[i] = -self->recipe.means.s[i];
+  return gst_cl_convert_op_run (
+      self->convert, queue, &params, frame, &out, error);
+}
+
+static gboolean
+prepare_kernel (GstTidlPreprocessor *self, GstCLContext *context,
+    const GstCLFrameInfo *video, GError **error)
+{
+  if (!self->kernel) {
+    g_autoptr (GString) source = g_string_new (NULL);
+
+    GST_DEBUG ("video becomes the input by TI's own arithmetic");
+    gst_cl_source_add_sample (source, "in", &video->sample, 1, FALSE);
+    g_string_append (source, abi_h);
+    g_string_append (source, preprocess_cl);
+    self->kernel =
+        gst_cl_kernel_new (context, source->str, "tidl_preprocess", error);
+  }
+  if (self->kernel && !self->spans)
+    self->spans = list_spans (self, context, error);
+  return self->kernel && self->spans;
+}
+
+static gboolean
+launch_kernel (GstTidlPreprocessor *self, GstCLQueue *queue,
+    const GstCLFrame *frame, GstCLPlane out, GError **error)
+{
   GstCLPlane planes[N_COLORS];
   cl_int4 layouts[N_COLORS];
 
-  if (!choose_part (self, gst_cl_queue_get_context (queue), part, error))
+  if (!prepare_kernel (
+          self, gst_cl_queue_get_context (queue), frame->info, error))
     return FALSE;
-  *view = (GstNnBox){ locate (self->x, 0), locate (self->y, 0),
-    locate (self->x, self->input.width), locate (self->y, self->input.height) };
 
   /* Grey video stands in for all three, and the matrix ignores two. */
   for (guint i = 0; i < N_COLORS; i++)
@@ -277,7 +326,7 @@ gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
     GST_CL_ARG_VALUE (self->matrix[1]), GST_CL_ARG_VALUE (self->matrix[2]),
     GST_CL_ARG_VALUE (self->matrix[N_COLORS]),
     GST_CL_ARG_VALUE (self->recipe.means), GST_CL_ARG_IN (self->spans),
-    GST_CL_ARG_INOUT (heap), GST_CL_ARG_INT (offset),
+    GST_CL_ARG_INOUT (out.memory), GST_CL_ARG_INT (out.offset),
     GST_CL_ARG_INT (self->input.width), GST_CL_ARG_INT (self->input.height),
     GST_CL_ARG_INT (self->input.channels) };
   GstCLRange range = {
@@ -288,4 +337,32 @@ gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
 
   return gst_cl_queue_launch (
       queue, self->kernel, &range, args, G_N_ELEMENTS (args), error);
+}
+
+gboolean
+gst_tidl_preprocessor_run (GstTidlPreprocessor *self, GstCLQueue *queue,
+    const GstCLFrame *frame, GstVideoRectangle part, GstTidlRun *run,
+    GstNnBox *view, GError **error)
+{
+  const Axis x = plan_axis (&self->recipe, part.x, part.w, self->input.width);
+  const Axis y = plan_axis (&self->recipe, part.y, part.h, self->input.height);
+  const gboolean is_mixed = (x.source_length > x.resized_length &&
+                                y.source_length < y.resized_length) ||
+      (x.source_length < x.resized_length &&
+          y.source_length > y.resized_length);
+  GstCLPlane plane;
+
+  if (memcmp (&x, &self->x, sizeof (x)) != 0 ||
+      memcmp (&y, &self->y, sizeof (y)) != 0)
+    g_clear_pointer (&self->spans, gst_memory_unref);
+  self->x = x;
+  self->y = y;
+  *view = (GstNnBox){ locate (x, 0), locate (y, 0),
+    locate (x, self->input.width), locate (y, self->input.height) };
+
+  if (!gst_tidl_run_open_input (run, queue, &plane, error))
+    return FALSE;
+  return self->convert && !is_mixed
+      ? convert (self, queue, frame, plane, error)
+      : launch_kernel (self, queue, frame, plane, error);
 }

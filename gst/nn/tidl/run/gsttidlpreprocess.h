@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Makes a network's input from video, on the device. */
+/* Makes a network's input from video, as TI's examples do with OpenCV.
+ *
+ * The convert operation does that wherever it is a mean over areas of whole
+ * pixels. A kernel of our own does the rest: a crop after resizing, which
+ * starts inside a pixel; OpenCV's two taps where one axis shrinks and the other
+ * grows; and luma in several planes. */
 #pragma once
 
 #include <gst/nn/tidl/run/gsttidlrun.h>

@@ -121,13 +121,6 @@ copy_span (
       span.size, error);
 }
 
-GstMemory *
-gst_tidl_run_get_input (const GstTidlRun *run, gsize *offset)
-{
-  *offset = get_span (run->plan, run->plan->graph->inputs->pdata[0]).offset;
-  return run->base->heap;
-}
-
 gboolean
 gst_tidl_run_copy_input (GstTidlRun *run, GstCLQueue *queue, GstMemory *source,
     gsize offset, GError **error)
@@ -180,6 +173,19 @@ update_scales (GstTidlRun *run, GstCLQueue *queue, GError **error)
   run->scales_are_ready = TRUE;
   return gst_nn_run_call (run->base, queue, run->dialect->update_kernel, 1,
       group_size, args, G_N_ELEMENTS (args), error);
+}
+
+/* A kernel that only writes would keep a new heap's state from reaching the
+ * device, so the update, which reads it, goes first. */
+gboolean
+gst_tidl_run_open_input (
+    GstTidlRun *run, GstCLQueue *queue, GstCLPlane *plane, GError **error)
+{
+  const GstNnTensor *input = run->plan->graph->inputs->pdata[0];
+
+  *plane = (GstCLPlane){ run->base->heap,
+    gst_nn_plan_get_offset (run->plan, input), gst_tidl_view_of (input).width };
+  return update_scales (run, queue, error);
 }
 
 static gboolean

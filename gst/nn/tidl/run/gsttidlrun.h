@@ -19,8 +19,10 @@ GstTidlRun *gst_tidl_run_new (
     GstNnModel *model, const GstTidlHistory *history, GError **error);
 void gst_tidl_run_free (GstTidlRun *run);
 
-/* The heap, and where in it a kernel may write the next frame's input. */
-GstMemory *gst_tidl_run_get_input (const GstTidlRun *run, gsize *offset);
+/* Sets @plane to where in the heap a kernel may write the next frame's input.
+ */
+gboolean gst_tidl_run_open_input (
+    GstTidlRun *run, GstCLQueue *queue, GstCLPlane *plane, GError **error);
 /* Offsets count from the start of the memory's allocation. */
 gboolean gst_tidl_run_copy_input (GstTidlRun *run, GstCLQueue *queue,
     GstMemory *source, gsize offset, GError **error);
