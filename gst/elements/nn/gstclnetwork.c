@@ -101,6 +101,7 @@ stop (GstBaseTransform *trans)
   gboolean stopped =
       GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)->stop (trans);
 
+  gst_cl_pace_reset (&self->pace);
   if (!self->stream)
     return stopped;
   g_clear_pointer (&self->stream->latest, gst_cl_report_free);
@@ -179,21 +180,6 @@ transform_formats (
   return gst_caps_merge (result, tensors);
 }
 
-/* A live frame has no successor to overlap with unless the device is behind,
- * and then overlapping would only make it wait in line. */
-static gboolean
-overlap_pays (GstCLFilter *filter)
-{
-  g_autoptr (GstQuery) query = gst_query_new_latency ();
-  gboolean is_live = FALSE;
-
-  if (!gst_cl_context_has_trait (filter->context, GST_CL_TRAIT_DISCRETE))
-    return FALSE;
-  if (gst_pad_peer_query (GST_BASE_TRANSFORM_SINK_PAD (filter), query))
-    gst_query_parse_latency (query, &is_live, NULL, NULL);
-  return !is_live;
-}
-
 static void
 restart (GstCLFilter *filter)
 {
@@ -206,7 +192,10 @@ configure (GstCLFilter *filter, GError **error)
   GstCLNetwork *self = GST_CL_NETWORK (filter);
 
   self->annotates = filter->out_info.kind != GST_CL_TENSOR;
-  self->stream->overlaps_frames = overlap_pays (filter);
+  /* A live frame has no successor to overlap with unless the device is behind,
+   * and then overlapping would only make it wait in line. */
+  self->stream->overlaps_frames = !gst_cl_pace_configure (&self->pace) &&
+      gst_cl_context_has_trait (filter->context, GST_CL_TRAIT_DISCRETE);
   self->stream->has_inferred = FALSE;
   return TRUE;
 }
@@ -368,6 +357,15 @@ queue_works (GstCLNetwork *self, Pending *frame, const GstCLFrame *in,
 }
 
 static gboolean
+infers_next (const GstCLNetwork *self)
+{
+  const GstCLNetworkSettings *settings = self->parent.settings;
+
+  return !self->stream->has_inferred ||
+      self->stream->n_carried + 1 >= settings->interval;
+}
+
+static gboolean
 process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
     GError **error)
 {
@@ -375,21 +373,76 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
   GstCLNetworkStream *stream = self->stream;
   const GstCLNetworkSettings *settings = filter->settings;
   g_autoptr (Pending) frame = g_new (Pending, 1);
+  GstClockTime started = GST_CLOCK_TIME_NONE;
 
   *frame = (Pending){ NULL, in->info->width, in->info->height, self->annotates,
     settings->interval > 1 };
-  if (!stream->has_inferred || ++stream->n_carried >= settings->interval) {
+  if (infers_next (self)) {
+    started = gst_cl_pace_now (&self->pace);
     stream->has_inferred = FALSE;
     if (!queue_works (self, frame, in, out, error))
       return FALSE;
     stream->has_inferred = frame->will_repeat;
     stream->n_carried = 0;
+  } else {
+    stream->n_carried++;
   }
 
-  if (!stream->overlaps_frames)
-    return complete (filter, out->buffer, frame, error);
-  gst_cl_filter_complete_later (filter, complete, g_steal_pointer (&frame),
-      (GDestroyNotify) pending_free);
+  if (stream->overlaps_frames) {
+    gst_cl_filter_complete_later (filter, complete, g_steal_pointer (&frame),
+        (GDestroyNotify) pending_free);
+    return TRUE;
+  }
+  if (!complete (filter, out->buffer, frame, error))
+    return FALSE;
+  gst_cl_pace_note_work (&self->pace, out->buffer, started);
+  return TRUE;
+}
+
+static GstFlowReturn
+submit_input_buffer (
+    GstBaseTransform *trans, gboolean is_discont, GstBuffer *input)
+{
+  GstCLNetwork *self = GST_CL_NETWORK (trans);
+
+  if (self->stream && infers_next (self) &&
+      gst_cl_pace_skips (&self->pace, input)) {
+    gst_buffer_unref (input);
+    return GST_BASE_TRANSFORM_FLOW_DROPPED;
+  }
+  gst_cl_pace_note_idle (&self->pace);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)
+      ->submit_input_buffer (trans, is_discont, input);
+}
+
+/* The last call for a frame comes after its output was pushed. */
+static GstFlowReturn
+generate_output (GstBaseTransform *trans, GstBuffer **output)
+{
+  GstFlowReturn flow = GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)
+                           ->generate_output (trans, output);
+
+  gst_cl_pace_note_idle (&GST_CL_NETWORK (trans)->pace);
+  return flow;
+}
+
+static gboolean
+src_event (GstBaseTransform *trans, GstEvent *event)
+{
+  gst_cl_pace_note_event (&GST_CL_NETWORK (trans)->pace, event);
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)
+      ->src_event (trans, event);
+}
+
+static gboolean
+answer_query (
+    GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  if (!GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)
+           ->query (trans, direction, query))
+    return FALSE;
+  if (direction == GST_PAD_SRC && GST_QUERY_TYPE (query) == GST_QUERY_LATENCY)
+    gst_cl_pace_add_latency (&GST_CL_NETWORK (trans)->pace, query);
   return TRUE;
 }
 
@@ -438,6 +491,10 @@ gst_cl_network_class_init (GstCLNetworkClass *klass)
 
   transform_class->start = start;
   transform_class->stop = stop;
+  transform_class->submit_input_buffer = submit_input_buffer;
+  transform_class->generate_output = generate_output;
+  transform_class->src_event = src_event;
+  transform_class->query = answer_query;
   filter_class->changes_format = TRUE;
   filter_class->transform_formats = transform_formats;
   filter_class->configure = configure;
@@ -450,4 +507,6 @@ gst_cl_network_class_init (GstCLNetworkClass *klass)
 static void
 gst_cl_network_init (GstCLNetwork *self)
 {
+  self->pace.element = GST_BASE_TRANSFORM (self);
+  gst_cl_pace_reset (&self->pace);
 }

@@ -4,6 +4,8 @@
  * frames, and attaches and posts the results. */
 #pragma once
 
+#include "gstclpace.h"
+
 #include <gst/nn/results/gstnnlabels.h>
 #include <gst/nn/results/gstnnresults.h>
 
@@ -53,6 +55,7 @@ typedef struct {
 
   /*< private >*/
   GstCaps *input_caps; /* under the object's lock */
+  GstCLPace pace;
   GstCLNetworkStream *stream;
 } GstCLNetwork;
 

@@ -4,6 +4,7 @@ element_names += [
 
 element_sources += files(
   'gstclnetwork.c',
+  'gstclpace.c',
   'gstclreport.c',
   'gstcltidl.c',
 )

@@ -221,6 +221,99 @@ GST_START_TEST (test_late_frames_are_skipped)
 }
 GST_END_TEST;
 
+#define FRAME (20 * GST_MSECOND)
+
+typedef struct {
+  GstTestClock *clock;
+  GstClockTime work;
+  guint n_latency_messages, n_qos_messages;
+} Timing;
+
+/* The results are posted during an inference, which thus takes the given time.
+ */
+static GstBusSyncReply
+take_time (GstBus *bus, GstMessage *message, gpointer data)
+{
+  Timing *timing = data;
+
+  if (gst_message_has_name (message, "tidl"))
+    gst_test_clock_advance_time (
+        timing->clock, (GstClockTimeDiff) timing->work);
+  timing->n_latency_messages +=
+      GST_MESSAGE_TYPE (message) == GST_MESSAGE_LATENCY;
+  timing->n_qos_messages += GST_MESSAGE_TYPE (message) == GST_MESSAGE_QOS;
+  gst_message_unref (message);
+  return GST_BUS_DROP;
+}
+
+static const struct {
+  GstClockTime work;
+  gboolean has_watcher, applies_latency;
+  guint least_shown, most_shown; /* of 50 */
+  GstClockTime latency;
+} paces[] = {
+  { 2 * GST_MSECOND, TRUE, TRUE, 50, 50, 0 },
+  { 16 * GST_MSECOND, TRUE, TRUE, 50, 50, 24 * GST_MSECOND },
+  { 100 * GST_MSECOND, TRUE, TRUE, 9, 12, 170 * GST_MSECOND },
+  /* A file sink wants every frame. */
+  { 100 * GST_MSECOND, FALSE, TRUE, 50, 50, 170 * GST_MSECOND },
+  /* If the application ignores the new latency, the freshest frames still pass.
+   */
+  { 100 * GST_MSECOND, TRUE, FALSE, 7, 12, 170 * GST_MSECOND },
+};
+
+/* The test plays a live source with a queue, and the application. */
+GST_START_TEST (test_live_frames_are_on_time)
+{
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_classifier (2, TIDL_INPUT), "");
+  GstClockTime latency = 0;
+  guint n_shown = 0;
+
+  test_set_mode (TEST_MODE_NATIVE);
+  tidl_fixture_start_with_video (f);
+
+  Timing timing = { gst_harness_get_testclock (f->harness), paces[__i__].work };
+  GstClock *clock = GST_CLOCK (timing.clock);
+  gst_bus_set_sync_handler (f->bus, take_time, &timing, NULL);
+  gst_harness_push_upstream_event (f->harness, gst_event_new_latency (0));
+  if (paces[__i__].has_watcher)
+    gst_harness_push_upstream_event (
+        f->harness, gst_event_new_qos (GST_QOS_TYPE_OVERFLOW, 1, 0, 0));
+
+  for (guint i = 0; i < 50; i++) {
+    GstClockTime time = (i + 1) * FRAME;
+    GstBuffer *frame = tidl_fixture_make_frame (f, TRUE, time);
+
+    GST_BUFFER_DURATION (frame) = FRAME;
+    gst_test_clock_set_time (
+        timing.clock, MAX (gst_clock_get_time (clock), time));
+    fail_unless_equals_int (gst_harness_push (f->harness, frame), GST_FLOW_OK);
+
+    g_autoptr (GstBuffer) output = gst_harness_try_pull (f->harness);
+    n_shown += output != NULL;
+    if (output && latency > 0 && paces[__i__].has_watcher)
+      fail_unless (
+          gst_clock_get_time (clock) <= time + latency, "frame %u is late", i);
+    if (timing.n_latency_messages > 0 && paces[__i__].applies_latency) {
+      latency = gst_harness_query_latency (f->harness);
+      gst_harness_push_upstream_event (
+          f->harness, gst_event_new_latency (latency));
+    }
+  }
+  gst_bus_set_sync_handler (f->bus, NULL, NULL, NULL);
+  gst_object_unref (clock);
+
+  fail_unless (
+      n_shown >= paces[__i__].least_shown && n_shown <= paces[__i__].most_shown,
+      "%u frames", n_shown);
+  fail_unless_equals_int (timing.n_qos_messages, 50 - n_shown);
+  fail_unless_equals_int (timing.n_latency_messages, paces[__i__].latency > 0);
+  fail_unless_equals_uint64 (
+      gst_harness_query_latency (f->harness), paces[__i__].latency);
+}
+GST_END_TEST;
+
 static Suite *
 network_suite (void)
 {
@@ -233,6 +326,8 @@ network_suite (void)
   tcase_add_test (tests, test_regions_need_video_output);
   tcase_add_loop_test (tests, test_other_count_of_labels_warns, 0, 3);
   tcase_add_test (tests, test_late_frames_are_skipped);
+  tcase_add_loop_test (
+      tests, test_live_frames_are_on_time, 0, G_N_ELEMENTS (paces));
   return suite;
 }
 
