@@ -73,8 +73,8 @@ as_filters (const GstNnLayer *layer)
   const GstTidlAxis point = { .kernel = 1, .stride = 1, .dilation = 1 };
   const GstTidlPooling *pooling = layer->params;
 
-  if (gst_tidl_layer_get_filters (layer))
-    return *gst_tidl_layer_get_filters (layer);
+  if (gst_tidl_layer_get_kind (layer)->rule == TIDL_RULE_WEIGHTED)
+    return *(const GstTidlFilters *) layer->params;
   if (layer->kind == &gst_tidl_pooling.base)
     return (GstTidlFilters){ pooling->common, pooling->x, pooling->y,
       pooling->type, .groups = 1, .bias_q = 1 };

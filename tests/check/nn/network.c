@@ -130,7 +130,8 @@ GST_START_TEST (test_classes_of_regions)
   }
 
   const GValue *results;
-  g_autoptr (GstMessage) message = tidl_fixture_pop_results (f, &results);
+  G_GNUC_UNUSED g_autoptr (GstMessage) message =
+      tidl_fixture_pop_results (f, &results);
   fail_unless_equals_int (gst_value_array_get_size (results), 4);
   fail_unless_equals_int (
       g_value_get_int (gst_structure_get_value (

@@ -79,7 +79,7 @@ typedef struct {
 static const Shape convolutions[] = {
   { 3, 21, 67, 32, 1, 5, 2, 1, 2, 50 }, /* a first layer */
   { 32, 14, 14, 32, 4, 3, 1, 1, 1, 70 }, /* half a bank of filters */
-  { 64, 7, 7, 80, 1, 3, 1, 1, 1, 80 }, /* shared steps */
+  { 64, 7, 7, 80, 1, 3, 1, 1, 1, 80 }, /* shared beats */
   { 150, 9, 11, 34, 1, 3, 1, 4, 4, 90 }, /* several passes */
   { 301, 2, 3, 24, 1, 1, 1, 1, 0, 0 }, { 1, 33, 49, 1, 1, 3, 1, 1, 1, 0 },
   { 5, 17, 31, 5, 5, 3, 2, 2, 3, 30 }, /* depthwise */

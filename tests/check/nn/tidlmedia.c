@@ -253,16 +253,18 @@ GST_START_TEST (test_boxes_are_steady_from_the_first_frame)
 }
 GST_END_TEST;
 
-/* What may stand between a network and the element that reads its results. All
- * but the last leave the picture filling the frame. */
+#define BESIDE_BLACK \
+  "clconcat name=wall videotestsrc num-buffers=1 pattern=black ! " \
+  "video/x-raw,format=I420,width=960,height=540,colorimetry=bt709 ! " \
+  "wall.sink_1 wall."
+
+/* These may stand between a network and the element that reads its results. */
 static const gchar *const passages[] = {
   "clconvert ! video/x-raw,width=480,height=270",
   "clconvert ! video/x-raw,format=RGBA ! clmedian",
   "videoscale ! video/x-raw,width=480,height=270 ! queue",
   "videoconvert ! video/x-raw,format=BGRx",
-  "clconcat name=wall videotestsrc num-buffers=1 pattern=black ! "
-  "video/x-raw,format=I420,width=960,height=540,colorimetry=bt709 ! "
-  "wall.sink_1 wall.",
+  (BESIDE_BLACK),
 };
 
 #define STREET_DECODER \
