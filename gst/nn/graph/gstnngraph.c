@@ -28,6 +28,7 @@ gst_nn_graph_new (void)
   graph->layers = g_ptr_array_new_with_free_func (free_layer);
   graph->inputs = g_ptr_array_new ();
   graph->outputs = g_ptr_array_new ();
+  graph->constant_budget = GST_NN_CONSTANT_BUDGET;
   return graph;
 }
 
@@ -81,6 +82,16 @@ gst_nn_layer_free (GstNnLayer *layer)
   g_free (layer);
 }
 
+gdouble
+gst_nn_layer_count_operations (const GstNnLayer *layer)
+{
+  if (layer->kind->count_operations)
+    return layer->kind->count_operations (layer);
+  return layer->kind->methods && layer->n_outputs > 0
+      ? (gdouble) gst_nn_tensor_count (layer->outputs[0])
+      : 0;
+}
+
 static gboolean
 can_fold (const GstNnLayer *layer)
 {
@@ -91,25 +102,42 @@ can_fold (const GstNnLayer *layer)
   return layer->kind->evaluate != NULL;
 }
 
+gpointer
+gst_nn_graph_allocate_constant (
+    GstNnGraph *graph, GstNnTensor *tensor, GError **error)
+{
+  gsize size = gst_nn_tensor_get_size (tensor);
+  gpointer values = NULL;
+
+  if ((gint64) size <= graph->constant_budget)
+    values = g_try_malloc0 (MAX (size, 1));
+  if (!values) {
+    g_set_error (error, GST_NN_ERROR, GST_NN_ERROR_TOO_LARGE,
+        "a computed constant of %" G_GSIZE_FORMAT " bytes passes the host's "
+        "memory, or the limit, of which %" G_GINT64_FORMAT " bytes are left",
+        size, graph->constant_budget);
+    return NULL;
+  }
+  graph->constant_budget -= (gint64) size;
+  tensor->data = g_bytes_new_take (values, size);
+  return values;
+}
+
 static gboolean
 fold (GstNnGraph *graph, const GstNnLayer *layer, GError **error)
 {
-  gsize size = gst_nn_tensor_get_size (layer->outputs[0]);
-  g_autofree gpointer values = NULL;
+  GstNnTensor *output = layer->outputs[0];
+  gpointer values;
 
-  graph->folded_size += (gint64) size;
-  if (graph->folded_size > GST_NN_MAX_FOLDED_SIZE)
-    return GST_NN_FAIL (error, TOO_LARGE,
-        "the computed constants need more than the limit of %d bytes",
-        GST_NN_MAX_FOLDED_SIZE);
-  values = g_try_malloc0 (MAX (size, 1));
-  if (!values)
-    return GST_NN_FAIL (error, TOO_LARGE,
-        "the host lacks %" G_GSIZE_FORMAT " bytes for a constant", size);
-  if (size > 0 && !layer->kind->evaluate (layer, values, error))
-    return FALSE;
-  layer->outputs[0]->data = g_bytes_new_take (g_steal_pointer (&values), size);
-  return TRUE;
+  /* The host is far slower than the device, so work counts as bytes too. */
+  if (layer->kind->count_operations) {
+    graph->constant_budget -= (gint64) layer->kind->count_operations (layer);
+    graph->constant_budget = MAX (graph->constant_budget, 0);
+  }
+  values = gst_nn_graph_allocate_constant (graph, output, error);
+  return values &&
+      (gst_nn_tensor_count (output) == 0 ||
+          layer->kind->evaluate (layer, values, error));
 }
 
 gboolean

@@ -38,10 +38,16 @@ typedef struct {
    * a stride of 1, or -1. */
   gint (*get_dense_axis) (const GstNnLayer *layer, guint input);
 
+  /* Optional: the multiply-adds or comparisons for one frame, where that is not
+   * one for each value of the first output. */
+  gdouble (*count_operations) (const GstNnLayer *layer);
+
   /* The ways to run it, best first and ending with NULL. A layer that launches
    * nothing, such as a view, has none. */
   const GstNnMethod *const *methods;
 } GstNnKind;
+
+#define GST_NN_METHODS(...) ((const GstNnMethod *const[]){ __VA_ARGS__, NULL })
 
 struct _GstNnLayer {
   const GstNnKind *kind;
@@ -58,12 +64,12 @@ typedef struct {
   GPtrArray *tensors; /* GstNnTensor */
   GPtrArray *layers; /* GstNnLayer, in the order of execution */
   GPtrArray *inputs, *outputs; /* some of the tensors */
-  /* The bytes that folding has made; see GST_NN_MAX_FOLDED_SIZE. */
-  gint64 folded_size;
+  /* The bytes that computed constants may still take. A few bytes of a file can
+   * ask for a huge one, so a reader only adds to this for stored weights. */
+  gint64 constant_budget;
 } GstNnGraph;
 
-/* A few bytes of a file can ask for a huge constant. */
-#define GST_NN_MAX_FOLDED_SIZE (1 << 30)
+#define GST_NN_CONSTANT_BUDGET (256 << 20) /* of a new graph */
 
 GstNnGraph *gst_nn_graph_new (void);
 void gst_nn_graph_free (GstNnGraph *graph);
@@ -71,12 +77,18 @@ void gst_nn_graph_free (GstNnGraph *graph);
 /* The graph owns the tensor, which is one float until it is described. */
 GstNnTensor *gst_nn_graph_add_tensor (GstNnGraph *graph, const gchar *name);
 
+/* Makes a constant of a described @tensor, and returns its zeroed values for
+ * the caller to fill, or NULL. */
+gpointer gst_nn_graph_allocate_constant (
+    GstNnGraph *graph, GstNnTensor *tensor, GError **error);
+
 /* Copies the arrays and @params, and takes over what @params points to. NULL
  * @params gives zeros. */
 GstNnLayer *gst_nn_layer_new (const GstNnKind *kind, gconstpointer params,
     GstNnTensor *const *inputs, guint n_inputs, GstNnTensor *const *outputs,
     guint n_outputs);
 void gst_nn_layer_free (GstNnLayer *layer);
+gdouble gst_nn_layer_count_operations (const GstNnLayer *layer);
 
 /* Takes @layer, applies its shape rule and checks, and appends it. If it can be
  * evaluated now, its output becomes a constant instead. */

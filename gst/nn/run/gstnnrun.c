@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
+
 void
 gst_nn_run_free (GstNnRun *run)
 {
@@ -68,14 +70,41 @@ gst_nn_run_launch (
       launch->group_size, args, G_N_ELEMENTS (args), error);
 }
 
+static gboolean
+time_launch (
+    GstNnRun *run, GstCLQueue *queue, const GstNnLaunch *launch, GError **error)
+{
+  const GArray *kernels = run->model->plan->kernels;
+  const GstNnLayer *layer = launch->layer;
+  gint64 start;
+
+  if (!gst_cl_queue_finish (queue, error))
+    return FALSE;
+  start = g_get_monotonic_time ();
+  if (!gst_nn_run_launch (run, queue, launch, error) ||
+      !gst_cl_queue_finish (queue, error))
+    return FALSE;
+  GST_TRACE ("%6" G_GINT64_FORMAT
+             " us, %8.3g operations in its layer: %s of %s",
+      g_get_monotonic_time () - start,
+      layer ? gst_nn_layer_count_operations (layer) : 0,
+      g_array_index (kernels, GstNnKernel, launch->kernel).name,
+      layer && layer->name ? layer->name : "the network");
+  return TRUE;
+}
+
 gboolean
 gst_nn_run_process (GstNnRun *run, GstCLQueue *queue, GError **error)
 {
   const GArray *launches = run->model->plan->launches;
+  gboolean is_timed =
+      gst_debug_category_get_threshold (GST_CAT_DEFAULT) >= GST_LEVEL_TRACE;
 
   for (guint i = 0; i < launches->len; i++) {
-    if (!gst_nn_run_launch (
-            run, queue, &g_array_index (launches, GstNnLaunch, i), error))
+    const GstNnLaunch *launch = &g_array_index (launches, GstNnLaunch, i);
+
+    if (!(is_timed ? time_launch : gst_nn_run_launch) (
+            run, queue, launch, error))
       return FALSE;
   }
   return TRUE;

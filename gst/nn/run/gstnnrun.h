@@ -19,7 +19,8 @@ typedef struct {
 GstNnRun *gst_nn_run_new (GstNnModel *model, GError **error);
 void gst_nn_run_free (GstNnRun *run);
 
-/* Queues all the launches of the plan. */
+/* Queues all the launches of the plan. At the log level TRACE it waits for each
+ * one, and logs its time. */
 gboolean gst_nn_run_process (GstNnRun *run, GstCLQueue *queue, GError **error);
 /* Queues one launch, which need not be among the plan's. */
 gboolean gst_nn_run_launch (GstNnRun *run, GstCLQueue *queue,

@@ -1,0 +1,483 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Convolutions, transposed convolutions and products with a constant matrix.
+ *
+ * A transposed convolution runs as several ordinary ones, called phases. Each
+ * writes the outputs that have the same remainder by the stride, and uses only
+ * the taps that reach them. */
+#include <gst/common/gstclarithmetic.h>
+#include <gst/gst.h>
+#include <gst/nn/layers/gstnnwindow.h>
+
+#include <math.h>
+
+#define MAX_PHASES 1024
+/* The weights of a CPU's work unit should stay in its second-level cache. */
+#define UNIT_WEIGHTS_SIZE (128 << 10)
+/* A GPU splits the sums until each core has this many groups. */
+#define GROUPS_PER_CORE 8
+#define MIN_PART_LENGTH 64
+
+#define INPUT(layer, name) ((layer)->inputs[GST_NN_CONVOLUTION_##name])
+
+gint
+gst_nn_convolution_get_channel_axis (const GstNnLayer *layer)
+{
+  const GstNnConvolution *convolution = layer->params;
+
+  return convolution->is_matrix ? INPUT (layer, INPUT)->shape.rank - 1 : 1;
+}
+
+static void
+clear_params (gpointer params)
+{
+  GstNnConvolution *convolution = params;
+
+  g_free (convolution->scales);
+  g_free (convolution->shifts);
+  g_free (convolution->slopes);
+}
+
+static gboolean
+check_constant (const GstNnTensor *tensor, const gchar *name, GError **error)
+{
+  if (!tensor->data)
+    return GST_NN_FAIL (
+        error, UNSUPPORTED, "%s that are computed are not supported", name);
+  return gst_nn_values_check_real (tensor, error);
+}
+
+/* Replaces the input's @channels by the output's. */
+static gboolean
+count_channels (const GstNnLayer *layer, gint64 *channels, GError **error)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnShape *in = &INPUT (layer, INPUT)->shape;
+  const GstNnShape *weights = &INPUT (layer, WEIGHTS)->shape;
+  const GstNnTensor *biases = INPUT (layer, BIASES);
+  gint64 whole = weights->dims[0], grouped;
+
+  if (!gst_nn_check_range (
+          "the number of groups", convolution->n_groups, 1, *channels, error))
+    return FALSE;
+  grouped = weights->dims[1] * convolution->n_groups;
+  if (weights->rank != (convolution->is_matrix ? 2 : in->rank) ||
+      whole % convolution->n_groups != 0 ||
+      *channels != (convolution->is_transposed ? whole : grouped) ||
+      gst_nn_shape_count (weights) / whole / weights->dims[1] !=
+          convolution->x.n_taps * convolution->y.n_taps)
+    return GST_NN_FAIL (error, INVALID,
+        "the shapes of the input %s and of the weights %s disagree",
+        GST_NN_SHAPE_TEXT (in), GST_NN_SHAPE_TEXT (weights));
+  *channels = convolution->is_transposed ? grouped : whole;
+  return !biases ||
+      (check_constant (biases, "biases", error) &&
+          gst_nn_check_range ("the number of biases",
+              gst_nn_tensor_count (biases), *channels, *channels, error));
+}
+
+static gboolean
+count_outputs (const GstNnConvolution *convolution, const GstNnWindowAxis *axis,
+    gint64 *size, GError **error)
+{
+  if (!convolution->is_transposed)
+    return gst_nn_window_count (axis, FALSE, size, error);
+  *size = (*size - 1) * axis->stride + gst_nn_window_get_span (axis) -
+      axis->pad_before - axis->pad_after;
+  return gst_nn_check_range (
+             "the output's size", *size, 1, GST_NN_MAX_VALUES, error) &&
+      gst_nn_check_range ("the product of the strides",
+          convolution->x.stride * convolution->y.stride, 1, MAX_PHASES, error);
+}
+
+static gboolean
+infer (GstNnLayer *layer, GError **error)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *in = INPUT (layer, INPUT);
+  GstNnShape shape = in->shape;
+
+  if (convolution->is_matrix
+          ? !gst_nn_check_range ("the input's rank", shape.rank, 1, 4, error) ||
+              !gst_nn_values_check_real (in, error)
+          : !gst_nn_window_check_input (in, error))
+    return FALSE;
+  if (!check_constant (INPUT (layer, WEIGHTS), "weights", error) ||
+      !gst_nn_window_check_axis (&convolution->x, error) ||
+      !gst_nn_window_check_axis (&convolution->y, error) ||
+      !count_channels (layer,
+          &shape.dims[gst_nn_convolution_get_channel_axis (layer)], error))
+    return FALSE;
+  for (gint i = 2; !convolution->is_matrix && i < shape.rank; i++) {
+    if (!count_outputs (convolution,
+            i == shape.rank - 1 ? &convolution->x : &convolution->y,
+            &shape.dims[i], error))
+      return FALSE;
+  }
+  return gst_nn_values_describe (layer->outputs[0], in->type, &shape, error);
+}
+
+static void
+arrange (GstNnLayer *layer)
+{
+  gst_nn_tensor_set_dense_axis (
+      layer->outputs[0], gst_nn_convolution_get_channel_axis (layer));
+}
+
+static gint
+get_dense_axis (const GstNnLayer *layer, guint input)
+{
+  return input == GST_NN_CONVOLUTION_INPUT ||
+          input == GST_NN_CONVOLUTION_RESIDUAL
+      ? gst_nn_convolution_get_channel_axis (layer)
+      : -1;
+}
+
+static gint64
+get_channels (const GstNnLayer *layer, const GstNnTensor *tensor)
+{
+  return tensor->shape.dims[gst_nn_convolution_get_channel_axis (layer)];
+}
+
+static gdouble
+count_operations (const GstNnLayer *layer)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *counted =
+      convolution->is_transposed ? INPUT (layer, INPUT) : layer->outputs[0];
+  gint64 n_pixels =
+      gst_nn_tensor_count (counted) / get_channels (layer, counted);
+
+  return (gdouble) n_pixels *
+      (gdouble) gst_nn_tensor_count (INPUT (layer, WEIGHTS));
+}
+
+/* One axis of a phase. Its tap i is the layer's tap first_tap + i * spacing. */
+typedef struct {
+  NnAxis axis;
+  gint first_tap, spacing;
+} Phase;
+
+static Phase
+describe_phase (const GstNnConvolution *convolution,
+    const GstNnWindowAxis *axis, gint64 in_size, gint64 out_size, gint phase)
+{
+  Phase result = { gst_nn_window_encode_axis (axis, in_size, out_size), 0, 1 };
+
+  if (!convolution->is_transposed)
+    return result;
+  result.axis = (NnAxis){ (gint) in_size,
+    (gint) GST_CL_DIVIDE_UP (out_size - phase, axis->stride), 0, 1, 1 };
+  for (gint tap = (gint) axis->n_taps - 1; tap >= 0; tap--) {
+    gint64 reach = phase + axis->pad_before - tap * axis->dilation;
+
+    if (reach % axis->stride != 0)
+      continue;
+    if (result.axis.n_taps == 0) {
+      result.first_tap = tap;
+      result.axis.origin = (gint) (reach / axis->stride);
+    } else if (result.axis.n_taps == 1) {
+      result.spacing = tap - result.first_tap;
+      result.axis.dilation = (gint) (reach / axis->stride) - result.axis.origin;
+    }
+    result.axis.n_taps++;
+  }
+  return result;
+}
+
+static gint64
+count_blocks (const NnWindow *window)
+{
+  return (gint64) window->n_groups *
+      GST_CL_DIVIDE_UP (window->n_filters, NN_BLOCK);
+}
+
+/* Returns the place of an output channel among the packed filters. */
+static gint64
+find_filter (const NnWindow *window, gint64 channel)
+{
+  return channel / window->n_filters *
+      GST_ROUND_UP_N (window->n_filters, NN_BLOCK) +
+      channel % window->n_filters;
+}
+
+static gfloat *
+reserve_floats (GstNnPlan *plan, guint64 count, gint *offset)
+{
+  gfloat *values =
+      gst_nn_plan_reserve_weights (plan, count * sizeof (gfloat), offset);
+
+  *offset /= (gint) sizeof (gfloat);
+  return values;
+}
+
+static void
+pack_biases (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *given = INPUT (layer, BIASES);
+  gint64 count = count_blocks (window) * NN_BLOCK;
+  gfloat *biases = reserve_floats (
+      plan, count * (convolution->slopes ? 2 : 1), &window->biases);
+
+  window->slopes = window->biases + (convolution->slopes ? (gint) count : 0);
+  for (gint i = 0; biases && i < window->n_groups * window->n_filters; i++) {
+    gdouble bias = given ? gst_nn_values_get_real (given, i) : 0;
+
+    if (convolution->scales)
+      bias = bias * convolution->scales[i] + convolution->shifts[i];
+    biases[find_filter (window, i)] = (gfloat) bias;
+    if (convolution->slopes)
+      biases[count + find_filter (window, i)] = convolution->slopes[i];
+  }
+}
+
+static void
+pack_filters (GstNnPlan *plan, const GstNnLayer *layer, const Phase *x,
+    const Phase *y, NnWindow *window)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *weights = INPUT (layer, WEIGHTS);
+  const gfloat *values = g_bytes_get_data (weights->data, NULL);
+  gint64 n_channels = (gint64) window->n_groups * window->n_filters;
+  gint64 group_size = n_channels / convolution->n_groups;
+  gint64 depth = window->depth, n_taps = weights->strides[1];
+  gint64 length = depth * x->axis.n_taps * y->axis.n_taps;
+  gint64 spacing = convolution->is_transposed ? weights->strides[0] : n_taps;
+  gfloat *packed = reserve_floats (
+      plan, count_blocks (window) * NN_BLOCK * length, &window->filters);
+
+  for (gint64 channel = 0; packed && channel < n_channels; channel++) {
+    gint64 filter = find_filter (window, channel);
+    gfloat *to =
+        packed + filter / NN_BLOCK * NN_BLOCK * length + filter % NN_BLOCK;
+    const gfloat *first = values +
+        (convolution->is_transposed ? channel / group_size * depth * spacing +
+                    channel % group_size * n_taps
+                                    : channel * depth * n_taps);
+    gfloat scale = convolution->scales ? convolution->scales[channel] : 1;
+
+    for (gint row = 0; row < y->axis.n_taps; row++) {
+      for (gint column = 0; column < x->axis.n_taps; column++) {
+        const gfloat *from = first +
+            (y->first_tap + row * y->spacing) * convolution->x.n_taps +
+            x->first_tap + column * x->spacing;
+
+        /* Pruning leaves subnormal weights, which slow a CPU manyfold. */
+        for (gint64 i = 0; i < depth; i++, to += NN_BLOCK) {
+          gfloat weight = from[i * spacing] * scale;
+
+          *to = fabsf (weight) < FLT_MIN ? 0 : weight;
+        }
+      }
+    }
+  }
+}
+
+/* Narrows an output to the pixels of one phase. */
+static void
+select_phase (
+    NnImage *image, const GstNnConvolution *convolution, gint x, gint y)
+{
+  if (!convolution->is_transposed)
+    return;
+  image->offset += y * image->row_stride + x * image->pixel_stride;
+  image->row_stride = (gint) (image->row_stride * convolution->y.stride);
+  image->pixel_stride = (gint) (image->pixel_stride * convolution->x.stride);
+}
+
+static gboolean
+is_depthwise (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
+{
+  gint64 n_groups = ((GstNnConvolution *) layer->params)->n_groups;
+
+  return n_groups > 1 && n_groups == get_channels (layer, layer->outputs[0]) &&
+      n_groups == get_channels (layer, INPUT (layer, INPUT));
+}
+
+typedef void (*LaunchFunc) (
+    GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window);
+
+static void
+emit_phases (
+    GstNnPlan *plan, const GstNnLayer *layer, gint scratch, LaunchFunc launch)
+{
+  const GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *residual = INPUT (layer, RESIDUAL);
+  gboolean is_matrix = convolution->is_matrix;
+  GstNnImages in = gst_nn_images_describe (INPUT (layer, INPUT), is_matrix);
+  GstNnImages out = gst_nn_images_describe (layer->outputs[0], is_matrix);
+  gint64 n_groups =
+      is_depthwise (plan, layer, NULL) ? 1 : convolution->n_groups;
+  gint n_x = 1, n_y = 1;
+  NnWindow whole = {
+    .n_images = (gint) in.n_images,
+    .in = gst_nn_images_encode (plan, INPUT (layer, INPUT), is_matrix),
+    .out = gst_nn_images_encode (plan, layer->outputs[0], is_matrix),
+    .n_groups = (gint) n_groups,
+    .depth = (gint) (in.channels / convolution->n_groups),
+    .n_filters = (gint) (out.channels / n_groups),
+    .function = convolution->activation.function,
+    .has_residual = residual != NULL,
+    .a = convolution->activation.a,
+    .b = convolution->activation.b,
+    .low = convolution->clips ? convolution->low : -INFINITY,
+    .high = convolution->clips ? convolution->high : INFINITY,
+    .scratch = scratch / (gint) sizeof (gfloat),
+  };
+
+  if (residual)
+    whole.residual = gst_nn_images_encode (plan, residual, is_matrix);
+  if (convolution->is_transposed) {
+    n_x = (gint) MIN (convolution->x.stride, out.width);
+    n_y = (gint) MIN (convolution->y.stride, out.height);
+  }
+  pack_biases (plan, layer, &whole);
+  reserve_floats (plan, whole.depth, &whole.zeros);
+
+  for (gint i = 0; i < n_x * n_y; i++) {
+    Phase x = describe_phase (
+        convolution, &convolution->x, in.width, out.width, i % n_x);
+    Phase y = describe_phase (
+        convolution, &convolution->y, in.height, out.height, i / n_x);
+    NnWindow window = whole;
+
+    window.x = x.axis;
+    window.y = y.axis;
+    select_phase (&window.out, convolution, i % n_x, i / n_x);
+    select_phase (&window.residual, convolution, i % n_x, i / n_x);
+    pack_filters (plan, layer, &x, &y, &window);
+    /* A phase that no tap reaches is its bias. Kernels divide by the taps. */
+    if (x.axis.n_taps == 0 || y.axis.n_taps == 0) {
+      window.x.n_taps = 1;
+      window.y.n_taps = 0;
+    }
+    launch (plan, layer, &window);
+  }
+}
+
+static void
+launch_depthwise (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+{
+  gst_nn_window_launch (plan, "nn_depthwise", window);
+}
+
+static void
+emit_depthwise (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+{
+  emit_phases (plan, layer, scratch, launch_depthwise);
+}
+
+static gint64
+count_pixels (const NnWindow *window)
+{
+  return (gint64) window->n_images * window->y.out_size * window->x.out_size;
+}
+
+static gboolean
+has_vectors (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
+{
+  return gst_nn_plan_has_vectors (plan);
+}
+
+static void
+launch_registers (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+{
+  gint64 n_items = plan->schedule.max_groups;
+  gint64 n_tiles = GST_CL_DIVIDE_UP (count_pixels (window), NN_TILE_PIXELS);
+  gint64 n_blocks = count_blocks (window) / window->n_groups;
+  gint64 block_size = (gint64) sizeof (gfloat) * NN_BLOCK * window->depth *
+      MAX (window->x.n_taps * window->y.n_taps, 1);
+  gint64 n_shares =
+      MAX (GST_CL_DIVIDE_UP (n_blocks * block_size, UNIT_WEIGHTS_SIZE),
+          GST_CL_DIVIDE_UP (n_items, n_tiles * window->n_groups));
+  gint64 unit_blocks = GST_CL_DIVIDE_UP (n_blocks, n_shares), n_bands;
+
+  /* The widest tile needs whole sets of blocks. */
+  if (unit_blocks > NN_MAX_TILE_BLOCKS)
+    unit_blocks = GST_ROUND_UP_N (unit_blocks, NN_MAX_TILE_BLOCKS);
+  else if (unit_blocks != 2 && n_tiles > 1)
+    unit_blocks = GST_ROUND_UP_2 (unit_blocks);
+  n_shares = window->n_groups * GST_CL_DIVIDE_UP (n_blocks, unit_blocks);
+  /* With a band for each item, the units divide evenly among the items. */
+  n_bands = MIN (n_tiles, n_items);
+
+  window->unit_blocks = (gint) unit_blocks;
+  window->unit_pixels =
+      (gint) GST_CL_DIVIDE_UP (n_tiles, n_bands) * NN_TILE_PIXELS;
+  window->n_units = (gint) (n_shares *
+      GST_CL_DIVIDE_UP (count_pixels (window), window->unit_pixels));
+  gst_nn_program_launch (
+      plan, "nn_convolve", window->n_units, window, sizeof (*window));
+}
+
+static void
+emit_registers (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+{
+  emit_phases (plan, layer, scratch, launch_registers);
+}
+
+/* Returns the parts into which a GPU splits each sum. A small output with long
+ * sums would else leave most of the cores idle. */
+static gint64
+count_parts (const GstNnPlan *plan, const GstNnLayer *layer)
+{
+  const GstNnConvolution *convolution = layer->params;
+  gint64 channels = get_channels (layer, layer->outputs[0]);
+  gint64 n_pixels = gst_nn_tensor_count (layer->outputs[0]) / channels;
+  gint64 length = gst_nn_tensor_count (INPUT (layer, WEIGHTS)) / channels;
+  gint64 n_tiles = convolution->n_groups *
+      GST_CL_DIVIDE_UP (n_pixels, NN_GROUP_TILE) *
+      GST_CL_DIVIDE_UP (channels / convolution->n_groups, NN_GROUP_TILE);
+  gint64 n_parts = MIN (plan->schedule.n_cores * GROUPS_PER_CORE / n_tiles,
+      length / MIN_PART_LENGTH);
+
+  return MAX (n_parts, 1);
+}
+
+static gboolean
+reserve_parts (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
+{
+  gint64 n_parts = count_parts (plan, layer);
+
+  if (n_parts > 1)
+    *scratch = n_parts * (gint64) gst_nn_tensor_get_size (layer->outputs[0]);
+  return TRUE;
+}
+
+static void
+launch_tiles (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+{
+  window->n_parts = (gint) count_parts (plan, layer);
+  window->n_units =
+      (gint) count_pixels (window) * window->n_groups * window->n_filters;
+  gst_nn_program_launch_groups (plan, "nn_convolve",
+      GST_CL_DIVIDE_UP (count_pixels (window), NN_GROUP_TILE) *
+          GST_CL_DIVIDE_UP (window->n_filters, NN_GROUP_TILE) *
+          window->n_groups * window->n_parts,
+      window, sizeof (*window));
+  if (window->n_parts > 1)
+    gst_nn_program_launch (
+        plan, "nn_join_parts", window->n_units, window, sizeof (*window));
+}
+
+static void
+emit_tiles (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+{
+  emit_phases (plan, layer, scratch, launch_tiles);
+}
+
+const GstNnKind gst_nn_kind_convolution = {
+  .name = "convolution",
+  .min_inputs = GST_NN_CONVOLUTION_N_INPUTS,
+  .max_inputs = GST_NN_CONVOLUTION_N_INPUTS,
+  .params_size = sizeof (GstNnConvolution),
+  .clear_params = clear_params,
+  .infer = infer,
+  .arrange = arrange,
+  .get_dense_axis = get_dense_axis,
+  .count_operations = count_operations,
+  .methods = GST_NN_METHODS (
+      &(const GstNnMethod){ "depthwise", is_depthwise, emit_depthwise },
+      &(const GstNnMethod){ "register tiles", has_vectors, emit_registers },
+      &(const GstNnMethod){ "local tiles", reserve_parts, emit_tiles }),
+};

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Passes rewrite a graph in place, and keep its results. Each takes time in
+ * proportion to the graph's size. */
+#pragma once
+
+#include <gst/nn/run/gstnnmodel.h>
+
+G_BEGIN_DECLS
+
+#define GST_NN_MAX_OPERATIONS 0x1p40 /* for one frame */
+
+/* Removes the layers and constants that no output depends on, and the NULL that
+ * another pass leaves in place of a layer. Each layer gets its own stage. */
+void gst_nn_pass_prune (GstNnGraph *graph);
+
+/* The rest is for graphs of real-valued layers. */
+
+/* Joins the functions that exporters spell as several operators. Then it folds
+ * normalisation, activations and residuals into convolutions. */
+void gst_nn_pass_fuse (GstNnGraph *graph);
+
+/* Chooses the strides of each tensor but the inputs. Slices, transposes and
+ * most reshapes become views, and the inputs of most concats are computed in
+ * their places. A copy is added where a layer needs another layout, and
+ * for a constant output. */
+void gst_nn_pass_choose_layouts (GstNnGraph *graph);
+
+/* Runs all those, and refuses a graph that needs too many operations. */
+gboolean gst_nn_passes_run (GstNnGraph *graph, GError **error);
+
+/* Takes @graph, runs the passes on it, and plans and builds it. */
+GstNnModel *gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
+    const GstNnSchedule *schedule, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,5 @@
+nn_sources += files(
+  'gstnnfuse.c',
+  'gstnnlayout.c',
+  'gstnnpasses.c',
+)

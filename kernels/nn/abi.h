@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host and the kernels of real-valued layers share. Both compile this
+ * file, so its structures hold only ints and floats.
+ *
+ * Every value on the device is a float, whatever its tensor's type. Offsets and
+ * strides here count floats. */
+#ifndef NN_ABI_H
+#define NN_ABI_H
+
+#define NN_MAX_RANK 8
+#define NN_MAX_OPERANDS 4
+
+/* The lanes of a CPU's vector, and the filters in a block of packed weights. */
+#define NN_BLOCK 16
+/* The pixels whose sums a CPU keeps in registers. */
+#define NN_TILE_PIXELS 6
+/* The blocks that the widest CPU keeps in registers for each of them. */
+#define NN_MAX_TILE_BLOCKS 4
+/* The rows of a matrix product that one work unit computes. */
+#define NN_PRODUCT_ROWS 4
+
+#define NN_GROUP_SIZE 64
+/* A GPU's group computes this many filters for as many pixels, and takes
+ * NN_GROUP_DEPTH terms of each sum at a time. */
+#define NN_GROUP_TILE 32
+#define NN_GROUP_DEPTH 16
+
+/* The functions of x, y and z, with the constants a and b. */
+typedef enum {
+  /* A convolution can apply these to its sums. */
+  NN_COPY,
+  NN_CLIP, /* to the range from a to b */
+  NN_LEAKY_RELU, /* with the slope a */
+  NN_PRELU, /* with the slope y */
+  NN_SIGMOID,
+  NN_SILU,
+  NN_HARD_SIGMOID, /* a x + b, clipped to the range from 0 to 1 */
+  NN_HARD_SWISH,
+
+  NN_FIRST_UNFUSED,
+  NN_ABS = NN_FIRST_UNFUSED,
+  NN_NEGATE,
+  NN_ADD,
+  NN_SUBTRACT,
+  NN_MULTIPLY,
+  NN_DIVIDE,
+  NN_MAXIMUM,
+  NN_MINIMUM,
+  NN_EQUAL,
+  NN_LESS,
+  NN_LESS_EQUAL,
+  NN_WHERE, /* y where x is not zero, and z elsewhere */
+  NN_MULTIPLY_ADD,
+  NN_QUANTIZE, /* x / y rounded, plus z, clipped to the range from a to b */
+  NN_DEQUANTIZE, /* (x - z) y */
+  NN_SQRT,
+  NN_EXP,
+
+  /* These take long to compile, so they have a kernel of their own. */
+  NN_FIRST_RARE,
+  NN_FLOOR = NN_FIRST_RARE,
+  NN_CEIL,
+  NN_ROUND,
+  NN_TO_INTEGER, /* wrapping into the b values from a, unless b is 0 */
+  NN_TO_HALF,
+  NN_LOG,
+  NN_POW,
+  NN_TANH,
+  NN_ERF,
+  NN_GELU,
+  NN_GELU_TANH,
+  NN_ELU, /* a (exp (x) - 1) below zero */
+  NN_SOFTPLUS,
+  NN_SIN,
+  NN_COS,
+} NnFunction;
+
+typedef enum {
+  NN_REDUCE_SUM,
+  NN_REDUCE_MEAN,
+  NN_REDUCE_PRODUCT,
+  NN_REDUCE_MAXIMUM,
+  NN_REDUCE_MINIMUM,
+  NN_REDUCE_FIRST_GREATEST, /* this and the next give a position */
+  NN_REDUCE_LAST_GREATEST,
+} NnReduction;
+
+/* The types of values outside the heap. */
+typedef enum {
+  NN_FLOAT32,
+  NN_FLOAT16,
+  NN_UINT8,
+  NN_INT8,
+  NN_UINT16,
+  NN_INT16,
+  NN_INT32,
+  NN_INT64,
+} NnType;
+
+typedef struct {
+  int is_constant; /* and so in the weights, not in the heap */
+  int offset;
+  int strides[NN_MAX_RANK];
+} NnOperand;
+
+/* A walk visits each value of an output, which is operand 0, with the matching
+ * values of the other operands. Vectors lie along axis 0. A work unit takes
+ * n_columns positions of axis 0, n_rows of axis 1, and one of each other. */
+typedef struct {
+  int n_units, rank, n_columns, n_rows;
+  int dims[NN_MAX_RANK];
+  NnOperand operands[NN_MAX_OPERANDS];
+} NnWalk;
+
+typedef struct {
+  NnWalk walk;
+  int function;
+  float a, b;
+} NnMap;
+
+/* Operand 1 holds the values, operand 2 the positions along the gathered axis,
+ * and operand 3 their weights if there are several taps. */
+typedef struct {
+  NnWalk walk;
+  int size, stride; /* of the gathered axis */
+  int n_taps, is_weighted;
+  float fill; /* for a position outside the axis */
+} NnGather;
+
+/* The reduced axes, with the innermost first. */
+typedef struct {
+  NnWalk walk;
+  int reduction, count, rank;
+  int dims[NN_MAX_RANK], strides[NN_MAX_RANK];
+  int n_parts; /* a GPU's items that share one output */
+} NnReduce;
+
+/* The walk covers the output's columns and the first of each NN_PRODUCT_ROWS
+ * rows. Its operand 3 is no tensor: it counts those rows. */
+typedef struct {
+  NnWalk walk;
+  int n_rows, depth;
+  int out_row_stride, left_row_stride, left_depth_stride, right_depth_stride;
+} NnProduct;
+
+typedef struct {
+  NnWalk walk;
+  int from_type, to_type;
+  int from_offset, to_offset; /* in bytes, added to the operands' own */
+} NnTransfer;
+
+/* Pixels whose channels are neighbours in the heap. */
+typedef struct {
+  int offset, image_stride, row_stride, pixel_stride;
+} NnImage;
+
+/* Tap k of output i reads position origin + i * stride + k * dilation. */
+typedef struct {
+  int in_size, out_size;
+  int n_taps, stride, dilation, origin;
+  /* An average counts the taps from this position, and before that one. */
+  int counted_start, counted_end;
+} NnAxis;
+
+/* A convolution or a pooling. Its output is the function of the sum, plus the
+ * residual, clipped to the range from low to high. */
+typedef struct {
+  int n_units, n_images;
+  NnImage in, out, residual;
+  NnAxis x, y;
+  int n_groups;
+  int depth, n_filters; /* the inputs and outputs of one group */
+
+  /* These are in the weights. Each group's filters fill whole blocks. */
+  int filters; /* [block][y][x][depth][NN_BLOCK] */
+  int biases, slopes; /* [block][NN_BLOCK] */
+  int zeros; /* as many as the depth */
+
+  int function, has_residual;
+  float a, b, low, high;
+
+  int unit_pixels, unit_blocks; /* a CPU's work unit */
+  /* A GPU splits each sum into parts that go to the scratch space, as
+   * [part][pixel][channel], unless there is only one. */
+  int n_parts, scratch;
+} NnWindow;
+
+#endif

@@ -1,0 +1,1 @@
+programs = {'nnlayers': files('nnlayers.c', source_root / 'tests/reference/nn.c')}

@@ -1,0 +1,400 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kernels of real-valued layers against plain C, on seeded shapes whose
+ * inputs lie in any order and with gaps. */
+#include <gst/nn/layers/gstnntransfer.h>
+#include <gst/nn/layers/gstnnvalues.h>
+#include <gst/nn/passes/gstnnpasses.h>
+#include <math.h>
+#include <reference/nn.h>
+#include <support/rig.h>
+
+#define N_CASES (test_is_long () ? 2000 : 100)
+/* The GPU's kernels split their sums only where there are cores to fill. */
+#define MANY_CORES 64
+
+/* One layer in a graph of its own. */
+typedef struct {
+  GRand *random;
+  GstNnGraph *graph;
+  GPtrArray *allocations;
+  GPtrArray *inputs; /* the values of each of the graph's */
+  RefArray expected;
+} Trial;
+
+static gint
+pick (Trial *trial, gint min, gint max)
+{
+  return g_rand_int_range (trial->random, min, max + 1);
+}
+
+static gint
+pick_mostly_one (Trial *trial)
+{
+  return pick (trial, 0, 1) ? 1 : pick (trial, 1, 3);
+}
+
+static RefArray
+new_array (Trial *trial, const gint64 *dims)
+{
+  RefArray array = { { dims[0], dims[1], dims[2], dims[3] } };
+
+  array.values = g_new (gfloat, ref_array_count (&array));
+  g_ptr_array_add (trial->allocations, array.values);
+  for (gint i = 0; i < ref_array_count (&array); i++)
+    array.values[i] = (gfloat) g_rand_double_range (trial->random, -1, 1);
+  return array;
+}
+
+static GstNnTensor *
+apply (Trial *trial, const GstNnKind *kind, gconstpointer params,
+    GstNnTensor *const *inputs, guint n_inputs)
+{
+  g_autoptr (GError) error = NULL;
+  GstNnTensor *output =
+      gst_nn_graph_apply (trial->graph, kind, params, inputs, n_inputs, &error);
+
+  fail_unless (output, "%s", error ? error->message : "");
+  return output;
+}
+
+static GstNnTensor *
+add_tensor (Trial *trial, GstNnShape shape)
+{
+  GstNnTensor *tensor = gst_nn_graph_add_tensor (trial->graph, NULL);
+
+  fail_unless (gst_nn_values_describe (tensor, GST_NN_FLOAT32, &shape, NULL));
+  return tensor;
+}
+
+static GstNnTensor *
+add_constant (Trial *trial, GstNnShape shape, RefArray *array)
+{
+  GstNnTensor *tensor = add_tensor (trial, shape);
+
+  *array = new_array (trial,
+      shape.rank == 4 ? shape.dims
+                      : (gint64[]){ 1, 1, 1, gst_nn_shape_count (&shape) });
+  tensor->data =
+      g_bytes_new_static (array->values, gst_nn_tensor_get_size (tensor));
+  return tensor;
+}
+
+/* Returns a view of part of a new input, whose axes lie in a random order. */
+static GstNnTensor *
+add_input (Trial *trial, GstNnShape shape, RefArray *array)
+{
+  GstNnView view = gst_nn_view_whole (&shape);
+  gint axis = pick (trial, 0, 3), order[] = { 0, 2, 3, 1 };
+  gint size = (gint) shape.dims[axis], swapped = pick (trial, 0, 9);
+  g_autofree gfloat *positions = g_new (gfloat, size);
+  g_autofree gfloat *ones = g_new (gfloat, size);
+  GstNnTensor *input;
+  RefArray whole;
+
+  *array = new_array (trial, shape.dims);
+  view.starts[axis] = pick (trial, 0, 3);
+  shape.dims[axis] += view.starts[axis];
+  whole = new_array (trial, shape.dims);
+  for (gint i = 0; i < size; i++) {
+    positions[i] = (gfloat) (view.starts[axis] + i);
+    ones[i] = 1;
+  }
+  ref_gather (&whole, axis, positions, ones, 1, 0, array);
+
+  if (swapped < 3) {
+    order[3] = order[swapped];
+    order[swapped] = 1;
+  }
+  input = add_tensor (trial, shape);
+  gst_nn_tensor_set_order (input, order);
+  g_ptr_array_add (trial->graph->inputs, input);
+  g_ptr_array_add (trial->inputs, whole.values);
+  return apply (trial, &gst_nn_kind_view, &view, &input, 1);
+}
+
+/* Adds the layer under test, and returns the array for its reference. */
+static RefArray *
+add_output (Trial *trial, const GstNnKind *kind, gconstpointer params,
+    GstNnTensor *const *inputs, guint n_inputs)
+{
+  GstNnTensor *output = apply (trial, kind, params, inputs, n_inputs);
+
+  g_ptr_array_add (trial->graph->outputs, output);
+  trial->expected = new_array (trial, output->shape.dims);
+  return &trial->expected;
+}
+
+static GstNnShape
+pick_shape (Trial *trial)
+{
+  return GST_NN_SHAPE (pick (trial, 1, 2), pick (trial, 1, 40),
+      pick (trial, 1, 9), pick (trial, 1, 37));
+}
+
+/* Gives two axes, and enlarges @shape until a window fits. */
+static void
+pick_window (Trial *trial, GstNnShape *shape, RefWindow *axes,
+    GstNnWindowAxis *y, GstNnWindowAxis *x)
+{
+  for (gint i = 0; i < 2; i++) {
+    gint taps = pick (trial, 1, 4), dilation = pick_mostly_one (trial);
+
+    axes[i] = (RefWindow){ taps, pick_mostly_one (trial), dilation,
+      pick (trial, 0, taps - 1), pick (trial, 0, taps - 1) };
+    *(i ? x : y) = (GstNnWindowAxis){ taps, axes[i].stride, dilation,
+      axes[i].pad_before, axes[i].pad_after };
+    shape->dims[2 + i] = MAX (shape->dims[2 + i], taps * dilation);
+  }
+}
+
+static void
+make_convolution (Trial *trial)
+{
+  gboolean is_depthwise = pick (trial, 0, 3) == 0;
+  GstNnShape shape = pick_shape (trial);
+  gint64 n_groups = is_depthwise ? shape.dims[1] : pick_mostly_one (trial);
+  gint64 depth = is_depthwise ? 1 : shape.dims[1] / n_groups + 1;
+  gint64 n_filters = is_depthwise ? 1 : pick (trial, 1, 100 / (gint) n_groups);
+  GstNnConvolution params = { .n_groups = n_groups, pick (trial, 0, 3) == 0 };
+  GstNnTensor *inputs[GST_NN_CONVOLUTION_N_INPUTS] = { NULL };
+  RefArray in, weights, biases;
+  RefWindow axes[2];
+
+  shape.dims[1] = depth * n_groups;
+  shape.dims[3] = shape.dims[3] / 2 + 1;
+  pick_window (trial, &shape, axes, &params.y, &params.x);
+  inputs[0] = add_input (trial, shape, &in);
+  inputs[1] = add_constant (trial,
+      GST_NN_SHAPE ((params.is_transposed ? depth : n_filters) * n_groups,
+          params.is_transposed ? n_filters : depth, axes[0].taps, axes[1].taps),
+      &weights);
+  inputs[2] =
+      add_constant (trial, GST_NN_SHAPE (n_filters * n_groups), &biases);
+  ref_convolve (&in, &weights, biases.values, axes, (gint) n_groups,
+      params.is_transposed,
+      add_output (trial, &gst_nn_kind_convolution, &params, inputs, 4));
+}
+
+static void
+make_pool (Trial *trial)
+{
+  GstNnShape shape = pick_shape (trial);
+  GstNnPool pool = {
+    .averages = pick (trial, 0, 1), pick (trial, 0, 1), pick (trial, 0, 1)
+  };
+  GstNnTensor *input;
+  RefWindow axes[2];
+  RefArray in;
+
+  pick_window (trial, &shape, axes, &pool.y, &pool.x);
+  input = add_input (trial, shape, &in);
+  ref_pool (&in, axes, pool.averages, pool.counts_padding,
+      add_output (trial, &gst_nn_kind_pool, &pool, &input, 1));
+}
+
+static void
+make_product (Trial *trial)
+{
+  GstNnShape shape = pick_shape (trial);
+  GstNnTensor *inputs[2];
+  RefArray left, right;
+
+  shape.dims[1] = pick (trial, 1, 3);
+  inputs[0] = add_input (trial, shape, &left);
+  inputs[1] = add_input (trial,
+      GST_NN_SHAPE (1, shape.dims[1], shape.dims[3], pick (trial, 1, 40)),
+      &right);
+  ref_multiply (
+      &left, &right, add_output (trial, &gst_nn_kind_product, NULL, inputs, 2));
+}
+
+static void
+make_gather (Trial *trial)
+{
+  GstNnGather gather = { pick (trial, 0, 3), 7 };
+  GstNnShape table = GST_NN_SHAPE (pick (trial, 1, 20), pick (trial, 1, 4));
+  RefArray in, positions, shares;
+  GstNnTensor *inputs[3];
+
+  inputs[0] = add_input (trial, pick_shape (trial), &in);
+  inputs[1] = add_constant (trial, table, &positions);
+  inputs[2] = add_constant (trial, table, &shares);
+  for (gint i = 0; i < ref_array_count (&positions); i++)
+    positions.values[i] = (gfloat) pick (trial, 0, in.dims[gather.axis]);
+  ref_gather (&in, gather.axis, positions.values, shares.values,
+      (gint) table.dims[1], gather.fill,
+      add_output (trial, &gst_nn_kind_gather, &gather, inputs, 3));
+}
+
+static double
+add (double x, double y)
+{
+  return x + y;
+}
+
+static void
+make_reduce (Trial *trial)
+{
+  static const struct {
+    NnReduction reduction;
+    double (*combine) (double, double);
+    double neutral;
+  } rows[] = {
+    { NN_REDUCE_SUM, add, 0 },
+    { NN_REDUCE_MAXIMUM, fmax, -INFINITY },
+    { NN_REDUCE_MINIMUM, fmin, INFINITY },
+  };
+  gint row = pick (trial, 0, G_N_ELEMENTS (rows) - 1);
+  GstNnReduce reduce = { rows[row].reduction, pick (trial, 0, 15) };
+  RefArray in;
+  GstNnTensor *input = add_input (trial, pick_shape (trial), &in);
+
+  ref_reduce (&in, rows[row].combine, rows[row].neutral,
+      add_output (trial, &gst_nn_kind_reduce, &reduce, &input, 1));
+}
+
+static double
+prelu (double x, double slope)
+{
+  return x < 0 ? x * slope : x;
+}
+
+static void
+make_map (Trial *trial)
+{
+  static const struct {
+    NnFunction function;
+    double (*apply) (double, double);
+  } rows[] = { { NN_ADD, add }, { NN_MAXIMUM, fmax }, { NN_PRELU, prelu } };
+  gint row = pick (trial, 0, G_N_ELEMENTS (rows) - 1);
+  GstNnShape shape = pick_shape (trial);
+  GstNnTensor *inputs[2];
+  RefArray arrays[2];
+
+  for (gint i = 0; i < 2; i++) {
+    GstNnShape part = shape;
+
+    for (gint axis = 0; axis < 4; axis++)
+      part.dims[axis] = pick (trial, 0, 3) ? shape.dims[axis] : 1;
+    inputs[i] = (i && pick (trial, 0, 1) ? add_constant : add_input) (
+        trial, part, &arrays[i]);
+  }
+  ref_map (&arrays[0], &arrays[1], rows[row].apply,
+      add_output (trial, &gst_nn_kind_map,
+          &(GstNnMap){ rows[row].function, GST_NN_FLOAT32 }, inputs, 2));
+}
+
+static void (*const makers[]) (Trial *) = { make_convolution, make_pool,
+  make_product, make_gather, make_reduce, make_map };
+
+static GstMemory *
+transfer (GstNnRun *run, GstCLQueue *queue, const GstNnTensor *tensor,
+    const gfloat *values)
+{
+  GstNnTransfer way = gst_nn_transfer_describe (
+      run->model, tensor, GST_NN_FLOAT32, values != NULL);
+  GstMemory *memory =
+      gst_cl_memory_new (run->model->context, way.size, values, NULL);
+
+  fail_unless (gst_nn_transfer_run (&way, run, queue, memory, 0, NULL));
+  return memory;
+}
+
+static void
+run_trial (Trial *trial, GstCLQueue *queue, gint seed)
+{
+  GstCLContext *context = gst_cl_queue_get_context (queue);
+  GstNnSchedule schedule = gst_nn_schedule_choose (context);
+  g_autoptr (GPtrArray) memories =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_memory_unref);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstNnModel) model = NULL;
+  g_autoptr (GstNnRun) run = NULL;
+  g_autoptr (GstMemory) output = NULL;
+  GstMapInfo map;
+
+  schedule.n_cores = seed % 2 ? MANY_CORES : 1;
+  model = gst_nn_compile (context, trial->graph, &schedule, &error);
+  run = model ? gst_nn_run_new (model, &error) : NULL;
+  fail_unless (run, "%s", error ? error->message : "");
+  for (guint i = 0; i < trial->inputs->len; i++)
+    g_ptr_array_add (memories,
+        transfer (run, queue, trial->graph->inputs->pdata[i],
+            trial->inputs->pdata[i]));
+  fail_unless (gst_nn_run_process (run, queue, NULL));
+  output = transfer (run, queue, trial->graph->outputs->pdata[0], NULL);
+  fail_unless (gst_cl_queue_finish (queue, NULL));
+
+  fail_unless (gst_memory_map (output, &map, GST_MAP_READ));
+  for (gint i = 0; i < ref_array_count (&trial->expected); i++) {
+    gfloat got = ((gfloat *) map.data)[i], wanted = trial->expected.values[i];
+
+    if (got != wanted && !(fabsf (got - wanted) < 1e-4f * (1 + fabsf (wanted))))
+      fail ("seed %d: value %d is %g, not %g", seed, i, got, wanted);
+  }
+  gst_memory_unmap (output, &map);
+}
+
+GST_START_TEST (test_layers)
+{
+  g_autoptr (GstCLContext) context = NULL;
+  g_autoptr (GstCLQueue) queue = NULL;
+
+  test_set_mode (__i__);
+  context = gst_cl_context_obtain (NULL, NULL);
+  queue = gst_cl_queue_new (context, NULL, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (makers); i++) {
+    for (gint seed = (gint) i * 10000, end = seed + N_CASES; seed < end;
+         seed++) {
+      g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+      g_autoptr (GPtrArray) allocations =
+          g_ptr_array_new_with_free_func (g_free);
+      g_autoptr (GPtrArray) inputs = g_ptr_array_new ();
+      Trial trial = { random, gst_nn_graph_new (), allocations, inputs };
+
+      makers[i](&trial);
+      run_trial (&trial, queue, seed);
+    }
+  }
+}
+GST_END_TEST;
+
+/* The blocks are more than the planner places in one round. */
+GST_START_TEST (test_heap)
+{
+  const guint count = 3000;
+  g_autofree GstNnBlock *blocks = g_new (GstNnBlock, count);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  gint64 size, total = 0;
+
+  for (guint i = 0; i < count; i++) {
+    blocks[i] = (GstNnBlock){ g_rand_int_range (random, 1, 10000), i,
+      i + g_rand_int_range (random, 0, i % 100 ? 5 : 2000) };
+    total += blocks[i].size;
+  }
+  size = gst_nn_heap_place (blocks, count);
+  fail_unless (size < total / 50);
+  for (const GstNnBlock *a = blocks; a < blocks + count; a++) {
+    fail_unless (
+        a->offset % GST_NN_ALIGNMENT == 0 && a->offset + a->size <= size);
+    for (const GstNnBlock *b = a + 1; b < blocks + count && b->first <= a->last;
+         b++) {
+      if (a->offset < b->offset + b->size && b->offset < a->offset + a->size)
+        fail ("the blocks %u and %u overlap", a->first, b->first);
+    }
+  }
+}
+GST_END_TEST;
+
+static Suite *
+nnlayers_suite (void)
+{
+  Suite *suite = suite_create ("nnlayers");
+  TCase *tcase = test_case_new (suite, "general");
+
+  test_add_in_two_modes (tcase, test_layers, TEST_MODE_LIKE_A_GPU);
+  tcase_add_test (tcase, test_heap);
+  return suite;
+}
+
+GST_CHECK_MAIN (nnlayers);
