@@ -35,7 +35,8 @@ build_project() {
     libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libjson-glib-dev \
     libpango1.0-dev ocl-icd-opencl-dev pocl-opencl-icd gstreamer1.0-tools \
     gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav \
-    fonts-dejavu-core python3-gi python3-pil gir1.2-gst-plugins-base-1.0
+    fonts-dejavu-core python3-gi python3-pil gir1.2-gst-plugins-base-1.0 \
+    libonnx-dev libprotobuf-c-dev protobuf-c-compiler
   echo "Building in $build" >&2
   if ! log=$({ [[ -f $build/build.ninja ]] ||
     meson setup ${CI:+--werror} "${setup_options[@]}" "$build" "$root"; } 2>&1 &&

@@ -3,7 +3,11 @@ nn_sources = []
 nn_kernels = []
 nn_dependencies = [common_dep, cl_dep, ops_dep, math_dep]
 
+subdir('decode')
 subdir('graph')
+subdir('layers')
+subdir('onnx')
+subdir('passes')
 subdir('plan')
 subdir('results')
 subdir('run')

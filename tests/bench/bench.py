@@ -11,6 +11,7 @@ import cases
 import filters
 import first_frame
 import front_end
+import networks
 import numpy as np
 import scaling
 from cases import Case
@@ -28,7 +29,12 @@ from timing import (
 
 # A peer that takes longer than this has one round.
 SLOW_PEER_SECONDS = 0.03
-GROUPS = {**cases.GROUPS, "filters": filters.cases, "front-end": front_end.cases}
+GROUPS = {
+    **cases.GROUPS,
+    "filters": filters.cases,
+    "front-end": front_end.cases,
+    "networks": networks.cases,
+}
 NAMES = [*GROUPS, "front-end-quality", "scaling", "first-frame"]
 
 

@@ -5,6 +5,7 @@ foreach suite : [
   'device',
   'measure',
   'nn',
+  'onnx',
   'paint',
   'pointwise',
   'reliability',

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from manual import ENCODERS, FENCED, PAGES, ROOT, TIDL_DATA, TIMEOUT, make_media
 
+ONNX_DATA = Path(os.environ.get("GST_CL_TEST_ONNX_DATA", ROOT / "../shared/onnx"))
 TOOL = "gst-launch-1.0"
 STAND_INS = {"autovideosink": "fakesink", "v4l2src": "videotestsrc"}
 LOCAL_HOST = "host=127.0.0.1"
@@ -63,6 +64,16 @@ def make_inputs(words, folder):
             path.write_bytes(random.Random(1).randbytes(size))
 
 
+def with_onnx_files(words):
+    for word in words:
+        key, _, name = word.partition("=")
+        if key == "model":
+            if not (ONNX_DATA / name).is_file():
+                raise Skip(f"it needs {name}; set GST_CL_TEST_ONNX_DATA")
+            word = f"{key}={(ONNX_DATA / name).resolve()}"
+        yield word
+
+
 def with_tidl_files(words):
     for word in words:
         key, _, name = word.partition("=")
@@ -87,7 +98,8 @@ def adapt(words, port):
         for _, properties in elements(words, name):
             assert {"host", "port"} <= set(properties), f"{name} needs host and port"
 
-    words = [STAND_INS.get(word, word) for word in with_tidl_files(words)]
+    words = with_onnx_files(with_tidl_files(words))
+    words = [STAND_INS.get(word, word) for word in words]
     words = [f"port={port}" if word.startswith("port=") else word for word in words]
     for index, properties in reversed(list(elements(words, "videotestsrc"))):
         if "num-buffers" not in properties:

@@ -6,8 +6,11 @@
 #define MAX_SEARCH 64
 
 const FuzzTarget *const fuzz_targets[FUZZ_N_TARGETS] = { &fuzz_config,
-  &fuzz_labels, &fuzz_net, &fuzz_params, &fuzz_caps, &fuzz_lists,
-  &fuzz_program };
+  &fuzz_labels, &fuzz_net, &fuzz_params, &fuzz_caps, &fuzz_lists, &fuzz_program,
+#ifdef HAVE_ONNX
+  &fuzz_onnx, &fuzz_modelinfo
+#endif
+};
 
 GPtrArray *
 fuzz_get_seeds (const FuzzTarget *target)

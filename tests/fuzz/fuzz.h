@@ -13,12 +13,22 @@ typedef struct {
   gboolean (*run) (const guint8 *data, gsize size);
   /* Whether the input is made of 32-bit fields. */
   gboolean has_fields;
+
+  /* The rest is optional. This changes an input and keeps its structure. */
+  void (*mutate) (GRand *random, GByteArray *input);
+  /* From this call on, the networks that it accepts also run on the device. */
+  void (*use_device) (void);
+  guint (*count_device_runs) (void);
 } FuzzTarget;
 
 extern const FuzzTarget fuzz_config, fuzz_labels, fuzz_net, fuzz_params,
-    fuzz_caps, fuzz_lists, fuzz_program;
+    fuzz_caps, fuzz_lists, fuzz_program, fuzz_onnx, fuzz_modelinfo;
 
+#ifdef HAVE_ONNX
+#define FUZZ_N_TARGETS 9
+#else
 #define FUZZ_N_TARGETS 7
+#endif
 extern const FuzzTarget *const fuzz_targets[FUZZ_N_TARGETS];
 
 /* Free it with g_ptr_array_unref(). */

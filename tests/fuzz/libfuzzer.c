@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 int LLVMFuzzerInitialize (int *argc, char ***argv);
 int LLVMFuzzerTestOneInput (const guint8 *data, gsize size);
@@ -65,10 +66,20 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
 gsize
 LLVMFuzzerCustomMutator (guint8 *data, gsize size, gsize max_size, guint seed)
 {
-  if (!target->has_fields || seed % 2)
+  if (!(target->has_fields || target->mutate) || seed % 2)
     return LLVMFuzzerMutate (data, size, max_size);
 
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-  fuzz_mutate_field (random, data, size);
+  if (target->has_fields) {
+    fuzz_mutate_field (random, data, size);
+    return size;
+  }
+
+  g_autoptr (GByteArray) input =
+      g_byte_array_append (g_byte_array_new (), data, size);
+  target->mutate (random, input);
+  size = MIN (input->len, max_size);
+  if (size > 0)
+    memcpy (data, input->data, size);
   return size;
 }

@@ -12,6 +12,7 @@ fuzz_library = static_library('fuzz',
     # The library does not export this.
     source_root / 'gst/cl/device/gstclprogramfile.c',
   ),
+  has_onnx ? files('onnx.c') : [],
   dependencies: [tidl_support_dep, ops_dep])
 
 fuzz_dep = declare_dependency(link_with: fuzz_library,

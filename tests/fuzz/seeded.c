@@ -39,6 +39,8 @@ make_mutant (const FuzzTarget *target, GRand *random, GBytes *seed)
   for (gint n = g_rand_int_range (random, 0, MAX_CHANGES); n >= 0; n--) {
     if (target->has_fields)
       fuzz_mutate_field (random, mutant->data, mutant->len);
+    else if (target->mutate && g_rand_int_range (random, 0, 4))
+      target->mutate (random, mutant);
     else
       mutate_text (random, mutant);
   }
@@ -56,6 +58,8 @@ GST_START_TEST (test_mutants)
 
   if (target->has_fields)
     fuzz_network_use_device ();
+  if (target->use_device)
+    target->use_device ();
   /* Nearly every change to a params file is accepted, and then costs a run. */
   if (target == &fuzz_params)
     count /= 4;
@@ -66,6 +70,8 @@ GST_START_TEST (test_mutants)
         "%s: seed %u is refused", target->name, i);
   if (target->has_fields)
     fail_unless_equals_int (fuzz_network_count_device_runs (), seeds->len);
+  if (target->use_device)
+    fail_unless_equals_int (target->count_device_runs (), seeds->len);
 
   for (guint i = 0; i < count && seeds->len > 0; i++) {
     g_autoptr (GByteArray) mutant =
@@ -82,13 +88,20 @@ GST_END_TEST;
 /* What libFuzzer has kept in GST_CL_FUZZ_CORPUS/TARGET. */
 GST_START_TEST (test_corpus)
 {
-  const FuzzTarget *target = __i__ ? &fuzz_params : &fuzz_net;
+  const FuzzTarget *target = fuzz_targets[__i__];
+  guint (*count_device_runs) (void) = target->has_fields
+      ? fuzz_network_count_device_runs
+      : target->count_device_runs;
   g_autofree gchar *folder =
       g_build_filename (g_getenv ("GST_CL_FUZZ_CORPUS"), target->name, NULL);
   g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
 
-  fuzz_network_use_device ();
-  for (const gchar *name; entries && (name = g_dir_read_name (entries));) {
+  if (!entries || !count_device_runs) {
+    test_skip ("this target has no corpus of networks");
+    return;
+  }
+  (target->has_fields ? fuzz_network_use_device : target->use_device) ();
+  for (const gchar *name; (name = g_dir_read_name (entries));) {
     g_autofree gchar *path = g_build_filename (folder, name, NULL);
     g_autofree gchar *data = NULL;
     gsize size;
@@ -98,8 +111,8 @@ GST_START_TEST (test_corpus)
     target->run ((const guint8 *) data, size);
   }
   g_print ("%s: %u networks ran on the device\n", target->name,
-      fuzz_network_count_device_runs ());
-  fail_unless (fuzz_network_count_device_runs () > 0);
+      count_device_runs ());
+  fail_unless (count_device_runs () > 0);
 }
 GST_END_TEST;
 
@@ -110,7 +123,7 @@ fuzz_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   if (g_getenv ("GST_CL_FUZZ_CORPUS"))
-    tcase_add_loop_test (tcase, test_corpus, 0, 2);
+    tcase_add_loop_test (tcase, test_corpus, 0, FUZZ_N_TARGETS);
   else
     tcase_add_loop_test (tcase, test_mutants, 0, FUZZ_N_TARGETS);
   return suite;

@@ -24,7 +24,17 @@ support_dep = declare_dependency(link_with: support_library,
   link_whole: stand_ins,
   dependencies: support_deps)
 
-tidl_support_deps = [support_dep, nn_dep, analytics_dep, pango_dep]
+onnx_support_dep = []
+if has_onnx
+  onnx_support_dep = declare_dependency(
+    link_with: static_library('onnxsupport', 'onnxmodel.c', onnx_parser[1],
+      dependencies: nn_dep),
+    sources: onnx_parser[1],
+    compile_args: '-DHAVE_ONNX',
+    dependencies: nn_dep)
+endif
+
+tidl_support_deps = [support_dep, nn_dep, onnx_support_dep, analytics_dep, pango_dep]
 
 tidl_support_library = static_library('tidlsupport',
   files(

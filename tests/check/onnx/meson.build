@@ -1,1 +1,11 @@
 programs = {'nnlayers': files('nnlayers.c', source_root / 'tests/reference/nn.c')}
+
+# These build their models with the onnx package, which Debian installs for this
+# interpreter only.
+onnx_python = find_program('/usr/bin/python3', 'python3').full_path()
+foreach name : has_onnx ? ['element', 'graphs', 'operators', 'refusals', 'trained'] : []
+  test('onnx_' + name, python,
+    args: [tap, onnx_python, '-B', files('onnx_' + name + '.py')],
+    suite: 'onnx',
+    kwargs: as_test)
+endforeach

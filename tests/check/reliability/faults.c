@@ -5,6 +5,7 @@
 #include <gst/cl/cl.h>
 #include <layer/layer.h>
 #include <support/source.h>
+#include <support/onnxmodel.h>
 #include <support/tidlrig.h>
 
 #define GREY "seededsrc formats=\"GRAY8 24x6\" "
@@ -64,6 +65,11 @@ static const Scene scenes[] = {
       .is_long = TRUE },
   { YUV TIDL "! cloverlay " OUT, .make_model = tidl_model_new_detector,
       .is_long = TRUE },
+#ifdef HAVE_ONNX
+  { YUV "! clonnx name=onnx deviation=255 ! cloverlay " OUT },
+  { YUV "! clonnx name=onnx deviation=255 ! other/tensors " OUT,
+      .is_long = TRUE },
+#endif
   { GREY "! clconvolve ! clblur method=box radius=3 " OUT },
   { GREY "! clblur radius=4 " OUT, .force = "gpu-schedule", .is_long = TRUE },
   { GREY "! clequalize ! clhistogram ! clcolormap " OUT },
@@ -177,6 +183,14 @@ trial_init (Trial *trial, const Scene *scene, const gchar *path)
         tidl_folder_write_model (trial->folder, model, "");
     g_object_set (net, "config", config, NULL);
   }
+#ifdef HAVE_ONNX
+  g_autoptr (GstElement) onnx =
+      gst_bin_get_by_name (GST_BIN (trial->pipeline), "onnx");
+  if (onnx) {
+    trial->folder = tidl_folder_new ();
+    onnx_model_give_classifier (onnx, trial->folder);
+  }
+#endif
 }
 
 static void

@@ -1,0 +1,8 @@
+if has_onnx
+  element_names += 'clonnx'
+  element_sources += files(
+    'gstclonnx-caps.c',
+    'gstclonnx-meta.c',
+    'gstclonnx.c',
+  )
+endif

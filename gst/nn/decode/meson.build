@@ -1,0 +1,6 @@
+nn_sources += files(
+  'gstnnclasses.c',
+  'gstnndecoder.c',
+  'gstnndetectors.c',
+  'gstnninference.c',
+)
