@@ -99,12 +99,17 @@ load_row (const Job *job, int x, int y, int r, bool is_inner)
   row.at[3] = right.s1234;
   row.at[4] = right.s2345;
 #else
+  __global const in_scalar *samples = (__global const in_scalar *) from;
   in_scalar strip[LANES + SIDE - 1];
 
+  /* Only the ends of a whole block's strip need the mirror. */
+  bool is_whole = x + LANES <= job->in_size.x;
+  if (!is_inner && is_whole)
+    vstore16 (vload16 (0, samples + x), 0, strip + RADIUS);
   NO_UNROLL
-  for (int i = 0; !is_inner && i < LANES + SIDE - 1; i++)
-    strip[i] = ((__global const in_scalar *)
-            from)[mirror (x + i - RADIUS, job->in_size.x)];
+  for (int i = 0; !is_inner && i < LANES + SIDE - 1;
+       i += is_whole && i == RADIUS - 1 ? LANES + 1 : 1)
+    strip[i] = samples[mirror (x + i - RADIUS, job->in_size.x)];
   FOR_EACH (k, SIDE) {
     row.at[k] = balance (&job->mix,
         TO_VALUES (is_inner ? in_load (from + (x + k - RADIUS) * in_SIZE)
@@ -172,51 +177,90 @@ interpolate (const Row *rows, int r, Values *colours)
 #if IN_SHORTS
 
 /* Rounds half to even. */
-INLINE ushort16
-to_byte (short16 sum)
+INLINE short16
+round_sum (short16 sum)
 {
   const short half_less_one = (1 << (WEIGHT_BITS - 1)) - 1;
 
-  sum = (sum + half_less_one + (sum >> WEIGHT_BITS & (short) 1)) >> WEIGHT_BITS;
-  sum = sum > (short) 0 ? sum : (short16) 0;
-  return as_ushort16 (sum < (short) UCHAR_MAX ? sum : (short16) UCHAR_MAX);
+  return (sum + half_less_one + (sum >> WEIGHT_BITS & (short) 1)) >>
+      WEIGHT_BITS;
 }
 
+#if X86_AVX2
+
+/* A pixel has its own sample and two that are interpolated. One instruction
+ * saturates both of those, and shuffles within each half of a register then put
+ * its eight pixels in order. */
 INLINE void
-finish_row (
-    const Job *job, int x, int y, int r, const Values *colours, bool is_inner)
+store_pixels (__global uchar *to, int r, short16 own, const Values *colours)
 {
-  __global uchar *to =
-      job->to[0] + (y + r) * job->to_stride[0] + x * OUT_PITCH (0);
-  ushort16 slots[N_SLOTS] = { 0, 0, 0, 0 }, first, second;
+  const int pitch = OUT_PITCH (0), none = -1;
+  const bool green_is_even = colour_at (0, r) == GREEN;
+  const int colour = colour_at (green_is_even, r);
+  Bytes made = __builtin_ia32_packuswb256 (
+      round_sum (green_is_even ? alternate (colours[colour], colours[GREEN])
+                               : alternate (colours[GREEN], colours[colour])),
+      round_sum (colours[BLUE - colour]));
+  ByteLanes parts[2];
+
+  FOR_EACH (part, 2) {
+    ByteLanes of_made, of_own, opaque;
+
+    FOR_EACH (i, 32) {
+      int byte = 16 * part + i % 16, pixel = min (byte / pitch, 7), c = ALPHA;
+
+      FOR_EACH (k, 3)
+        c = OUT_FIRST (k) == byte % pitch ? k : c;
+
+      bool is_own = c == colour_at (pixel, r);
+      of_made.lane[i] =
+          is_own || c == ALPHA ? none : pixel + 8 * (c == BLUE - colour);
+      of_own.lane[i] = is_own ? 2 * pixel : none;
+      opaque.lane[i] = c == ALPHA ? -1 : 0;
+    }
+    parts[part].vector = __builtin_ia32_pshufb256 (made, of_made.vector) |
+        __builtin_ia32_pshufb256 (
+            __builtin_astype (own, Bytes), of_own.vector) |
+        opaque.vector;
+  }
+  FOR_EACH (h, 2) {
+    UNALIGNED (uchar16, to + 8 * pitch * h) = parts[0].halves[h];
+    if (pitch == 3)
+      UNALIGNED (uchar8, to + 8 * pitch * h + 16) = parts[1].halves[h].lo;
+    else
+      UNALIGNED (uchar16, to + 8 * pitch * h + 16) = parts[1].halves[h];
+  }
+}
+
+#endif
+
+INLINE void
+finish_row (const Job *job, int x, int y, int r, Values own,
+    const Values *colours, bool is_inner)
+{
+  bool is_whole = is_inner || x + LANES <= job->out_size.x;
   LastWords words[N_SLOTS];
 
-  FOR_EACH (c, OUT_SLOTS) {
-    slots[OUT_FIRST (c)] =
-        c < ALPHA ? to_byte (colours[c]) : (ushort16) UCHAR_MAX;
-    words[c] = convert_uint16 (slots[OUT_FIRST (c)]);
+#if X86_AVX2
+  if (is_whole) {
+    store_pixels (job->to[0] + (y + r) * job->to_stride[0] + x * OUT_PITCH (0),
+        r, own, colours);
+    return;
   }
-
-  ushort16 low = slots[0] | slots[1] << 8, high = slots[2] | slots[3] << 8;
-  first.even = low.lo;
-  first.odd = high.lo;
-  second.even = low.hi;
-  second.odd = high.hi;
-
-  uint16 groups = (uint16) (as_uint8 (first), as_uint8 (second));
-  if (!is_inner)
-    store_row (job, x, y, r, words, false);
-  else if (OUT_PITCH (0) == 3)
-    store_triples (to, groups);
-  else
-    UNALIGNED (uint16, to) = groups;
+#endif
+  FOR_EACH (c, OUT_SLOTS) {
+    words[c] = c < ALPHA ? convert_uint16 (clamp (round_sum (colours[c]),
+                               (short) 0, (short) UCHAR_MAX))
+                         : (LastWords) UCHAR_MAX;
+  }
+  store_row (job, x, y, r, words, is_whole);
 }
 
 #else
 
 INLINE void
-finish_row (
-    const Job *job, int x, int y, int r, const Values *colours, bool is_inner)
+finish_row (const Job *job, int x, int y, int r, Values own,
+    const Values *colours, bool is_inner)
 {
   Reals components[N_SLOTS] = { 0, 0, 0, 0 };
   LastWords result[N_SLOTS];
@@ -226,9 +270,7 @@ finish_row (
         SATURATES ? colours[c] : limit (colours[c], 0, job->mix.in_limit);
   mix_components (job, false, 0, x, y + r, components, result);
   store_row (job, x, y, r, result,
-      is_inner ||
-          (GPU_SCHEDULE && x + LANES <= job->out_size.x &&
-              can_store_blocks (job)));
+      is_inner || (x + LANES <= job->out_size.x && can_store_blocks (job)));
 }
 
 #endif
@@ -241,12 +283,13 @@ convert_block (const Job *job, int2 corner, int x, int y, bool is_inner)
   FOR_EACH (r, BLOCK_ROWS + SIDE - 1)
     rows[r] = load_row (job, corner.x + x, corner.y + y, r - RADIUS, is_inner);
   FOR_EACH (r, BLOCK_ROWS) {
-    Values colours[3] = { times (16, rows[r + RADIUS].at[RADIUS]), 0, 0 };
+    Values own = rows[r + RADIUS].at[RADIUS];
+    Values colours[3] = { times (16, own), 0, 0 };
 
     if (OUT_COMPONENTS > 1)
       interpolate (rows + r, r, colours);
     if (r == 0 || (GPU_SCHEDULE && is_inner) || y + r < job->out_size.y)
-      finish_row (job, x, y, r, colours, is_inner);
+      finish_row (job, x, y, r, own, colours, is_inner);
   }
 }
 

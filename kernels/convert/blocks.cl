@@ -182,6 +182,15 @@ store_block (__global uchar *to, int plane, const LastWords *slots)
 #define can_load_blocks(job) true
 #define can_store_blocks(job) true
 
+#if X86_AVX2
+typedef char Bytes __attribute__ ((ext_vector_type (32)));
+typedef union {
+  Bytes vector;
+  char lane[32];
+  uchar16 halves[2];
+} ByteLanes;
+#endif
+
 #define LOAD_GROUPS(type) \
   (IN_COUNT (c) == LANES \
           ? convert_uint16 (UNALIGNED (type##16, from)) \

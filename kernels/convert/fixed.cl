@@ -57,13 +57,6 @@ load_samples (const Job *job, int c, int x, int y)
 
 #define add_shorts __builtin_elementwise_add_sat
 
-typedef char Bytes __attribute__ ((ext_vector_type (32)));
-typedef union {
-  Bytes vector;
-  char lane[32];
-  uchar16 halves[2];
-} ByteLanes;
-
 /* Doubles a row of chroma. A shuffle pairs the two samples that make each
  * pixel, and one instruction weighs and adds them. Shuffles stay within a half
  * of a register, so each half is loaded with the samples of its pixels. */

@@ -63,13 +63,20 @@ find_reach (Taps columns, int first, int count)
           (MIRRORS ? first : last)]);
 }
 
-/* Adds a tap's row to the sums. With alpha, the fourth sum is that of covers.
+/* Adds a block of row @y to the sums. With alpha, the fourth is that of covers.
  */
 INLINE void
-add_row (int out_grid, int in_grid, const Reals *row, float weight, Reals *sums)
+add_row (const Job *job, int out_grid, int in_grid, int x, int y, float weight,
+    Reals *sums)
 {
-  Reals colour_weight = weight;
+  Reals row[N_SLOTS], colour_weight = weight;
 
+  FOR_EACH (c, N_SLOTS) {
+    if (IS_SUMMED (out_grid, in_grid, c)) {
+      row[c] = words_to_reals (decode_words (
+          job, load_block (input_row (job, c, y) + x * IN_PITCH (c), c), c));
+    }
+  }
   if (WEIGHS_ALPHA) {
     colour_weight *= cover_of (row[ALPHA]);
     sums[ALPHA] += colour_weight;
@@ -80,59 +87,75 @@ add_row (int out_grid, int in_grid, const Reals *row, float weight, Reals *sums)
   }
 }
 
-INLINE Reals
-load_reals (const Job *job, int c, int x, int y)
-{
-  return words_to_reals (decode_words (
-      job, load_block (input_row (job, c, y) + x * IN_PITCH (c), c), c));
-}
+/* Outputs that are summed together share a loop, and fill eight registers. */
+#define TOGETHER(registers) ((registers) > 4 ? 1 : (registers) > 2 ? 2 : 4)
 
-/* Sums a block of columns from @x on, for eight depths from @depth on. */
+/* Sums a block of columns from @x on, for eight depths from @depth on. @halves
+ * gets each component's first and last eight columns. */
 INLINE void
 sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
-    int eight, Ring ring)
+    float8 (*halves)[2][8])
 {
+  const int together = TOGETHER (
+      count_summed (out_grid, in_grid, N_SLOTS) * 2 >> in_grid * IN_X_SHIFT);
   Taps rows = find_taps (job->table, job->row_axis, out_grid, in_grid);
-  float8 halves[N_SLOTS][2][8];
 
   NO_UNROLL
-  for (int r = 0; r < 8; r++) {
-    Reals sums[N_SLOTS] = { EMPTY_SUM, EMPTY_SUM, EMPTY_SUM, EMPTY_SUM };
+  for (int r = 0; r < 8; r += together) {
+    __global const int *indices = rows.indices + depth + r;
+    __global const float *weights = rows.weights + depth + r;
+    Reals sums[4][N_SLOTS];
 
+    FOR_EACH (k, 4 * N_SLOTS)
+      sums[k / N_SLOTS][k % N_SLOTS] = EMPTY_SUM;
     NO_UNROLL
-    for (int j = depth + r; j < rows.n_taps * rows.length; j += rows.length) {
-      Reals row[N_SLOTS];
-
-      FOR_EACH (c, N_SLOTS) {
-        if (IS_SUMMED (out_grid, in_grid, c))
-          row[c] = load_reals (job, c, x, rows.indices[j]);
+    for (int t = rows.n_taps; t > 0;
+         t--, indices += rows.length, weights += rows.length) {
+      FOR_EACH (k, 4) {
+        if (k < together)
+          add_row (job, out_grid, in_grid, x, indices[k], weights[k], sums[k]);
       }
-      add_row (out_grid, in_grid, row, rows.weights[j], sums);
     }
-    FOR_EACH (c, N_SLOTS) {
-      if (IS_SUMMED (out_grid, in_grid, c)) {
-        const int place = count_summed (out_grid, in_grid, c);
+    FOR_EACH (k, 4) {
+      FOR_EACH (c, N_SLOTS) {
+        if (k < together && IS_SUMMED (out_grid, in_grid, c)) {
+          float8 *column = halves[count_summed (out_grid, in_grid, c)][0] + r;
 
-        halves[place][0][r] = sums[c].lo;
-        if (IN_COUNT (c) == LANES)
-          halves[place][1][r] = sums[c].hi;
+          column[k] = sums[k][c].lo;
+          if (IN_COUNT (c) == LANES)
+            column[8 + k] = sums[k][c].hi;
+        }
       }
     }
   }
+}
 
+/* Only the block that ends a row can start between multiples of eight, and so
+ * wrap around the ring. */
+INLINE void
+fill_ring (Ring ring, int out_grid, int in_grid, int x, int eight,
+    float8 (*halves)[2][8])
+{
   NO_UNROLL
-  for (int place = 0; place < count_summed (out_grid, in_grid, N_SLOTS);
-       place++) {
+  for (int h = 0; h < 2 >> in_grid * IN_X_SHIFT; h++, x += 8) {
     NO_UNROLL
-    for (int h = 0; h < 2 >> in_grid * IN_X_SHIFT; h++) {
-      float8 m[8];
+    for (int k = 0; k < count_summed (out_grid, in_grid, N_SLOTS); k++) {
+      int place = k * EIGHTS_OF (out_grid) + eight;
+      __local float8 *to = find_entry (ring, out_grid, in_grid, x) + place;
+      float8 *from = halves[k][h], m[8];
 
       FOR_EACH (i, 8)
-        m[i] = halves[place][h][i];
+        m[i] = from[i];
       transpose (m);
-      FOR_EACH (i, 8) {
-        find_entry (ring, out_grid, in_grid,
-            x + 8 * h + i)[place * EIGHTS_OF (out_grid) + eight] = m[i];
+      if (SELDOM (x % 8 != 0)) {
+        FOR_EACH (i, 8)
+          from[i] = m[i];
+        NO_UNROLL
+        for (int i = 0; i < 8; i++)
+          find_entry (ring, out_grid, in_grid, x + i)[place] = from[i];
+      } else {
+        FOR_EACH (i, 8)
+          to[i * PLACE_IN_ENTRY (N_SLOTS, 0)] = m[i];
       }
     }
   }
@@ -142,34 +165,47 @@ sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
 typedef float8 Tile[TILE_LENGTH][EIGHTS];
 
 INLINE void
+add_column (__local const float8 *entry, int count, float weight, float8 *sums)
+{
+  FOR_EACH (k, N_SLOTS * EIGHTS) {
+    if (k < count && !(in_FLOAT && weight == 0))
+      sums[k] = MULTIPLY_ADD (entry[k], (float8) weight, sums[k]);
+  }
+}
+
+INLINE void
 sum_along (
     Taps columns, int out_grid, int in_grid, int first, Ring ring, Tile *tiles)
 {
+  const int count = PLACE_IN_ENTRY (N_SLOTS, 0), together = TOGETHER (count);
+
   NO_UNROLL
-  for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (out_grid); n++) {
-    float8 sums[N_SLOTS * EIGHTS];
+  for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (out_grid); n += together) {
+    __global const int *indices = columns.indices + first + n;
+    __global const float *weights = columns.weights + first + n;
+    float8 sums[4][N_SLOTS * EIGHTS];
 
-    FOR_EACH (i, N_SLOTS * EIGHTS)
-      sums[i] = EMPTY_SUM;
+    FOR_EACH (k, 4) {
+      FOR_EACH (i, N_SLOTS * EIGHTS)
+        sums[k][i] = EMPTY_SUM;
+    }
     NO_UNROLL
-    for (int i = first + n; i < columns.n_taps * columns.length;
-         i += columns.length) {
-      __local const float8 *entry =
-          find_entry (ring, out_grid, in_grid, columns.indices[i]);
-      float weight = columns.weights[i];
-
-      if (in_FLOAT && weight == 0)
-        continue;
-      FOR_EACH (k, N_SLOTS * EIGHTS) {
-        if (k < PLACE_IN_ENTRY (N_SLOTS, 0))
-          sums[k] = MULTIPLY_ADD (entry[k], (float8) weight, sums[k]);
+    for (int t = columns.n_taps; t > 0;
+         t--, indices += columns.length, weights += columns.length) {
+      FOR_EACH (k, 4) {
+        if (k < together) {
+          add_column (find_entry (ring, out_grid, in_grid, indices[k]), count,
+              weights[k], sums[k]);
+        }
       }
     }
-    FOR_EACH (c, N_SLOTS) {
-      FOR_EACH (eight, EIGHTS) {
-        if (IS_SUMMED (out_grid, in_grid, c) && eight < EIGHTS_OF (out_grid))
-          tiles[c][n][eight] = sums[PLACE_IN_ENTRY (c, eight)];
-      }
+    FOR_EACH (i, 4 * N_SLOTS * EIGHTS) {
+      const int k = i / (N_SLOTS * EIGHTS), c = i / EIGHTS % N_SLOTS,
+                eight = i % EIGHTS;
+
+      if (k < together && IS_SUMMED (out_grid, in_grid, c) &&
+          eight < EIGHTS_OF (out_grid))
+        (tiles[c] + n)[k][eight] = sums[k][PLACE_IN_ENTRY (c, eight)];
     }
   }
 }
@@ -188,12 +224,15 @@ sum_tile (const Job *job, int out_grid, int in_grid, int2 corner, Ring ring,
   int last_block = subsampled (job->in_size.x, in_grid * IN_X_SHIFT) - block;
 
   NO_UNROLL
-  for (int x = max (*next, reach.x); x <= reach.y; *next = x += block) {
+  for (int x = max (*next, reach.x & -8); x <= reach.y; *next = x += block) {
     x = min (x, last_block);
     NO_UNROLL
     for (int eight = 0; eight < EIGHTS_OF (out_grid); eight++) {
+      float8 halves[N_SLOTS][2][8];
+
       sum_down (job, out_grid, in_grid, x,
-          (corner.y >> DEPTH_SHIFT (out_grid)) + 8 * eight, eight, ring);
+          (corner.y >> DEPTH_SHIFT (out_grid)) + 8 * eight, halves);
+      fill_ring (ring, out_grid, in_grid, x, eight, halves);
     }
   }
   sum_along (columns, out_grid, in_grid, first, ring, tiles);
@@ -207,13 +246,14 @@ turn_tile (int grid, Tile sums, Tile rows)
   for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (grid); n += 8) {
     NO_UNROLL
     for (int eight = 0; eight < EIGHTS_OF (grid); eight++) {
-      float8 m[8];
+      const float8 *from = &sums[n][eight];
+      float8 *to = &rows[8 * eight][n / 8], m[8];
 
       FOR_EACH (i, 8)
-        m[i] = sums[n + i][eight];
+        m[i] = from[i * EIGHTS];
       transpose (m);
       FOR_EACH (i, 8)
-        rows[8 * eight + i][n / 8] = m[i];
+        to[i * EIGHTS] = m[i];
     }
   }
 }

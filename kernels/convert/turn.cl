@@ -240,6 +240,13 @@ move_group (Tile group, int bytes)
     group.to[bytes - 1] = group.from[bytes - 1];
 }
 
+/* Vectors that a compiler gathers are slower than the single moves. */
+#if CLANG_VECTORS
+#define ONE_BY_ONE _Pragma ("clang loop vectorize(disable) unroll_count(4)")
+#else
+#define ONE_BY_ONE
+#endif
+
 INLINE void
 move_tile (Tile tile, int bytes)
 {
@@ -247,6 +254,8 @@ move_tile (Tile tile, int bytes)
   const int side = in_blocks ? 16 / bytes : 1;
   const int2 block_size = (int2) (side, TRANSPOSES ? side : 1);
   int2 whole = in_blocks ? tile.out_size & -block_size : (int2) 0;
+  int step = TRANSPOSES ? (MIRRORS_Y ? -tile.from_stride : tile.from_stride)
+                        : (MIRRORS_X ? -bytes : bytes);
 
   NO_UNROLL
   for (int y = 0; y < whole.y; y += block_size.y) {
@@ -264,9 +273,12 @@ move_tile (Tile tile, int bytes)
 
   NO_UNROLL
   for (int y = 0; y < tile.out_size.y; y++) {
-    UNROLL_4
-    for (int x = y < whole.y ? whole.x : 0; x < tile.out_size.x; x++)
-      move_group (cut_tile (tile, bytes, (int2) (x, y), (int2) 1), bytes);
+    int x = y < whole.y ? whole.x : 0;
+    Tile group = cut_tile (tile, bytes, (int2) (x, y), (int2) 1);
+
+    ONE_BY_ONE
+    for (; x < tile.out_size.x; x++, group.from += step, group.to += bytes)
+      move_group (group, bytes);
   }
 }
 

@@ -207,7 +207,9 @@ find_filter (
   Real along = (centre_of (out, sample) - axis.out.start) * scale;
   int end = axis.in.start + axis.in.pixels;
   Filter filter = { method, .width = 1, .n_fields = n_fields,
-    .field = (sample + (axis.is_reversed ? end - 1 : axis.in.start)) % n_fields,
+    .field = (sample - axis.out.start / out.span +
+                 (axis.is_reversed ? end - 1 : axis.in.start)) %
+        n_fields,
     .first = axis.in.start / in.span, .last = (end - 1) / in.span };
   Real pixel = axis.is_reversed ? end - along : axis.in.start + along;
 

@@ -45,11 +45,14 @@ corrected (const GstVideoFormatInfo *original)
 static gboolean
 describe_sample (GstCLSample *sample, const GstVideoFormatInfo *format)
 {
-  const guint unusable = GST_VIDEO_FORMAT_FLAG_PALETTE |
-      GST_VIDEO_FORMAT_FLAG_COMPLEX | GST_VIDEO_FORMAT_FLAG_TILED;
+  /* Any other flag may give the bits another meaning, as that of GStreamer
+   * 1.30's half floats does. */
+  const guint known = GST_VIDEO_FORMAT_FLAG_YUV | GST_VIDEO_FORMAT_FLAG_RGB |
+      GST_VIDEO_FORMAT_FLAG_GRAY | GST_VIDEO_FORMAT_FLAG_ALPHA |
+      GST_VIDEO_FORMAT_FLAG_LE | GST_VIDEO_FORMAT_FLAG_UNPACK;
   guint depth = format->depth[0];
 
-  if ((format->flags & unusable) || format->n_components == 0 || depth < 8 ||
+  if ((format->flags & ~known) || format->n_components == 0 || depth < 8 ||
       depth + format->shift[0] > 16)
     return FALSE;
   for (guint c = 1; c < format->n_components; c++) {

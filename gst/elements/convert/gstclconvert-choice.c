@@ -9,6 +9,7 @@
  * costs more than all changes that lose nothing. */
 enum {
   OTHER_FORMAT = 1,
+  OTHER_COLORIMETRY = 1, /* than the one that would be chosen */
   OTHER_PACKING = 1, /* for each of its traits */
   MORE_SAMPLES = 6,
   MORE_DEPTH = 2, /* for each bit */
@@ -250,15 +251,16 @@ want_colorimetry (const GstCLFrameInfo *in, const GstCLFrameInfo *out)
   return wanted;
 }
 
-/* Defaults change with the height, so the caps must go on naming what stays. */
-static void
+/* Defaults change with the height, so the caps must go on naming what stays.
+ * Returns whether downstream allows the choice. */
+static gboolean
 choose_colorimetry (const GstCLFrameInfo *in, GstStructure *fields)
 {
   GstCLFrameInfo out;
 
   if (in->kind != GST_CL_VIDEO || !describe_bare (fields, &out) ||
       out.kind != GST_CL_VIDEO)
-    return;
+    return TRUE;
 
   GstVideoColorimetry wanted = want_colorimetry (in, &out);
   prefer_string (fields, "colorimetry",
@@ -280,6 +282,8 @@ choose_colorimetry (const GstCLFrameInfo *in, GstStructure *fields)
         gst_video_chroma_site_to_string (site),
         in->video.chroma_site == out.video.chroma_site);
   }
+  return !gst_structure_has_field (fields, "colorimetry") ||
+      gst_video_colorimetry_is_equal (&chosen, &wanted);
 }
 
 static GstCaps *
@@ -337,7 +341,9 @@ fixate_one (const GstCLFrameInfo *in, GstCLFit fit, const GstStructure *allowed,
   *price = choose_format (in, fields) + (kind == in->kind ? 0 : OTHER_KIND);
   if (!choose_size (in, fit, fields))
     *price += OTHER_SIZE;
-  choose_colorimetry (in, fields);
+  /* An encoder offers the input's colorimetry with each of its own formats. */
+  if (!choose_colorimetry (in, fields))
+    *price += OTHER_COLORIMETRY;
   if (kind == GST_CL_VIDEO && gst_cl_may_have_fields (in) &&
       GST_VIDEO_INFO_FIELD_ORDER (&in->video) !=
           GST_VIDEO_FIELD_ORDER_UNKNOWN) {

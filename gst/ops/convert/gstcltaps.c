@@ -190,7 +190,7 @@ find_window (const Mapping *mapping, gint n)
 {
   const Side *in = &mapping->in, *out = &mapping->out;
   gint corner = in->start + (mapping->mirrored ? in->pixels - 1 : 0);
-  Window window = { (n + corner) % mapping->n_fields,
+  Window window = { (n - out->first + corner) % mapping->n_fields,
     .width = find_width (mapping), .n_cells = 1 };
 
   if (mapping->method == GST_CL_SCALE_NEAREST) {

@@ -25,7 +25,7 @@ GST_START_TEST (test_wide_integers_stay_exact)
 {
   guint row = __i__ / 2;
 
-  test_disguise_driver (__i__ % 2 ? "small" : "");
+  test_disguise_driver (__i__ % 2 ? "" : "small");
 
   g_autoptr (GstHarness) harness =
       test_harness_new ("clconvert %s", exact[row].properties);
@@ -95,8 +95,8 @@ convert_devices_suite (void)
   Suite *suite = suite_create ("convert-devices");
   TCase *tcase = test_case_new (suite, "general");
 
-  tcase_add_loop_test (
-      tcase, test_wide_integers_stay_exact, 0, 2 * G_N_ELEMENTS (exact));
+  test_add_some (
+      tcase, test_wide_integers_stay_exact, 2 * G_N_ELEMENTS (exact), 3);
   tcase_add_loop_test (tcase, test_wide_integers_are_scaled, 0, 2);
   tcase_add_loop_test (
       tcase, test_rows, 0, test_is_long () ? G_N_ELEMENTS (rows) : 1);

@@ -112,6 +112,9 @@ static const gchar *const choices[][3] = {
       RAW "height=280" },
   { "I420 1280x720", RAW "width=[1,721]", RAW "width=720,height=404" },
   { "I420 33x17", RAW "format=NV12", RAW "width=33,height=17" },
+  { "I420 8x8 colorimetry=bt709",
+      RAW "format=RGB,colorimetry=bt709; " RAW "format=RGB,colorimetry=sRGB",
+      RAW "colorimetry=sRGB" },
   /* HDR stays where there are bits enough for it. */
   { "P010_10LE 8x8 colorimetry=bt2100-pq", RAW "format=NV12",
       RAW "colorimetry=bt709" },
@@ -193,6 +196,7 @@ GST_END_TEST;
 GST_START_TEST (test_portable_path_gives_same_bytes)
 {
   static const gchar *const pairs[][2] = { { "I420 131x67", "RGBA 131x67" },
+    { "bayer:gbrg 70x9", "xBGR 70x9" },
     { "NV21 131x67 chroma-site=mpeg2", "BGR 131x67" },
     { "P010_10LE 70x34 colorimetry=bt2100-pq", "RGBA 33x21" } };
   g_autoptr (RefFrame) native = NULL;
@@ -503,7 +507,7 @@ convert_element_suite (void)
   tcase_add_test (tcase, test_forwards_until_a_gain_is_set);
   tcase_add_loop_test (tcase, test_reference_white, 0, 2);
   tcase_add_loop_test (
-      tcase, test_portable_path_gives_same_bytes, 0, test_is_long () ? 3 : 1);
+      tcase, test_portable_path_gives_same_bytes, 0, test_is_long () ? 4 : 2);
   tcase_add_test (tcase, test_mixed_interlacing);
   tcase_add_loop_test (tcase, test_faults, 0, G_N_ELEMENTS (faults));
   tcase_add_test (tcase, test_round_trip);

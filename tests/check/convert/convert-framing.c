@@ -243,6 +243,23 @@ GST_START_TEST (test_field_flags)
 }
 GST_END_TEST;
 
+/* A border of one row leaves the rows of both fields in their order. */
+GST_START_TEST (test_fields_between_odd_borders)
+{
+  static const guint8 expected[] = { 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 0, 0,
+    0, 0 };
+  g_autoptr (GstHarness) harness = test_harness_new ("clconvert fit=borders");
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x2 interlace-mode=interleaved");
+
+  gst_harness_set_sink_caps (harness, test_caps ("uint8 1:4:4:1"));
+
+  g_autoptr (GstBuffer) output =
+      test_process (harness, caps, test_buffer_of (ramp));
+  fail_unless_equals_int (
+      gst_buffer_memcmp (output, 0, expected, sizeof expected), 0);
+}
+GST_END_TEST;
+
 #define SCENE_WIDTH 48
 #define SCENE_HEIGHT 32
 #define MARK 200
@@ -367,6 +384,7 @@ convert_framing_suite (void)
   tcase_add_test (tcase, test_orientation_tag);
   tcase_add_test (tcase, test_crop_meta);
   tcase_add_test (tcase, test_field_flags);
+  tcase_add_test (tcase, test_fields_between_odd_borders);
   tcase_add_loop_test (tcase, test_results_follow, 0,
       G_N_ELEMENTS (fits) * G_N_ELEMENTS (directions));
   return suite;
