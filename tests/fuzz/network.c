@@ -47,9 +47,8 @@ estimate_work (const GstNnGraph *graph)
     gdouble size =
         (gdouble) gst_tidl_add_sizes (layer->inputs, layer->n_inputs);
 
-    work += kind->count_operations
-        ? kind->count_operations (layer)
-        : (gdouble) gst_tidl_add_sizes (layer->outputs, layer->n_outputs);
+    work += gst_nn_layer_count_operations (layer) +
+        (gdouble) gst_tidl_add_sizes (layer->outputs, layer->n_outputs);
     if (kind == &gst_tidl_detection)
       work += size * size / 16;
     if (kind == &gst_tidl_deconvolution)

@@ -133,9 +133,8 @@ finish_layer (GstNnLayer *layer, const GstNnGraph *graph, gdouble *operations,
 {
   const GstTidlKind *kind = gst_tidl_layer_get_kind (layer);
 
-  *operations += kind->count_operations
-      ? kind->count_operations (layer)
-      : (gdouble) gst_tidl_add_sizes (layer->inputs, layer->n_inputs);
+  *operations += MAX (gst_nn_layer_count_operations (layer),
+      (gdouble) gst_tidl_add_sizes (layer->inputs, layer->n_inputs));
   if (*operations > (gdouble) GST_TIDL_MAX_OPERATIONS)
     return GST_NN_FAIL (error, TOO_LARGE,
         "a frame needs %.3g operations by here, and the limit is %.3g",

@@ -27,8 +27,6 @@ typedef struct {
   guint max_outputs;
   /* How the outputs' scale follows from the inputs': a TIDL_RULE_*. */
   gint rule;
-  /* Optional: counts a frame's operations. The default is the inputs' size. */
-  gdouble (*count_operations) (const GstNnLayer *layer);
   /* Optional: checks and completes a layer once the whole graph is loaded. */
   gboolean (*finish) (
       GstNnLayer *layer, const GstNnGraph *graph, GError **error);

@@ -43,21 +43,21 @@ static const GstNnMethod combining = { "general", NULL, emit_combining };
 const GstTidlKind gst_tidl_sum = {
   { "sum", 2, TIDL_MAX_OPERANDS, sizeof (GstTidlCommon),
       .infer = check_same_shapes,
-      .methods = GST_TIDL_METHODS (&adding, &combining) },
+      .methods = GST_NN_METHODS (&adding, &combining) },
   .max_outputs = 1,
   .rule = TIDL_RULE_SUM,
 };
 
 const GstTidlKind gst_tidl_maximum = {
   { "maximum", 2, TIDL_MAX_OPERANDS, sizeof (GstTidlCommon),
-      .infer = check_same_shapes, .methods = GST_TIDL_METHODS (&combining) },
+      .infer = check_same_shapes, .methods = GST_NN_METHODS (&combining) },
   .max_outputs = 1,
   .rule = TIDL_RULE_MAXIMUM,
 };
 
 const GstTidlKind gst_tidl_product = {
   { "product", 2, 2, sizeof (GstTidlCommon), .infer = check_same_shapes,
-      .methods = GST_TIDL_METHODS (&combining) },
+      .methods = GST_NN_METHODS (&combining) },
   .max_outputs = 1,
   .rule = TIDL_RULE_PRODUCT,
 };
@@ -80,7 +80,7 @@ static const GstNnMethod appending = { "general", NULL, emit_concat };
 
 const GstTidlKind gst_tidl_concat = {
   { "concat", 1, TIDL_MAX_OPERANDS, sizeof (GstTidlCommon),
-      .infer = check_concat, .methods = GST_TIDL_METHODS (&appending) },
+      .infer = check_concat, .methods = GST_NN_METHODS (&appending) },
   .max_outputs = 1,
   .rule = TIDL_RULE_CONCAT,
 };

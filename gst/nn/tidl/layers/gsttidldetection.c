@@ -112,7 +112,7 @@ static const GstNnMethod decoding = { "general", NULL, emit_decoding };
 
 const GstTidlKind gst_tidl_detection = {
   { "detection", 2, 2, sizeof (GstTidlDetection), clear_detection,
-      check_detection, .methods = GST_TIDL_METHODS (&decoding) },
+      check_detection, .methods = GST_NN_METHODS (&decoding) },
   .max_outputs = 1,
   .rule = TIDL_RULE_FIXED,
   .finish = finish_detection,

@@ -164,8 +164,9 @@ measure_weights (GstNnLayer *layer, const GstNnGraph *graph, GError **error)
 #define WITH_FILTERS(name, check, ...) \
   { \
     { name, 1, 1, sizeof (GstTidlFilters), clear_filters, check, \
-      .methods = GST_TIDL_METHODS (__VA_ARGS__) }, \
-        1, TIDL_RULE_WEIGHTED, count_products, measure_weights \
+      .count_operations = count_products, \
+      .methods = GST_NN_METHODS (__VA_ARGS__) }, \
+        1, TIDL_RULE_WEIGHTED, measure_weights \
   }
 
 const GstTidlKind gst_tidl_convolution = WITH_FILTERS ("convolution",

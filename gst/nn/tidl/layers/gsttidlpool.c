@@ -95,10 +95,11 @@ static const GstNnMethod windows = { "general", NULL, emit_pooling };
 
 const GstTidlKind gst_tidl_pooling = {
   { "pooling", 1, 1, sizeof (GstTidlPooling), .infer = check_pooling,
-      .methods = GST_TIDL_METHODS (&halving, &windows) },
+      .count_operations = count_taps,
+      .methods = GST_NN_METHODS (&halving, &windows) },
   .max_outputs = 1,
   .rule = TIDL_RULE_KEEP,
-  .count_operations = count_taps,
+
 };
 
 /* In TI's arithmetic, a plane that is too large averages to zero. */
@@ -122,7 +123,7 @@ static const GstNnMethod planes = { "general", NULL, emit_average };
 
 const GstTidlKind gst_tidl_global_average = {
   { "global-average", 1, 1, sizeof (GstTidlCommon), .infer = check_average,
-      .methods = GST_TIDL_METHODS (&planes) },
+      .methods = GST_NN_METHODS (&planes) },
   .max_outputs = 1,
   .rule = TIDL_RULE_AVERAGE,
 };

@@ -37,7 +37,7 @@ static const GstNnMethod pixels = { "general", NULL, emit_argmax };
 
 const GstTidlKind gst_tidl_argmax = {
   { "argmax", 1, 1, sizeof (GstTidlCommon), .infer = check_argmax,
-      .methods = GST_TIDL_METHODS (&runs, &pixels) },
+      .methods = GST_NN_METHODS (&runs, &pixels) },
   .max_outputs = 1,
   .rule = TIDL_RULE_FIXED,
 };
@@ -65,7 +65,7 @@ static const GstNnMethod one_group = { "general", NULL, emit_softmax };
 
 const GstTidlKind gst_tidl_softmax = {
   { "softmax", 1, 1, sizeof (GstTidlCommon), .infer = infer_softmax,
-      .methods = GST_TIDL_METHODS (&one_group) },
+      .methods = GST_NN_METHODS (&one_group) },
   .max_outputs = 1,
   .rule = TIDL_RULE_FIXED,
 };

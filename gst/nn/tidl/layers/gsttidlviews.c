@@ -72,7 +72,7 @@ static const GstNnMethod cropping = { "general", NULL, emit_crop };
 
 const GstTidlKind gst_tidl_crop = {
   { "crop", 1, 2, sizeof (GstTidlCrop), .infer = check_crop,
-      .methods = GST_TIDL_METHODS (&cropping) },
+      .methods = GST_NN_METHODS (&cropping) },
   .max_outputs = 1,
   .rule = TIDL_RULE_KEEP,
 };
@@ -101,7 +101,7 @@ static const GstNnMethod rectifying = { "general", NULL, emit_relu };
 
 const GstTidlKind gst_tidl_relu = {
   { "relu", 1, 1, sizeof (GstTidlCommon), .infer = check_relu,
-      .methods = GST_TIDL_METHODS (&rectifying) },
+      .methods = GST_NN_METHODS (&rectifying) },
   .max_outputs = 1,
   .rule = TIDL_RULE_KEEP,
 };

@@ -64,9 +64,6 @@ gst_tidl_plan_get_dialect (const GstNnPlan *plan)
 
 /* The rest is for methods. Offsets are 0 until the plan is placed. */
 
-#define GST_TIDL_METHODS(...) \
-  ((const GstNnMethod *const[]){ __VA_ARGS__, NULL })
-
 TidlView gst_tidl_plan_locate (
     const GstNnPlan *plan, const GstNnTensor *tensor);
 /* Returns the arguments that name the layer, its first input and its output. */
