@@ -147,6 +147,28 @@ judge_absence (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
   return GST_CL_PAIRING_SKIP;
 }
 
+static gboolean
+is_optional (GstCLMultiFilter *self)
+{
+  return GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides == 0;
+}
+
+/* For a side whose frame has not come yet. READY gives up on it. */
+static GstCLPairing
+judge_lateness (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+  gboolean is_expected = (!side->linked && !priv->sink_is_live) ||
+      (priv->stream_id && g_strcmp0 (side->stream_id, priv->stream_id) == 0);
+
+  if (side->linked && !attempt->past_deadline)
+    return GST_CL_PAIRING_WAIT;
+  if (is_expected && !side->silent && !attempt->past_patience)
+    return be_patient (attempt);
+  side->silent = TRUE;
+  return GST_CL_PAIRING_READY;
+}
+
 static GstCLPairing
 judge_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
     GError **error)
@@ -158,6 +180,8 @@ judge_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
   if (side->stale || side->flushing)
     return GST_CL_PAIRING_WAIT;
   if (!frame_at (side, 0)) {
+    if (!side->linked && is_optional (self))
+      return judge_lateness (self, side, attempt);
     if (!has_ended (side, main))
       return judge_absence (self, side, attempt);
     if (ends_output && side->flush_seqnum != GST_SEQNUM_INVALID)
@@ -178,21 +202,16 @@ judge_side (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt,
   if (has_ended (side, main))
     return ends_output ? GST_CL_PAIRING_END : GST_CL_PAIRING_READY;
 
-  gboolean is_expected = side->linked
-      ? priv->stream_id && g_strcmp0 (side->stream_id, priv->stream_id) == 0
-      : !priv->sink_is_live;
-  if (side->linked && !attempt->past_deadline)
-    return GST_CL_PAIRING_WAIT;
-  if (is_expected && !side->silent && !attempt->past_patience)
-    return be_patient (attempt);
-  side->silent = TRUE;
-  return GST_CL_PAIRING_READY;
+  return judge_lateness (self, side, attempt);
 }
 
+/* A side that the element can do without counts while it is linked, and for as
+ * long as it may be being linked again. */
 static gboolean
 takes_part (GstCLMultiFilter *self, GstCLSidePad *side)
 {
-  return side->linked || GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides > 0;
+  return side->linked || !is_optional (self) ||
+      (side->stream_id && !side->silent && !side->ended);
 }
 
 static void

@@ -4,5 +4,5 @@ programs = {
   'guest': files('guest.c'),
   'limits': files('limits.c'),
   'soak': files('soak.c'),
-  'storm': files('storm.c', 'storm-stages.c'),
+  'storm': files('storm.c', 'storm-build.c', 'storm-stages.c'),
 }

@@ -177,15 +177,18 @@ subtract (const StageInput *input)
 }
 
 static RefFrame *
-xor_with_mirror (const StageInput *input)
+xor_mirror (const StageInput *input)
 {
-  if (input->variant == 0)
-    return bitwise (input);
-
   g_autoptr (RefFrame) mirror = flip (input);
   RefFrame *out = ref_frame_copy (input->in);
   fail_unless (ref_combine (input->in, mirror, "xor", out));
   return out;
+}
+
+static RefFrame *
+xor_with_mirror (const StageInput *input)
+{
+  return input->variant ? xor_mirror (input) : bitwise (input);
 }
 
 static RefFrame *
@@ -258,6 +261,12 @@ static const StageKind kinds[] = {
       STAGE_FIRST | STAGE_LAST | STAGE_LONG, "color", { "0", "16777215" } },
   { "clcolormap map=gray min=0 max=255", show_luma, STAGE_LAST | STAGE_LONG },
   { "clfloor" },
+  { "tee name=t ! identity name=valve ! clbitwise name=it operation=xor "
+    "t. ! " FLIP " ! it.sink_1",
+      xor_mirror, STAGE_VALVE },
+  { "tee name=t ! " QUEUE " ! identity name=valve ! clbitwise name=it "
+    "operation=xor t. ! " FLIP " ! " QUEUE " ! it.sink_1",
+      xor_mirror, STAGE_VALVE | STAGE_LIVE },
   { "cloverlay" },
   /* It is last, so that nothing draws its results. */
   { "cltidl name=it preprocess=type-4", NULL,

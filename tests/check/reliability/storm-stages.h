@@ -35,6 +35,10 @@ typedef enum {
   STAGE_LONG = 1 << 7,
   /* Its element needs a network. */
   STAGE_MODEL = 1 << 8,
+  /* Its element "valve" drops some frames. */
+  STAGE_VALVE = 1 << 9,
+  /* The inputs of its element claim to be live. */
+  STAGE_LIVE = 1 << 10,
 } StageFlags;
 
 typedef struct {

@@ -1,161 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Random pipelines under random seeks, state changes, renegotiation, property
- * changes and pad requests. Every frame must arrive, in order, and equal its
+/* Random pipelines under random seeks, loops, state changes, renegotiation,
+ * property changes, relinking and pad requests, with valves and live inputs.
+ * Every frame that no valve drops must arrive, in order, and equal its
  * reference. GST_CL_TEST_LONG asks for 10,000 operations and every stage,
  * GST_CL_TEST_SEED names the first pipeline, and GST_CL_TEST_REPEAT keeps to
  * that one. */
-#include "storm-stages.h"
+#include "storm.h"
 
 #include <gst/app/app.h>
 #include <gst/cl/cl.h>
-#include <support/tidlrig.h>
 
-#define OPERATIONS_PER_PIPELINE 50
-#define MAX_STAGES 4
-#define STREAM_LENGTH 40
-/* More than the frames that a pipeline holds. */
-#define N_PASSAGES 256
 #define PATIENCE (120 * G_TIME_SPAN_SECOND)
-
-/* What a stage knew while one frame went through it. */
-typedef struct {
-  guint first_change, last_change;
-  guint age;
-} Passage;
-
-typedef struct {
-  const StageKind *kind;
-  GstElement *bin;
-  GstElement *element;
-
-  GMutex lock;
-  /* Each variant so far. One that is being applied is there, but not done. */
-  guint variants[OPERATIONS_PER_PIPELINE + 1];
-  guint begun, done;
-  guint age;
-  Passage passages[N_PASSAGES]; /* by the buffer's offset */
-
-  /* Held while a pad comes or goes. */
-  GMutex pad_lock;
-  gint wants_pad;
-  GstPad *tee_pad, *pad;
-} Stage;
-
-typedef struct {
-  GRand *rand;
-  GString *story; /* the pipeline and its operations, for a failure */
-  GstElement *pipeline, *source, *sink;
-  Stage stages[MAX_STAGES];
-  guint n_stages;
-  TidlFolder *model_folder;
-
-  GstState state;
-  guint next_index;
-  /* The frames that have reached the sink since the last pull. */
-  gint unpulled;
-  /* Checked only after the next operation, which it must survive. */
-  GstSample *held;
-  guint n_frames;
-  /* The first difference from a reference fails the test. */
-  gboolean explains;
-} Storm;
-
-static void
-begin_change (Stage *stage, guint variant)
-{
-  g_mutex_lock (&stage->lock);
-  stage->variants[++stage->begun] = variant;
-  g_mutex_unlock (&stage->lock);
-}
-
-static void
-end_change (Stage *stage)
-{
-  g_mutex_lock (&stage->lock);
-  stage->done = stage->begun;
-  g_mutex_unlock (&stage->lock);
-}
-
-static void
-update_pad (Stage *stage)
-{
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&stage->pad_lock);
-  g_autoptr (GstElement) tee =
-      gst_bin_get_by_name (GST_BIN (stage->bin), "spare");
-  gboolean wanted = g_atomic_int_get (&stage->wants_pad);
-
-  if (wanted == (stage->pad != NULL))
-    return;
-  begin_change (stage, wanted);
-  if (wanted) {
-    stage->tee_pad = gst_element_request_pad_simple (tee, "src_%u");
-    stage->pad = gst_element_request_pad_simple (stage->element, "sink_%u");
-    fail_unless_equals_int (gst_pad_link_full (stage->tee_pad, stage->pad,
-                                GST_PAD_LINK_CHECK_NOTHING),
-        GST_PAD_LINK_OK);
-  } else {
-    gst_pad_unlink (stage->tee_pad, stage->pad);
-    gst_element_release_request_pad (tee, stage->tee_pad);
-    gst_element_release_request_pad (stage->element, stage->pad);
-    gst_clear_object (&stage->tee_pad);
-    gst_clear_object (&stage->pad);
-  }
-  end_change (stage);
-}
-
-static Passage *
-passage_of (Stage *stage, GstBuffer *buffer)
-{
-  return &stage->passages[GST_BUFFER_OFFSET (buffer) % N_PASSAGES];
-}
-
-static GstPadProbeReturn
-enter (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  Stage *stage = data;
-
-  g_mutex_lock (&stage->lock);
-  gboolean pad_is_due = (stage->kind->flags & STAGE_PAD) &&
-      stage->variants[stage->begun] !=
-          (guint) g_atomic_int_get (&stage->wants_pad);
-  g_mutex_unlock (&stage->lock);
-
-  /* The frame before must be through, or it might pair with this one. */
-  if (pad_is_due) {
-    g_autoptr (GstPad) sink =
-        gst_element_get_static_pad (stage->element, "sink");
-    g_autoptr (GstQuery) drain = gst_query_new_drain ();
-
-    gst_pad_query (sink, drain);
-    update_pad (stage);
-  }
-
-  g_mutex_lock (&stage->lock);
-  passage_of (stage, GST_PAD_PROBE_INFO_BUFFER (info))->first_change =
-      stage->kind->flags & STAGE_LAGS ? 0 : stage->done;
-  g_mutex_unlock (&stage->lock);
-  return GST_PAD_PROBE_OK;
-}
-
-static GstPadProbeReturn
-leave (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  Stage *stage = data;
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&stage->lock);
-
-  if (info->type & GST_PAD_PROBE_TYPE_BUFFER) {
-    Passage *passage = passage_of (stage, GST_PAD_PROBE_INFO_BUFFER (info));
-
-    passage->last_change = stage->begun;
-    passage->age = stage->age++;
-  } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_CAPS ||
-      GST_EVENT_TYPE (info->data) == GST_EVENT_SEGMENT) {
-    stage->age = 0;
-  }
-  return GST_PAD_PROBE_OK;
-}
 
 static gboolean
 is_same_frame (const RefFrame *a, const RefFrame *b)
@@ -190,7 +45,7 @@ can_make (Storm *storm, guint first, const RefFrame *in, GstBuffer *buffer,
 
   guint possible = 0;
   g_mutex_lock (&stage->lock);
-  Passage passage = *passage_of (stage, buffer);
+  Passage passage = *stage_get_passage (stage, buffer);
   for (guint i = passage.first_change; i <= passage.last_change; i++)
     possible |= 1 << stage->variants[i];
   g_mutex_unlock (&stage->lock);
@@ -303,6 +158,8 @@ set_state (Storm *storm, GstState state)
     gst_element_set_state (storm->sink, GST_STATE_NULL);
     gst_element_set_state (storm->sink, state);
     storm->next_index = 0;
+    storm->end_index = STREAM_LENGTH;
+    storm->loops = FALSE;
   }
 }
 
@@ -324,6 +181,45 @@ await_state (Storm *storm)
     check_progress (storm, start);
 }
 
+/* Plays from a random frame to the end; or, half the time, a segment of a few
+ * frames, after which pull() starts another. */
+static void
+send_seek (Storm *storm, GstSeekFlags flags)
+{
+  guint index = g_rand_int_range (storm->rand, 0, STREAM_LENGTH);
+  guint length = g_rand_int_range (storm->rand, 1, 9);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&storm->links_lock);
+
+  /* With no frame, a segment would never preroll. */
+  while (storm_drops (storm, index))
+    index++;
+  storm->next_index = index;
+  /* A source would play a segment once for each sink that sends the seek. */
+  storm->loops = g_rand_boolean (storm->rand) && !(storm->flags & STAGE_SINK);
+  storm->end_index =
+      storm->loops ? MIN (index + length, STREAM_LENGTH) : STREAM_LENGTH;
+  g_string_append_printf (storm->story, " %s=%u..%u%s", flags ? "seek" : "next",
+      index, storm->end_index, storm->loops ? ",loop" : "");
+  storm->seqnum = gst_util_seqnum_next ();
+
+  GstEvent *seek = gst_event_new_seek (1, GST_FORMAT_TIME,
+      flags | (storm->loops ? GST_SEEK_FLAG_SEGMENT : 0), GST_SEEK_TYPE_SET,
+      (gint64) test_source_get_time (index), GST_SEEK_TYPE_SET,
+      (gint64) test_source_get_time (storm->end_index));
+  gst_event_set_seqnum (seek, storm->seqnum);
+  if (!gst_element_send_event (storm->pipeline, seek))
+    STORM_FAIL (storm, "a seek is refused");
+}
+
+static void
+pass_dropped_frames (Storm *storm)
+{
+  while (storm->next_index < storm->end_index &&
+      storm_drops (storm, storm->next_index))
+    storm->next_index++;
+}
+
 /* Returns FALSE at the end of the stream. */
 static gboolean
 pull (Storm *storm)
@@ -337,8 +233,15 @@ pull (Storm *storm)
     set_state (storm, GST_STATE_PLAYING);
   g_string_append_c (storm->story, '.');
   g_atomic_int_set (&storm->unpulled, 0);
+  pass_dropped_frames (storm);
+  if (storm->loops && storm->next_index == storm->end_index) {
+    for (; (guint32) g_atomic_int_get (&storm->done_seqnum) != storm->seqnum;
+         g_usleep (200))
+      check_progress (storm, start);
+    send_seek (storm, GST_SEEK_FLAG_NONE);
+  }
   while (!(sample = gst_app_sink_try_pull_sample (sink, GST_SECOND))) {
-    if (gst_app_sink_is_eos (sink) && storm->next_index == STREAM_LENGTH)
+    if (gst_app_sink_is_eos (sink) && storm->next_index == storm->end_index)
       return FALSE;
     check_progress (storm, start);
     if (gst_app_sink_is_eos (sink))
@@ -359,19 +262,13 @@ pull (Storm *storm)
 static void
 seek (Storm *storm)
 {
-  guint index = g_rand_int_range (storm->rand, 0, STREAM_LENGTH);
-
   /* Elements owe no answer to a seek before their first frame. */
   if (storm->state < GST_STATE_PAUSED)
     set_state (storm, GST_STATE_PAUSED);
   if (storm->next_index == 0)
     await_state (storm);
 
-  g_string_append_printf (storm->story, " seek=%u", index);
-  if (!gst_element_seek_simple (storm->pipeline, GST_FORMAT_TIME,
-          GST_SEEK_FLAG_FLUSH, test_source_get_time (index)))
-    STORM_FAIL (storm, "a seek is refused");
-  storm->next_index = index;
+  send_seek (storm, GST_SEEK_FLAG_FLUSH);
 }
 
 static void
@@ -395,17 +292,17 @@ change_stage (Storm *storm, Stage *stage)
     g_atomic_int_set (&stage->wants_pad, wanted);
     g_mutex_unlock (&stage->pad_lock);
     if (!wanted && (kind->flags & STAGE_SUDDEN_RELEASE))
-      update_pad (stage);
+      stage_update_pad (stage);
     return;
   }
 
   guint variant = g_rand_int_range (storm->rand, 0, kind->values[2] ? 3 : 2);
   g_string_append_printf (
       storm->story, " %s=%s", kind->property, kind->values[variant]);
-  begin_change (stage, variant);
+  stage_begin_change (stage, variant);
   gst_util_set_object_arg (
       G_OBJECT (stage->element), kind->property, kind->values[variant]);
-  end_change (stage);
+  stage_end_change (stage);
 }
 
 static void
@@ -415,7 +312,11 @@ operate (Storm *storm)
       &storm->stages[g_rand_int_range (storm->rand, 0, (gint) storm->n_stages)];
   gint choice = g_rand_int_range (storm->rand, 0, 10);
 
-  if (choice < 5 && stage->element)
+  if (choice == 0 && stage->element) {
+    g_string_append (storm->story, " relink");
+    g_atomic_int_set (&stage->wants_relink, TRUE);
+  } else if (choice < 5 &&
+      (stage->kind->property || (stage->kind->flags & STAGE_PAD)))
     change_stage (storm, stage);
   else if (choice % 5 < 2)
     seek (storm);
@@ -428,126 +329,6 @@ operate (Storm *storm)
   check_held_frame (storm);
   for (gint n = g_rand_int_range (storm->rand, -2, 7); n > 0 && pull (storm);)
     n--;
-}
-
-static gboolean
-fits (const StageKind *kind, guint place, guint n_stages, StageFlags earlier)
-{
-  /* A seek that comes to the source by way of another sink would pass by the
-   * stage that has to send it to a side. */
-  return !((kind->flags & STAGE_FIRST) && place > 0) &&
-      !((kind->flags & STAGE_LAST) && place < n_stages - 1) &&
-      !((kind->flags & STAGE_SOURCE) && (earlier & STAGE_SINK)) &&
-      !((kind->flags & STAGE_LONG) && !test_is_long ());
-}
-
-static void
-configure_source (GstElement *source, const gchar *formats, guint period)
-{
-  g_object_set (source, "formats", formats, "period", period, "length",
-      STREAM_LENGTH, NULL);
-}
-
-static void
-give_model (Storm *storm, GstElement *element)
-{
-  TidlModel *model = tidl_model_new_classifier (1, TIDL_UNSIGNED (3, 14, 22));
-
-  storm->model_folder = tidl_folder_new ();
-  g_autofree gchar *config =
-      tidl_folder_write_model (storm->model_folder, model, "");
-  g_object_set (element, "config", config, NULL);
-  tidl_model_free (model);
-}
-
-static void
-stage_init (Stage *stage, const StageKind *kind)
-{
-  g_autoptr (GError) error = NULL;
-
-  stage->kind = kind;
-  stage->bin = gst_parse_bin_from_description (kind->launch, TRUE, &error);
-  fail_unless (!error, "%s: %s", kind->launch, error ? error->message : "");
-  stage->element = gst_bin_get_by_name (GST_BIN (stage->bin), "it");
-  if (kind->property)
-    gst_util_set_object_arg (
-        G_OBJECT (stage->element), kind->property, kind->values[0]);
-  gst_pad_add_probe (stage->bin->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      enter, stage, NULL);
-  gst_pad_add_probe (stage->bin->srcpads->data,
-      GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, leave,
-      stage, NULL);
-}
-
-/* In GStreamer 1.22, appsink aborts if it is paused during a drain query. */
-static GstPadProbeReturn
-answer_drain (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  return GST_QUERY_TYPE (info->data) == GST_QUERY_DRAIN ? GST_PAD_PROBE_HANDLED
-                                                        : GST_PAD_PROBE_OK;
-}
-
-/* Keeps frames on their way for the next operation. It only slows them: an
- * appsink that blocks can deadlock a change of state. */
-static GstPadProbeReturn
-pace (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  Storm *storm = data;
-
-  g_atomic_int_inc (&storm->unpulled);
-  for (gint i = 0; i < 10 && g_atomic_int_get (&storm->unpulled) > 1; i++)
-    g_usleep (200);
-  return GST_PAD_PROBE_OK;
-}
-
-static void
-build (Storm *storm)
-{
-  static const gchar *const streams[] = { "GRAY8 36x10|GRAY8 7x5|I420 18x6",
-    "I420 40x12|GRAY8 33x3|GRAY16_LE 9x4", "RGBA 9x4|NV12 20x6|RGBA 16x2" };
-  const gchar *formats = streams[g_rand_int_range (
-      storm->rand, 0, test_is_long () ? G_N_ELEMENTS (streams) : 1)];
-  guint period = g_rand_int_range (storm->rand, 1, 12);
-  StageFlags earlier = 0;
-
-  storm->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  storm->source = gst_element_factory_make ("seededsrc", NULL);
-  storm->sink = gst_element_factory_make ("appsink", NULL);
-  configure_source (storm->source, formats, period);
-  g_object_set (storm->sink, "sync", FALSE, "wait-on-eos", FALSE, NULL);
-  gst_pad_add_probe (storm->sink->sinkpads->data,
-      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer_drain, NULL, NULL);
-  gst_pad_add_probe (storm->sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      pace, storm, NULL);
-  gst_bin_add_many (
-      GST_BIN (storm->pipeline), storm->source, storm->sink, NULL);
-  g_string_append_printf (storm->story, "%s, every %u frames", formats, period);
-
-  GstElement *last = storm->source;
-  storm->n_stages = g_rand_int_range (storm->rand, 2, MAX_STAGES + 1);
-  for (guint i = 0; i < storm->n_stages; i++) {
-    Stage *stage = &storm->stages[i];
-    const StageKind *kind;
-
-    do
-      kind = stage_kind_pick (storm->rand);
-    while (!fits (kind, i, storm->n_stages, earlier));
-    earlier |= kind->flags;
-    g_string_append_printf (storm->story, "\n  %s", kind->launch);
-
-    stage_init (stage, kind);
-    if (kind->flags & STAGE_MODEL)
-      give_model (storm, stage->element);
-    g_autoptr (GstElement) side =
-        gst_bin_get_by_name (GST_BIN (stage->bin), "side");
-    if (side)
-      configure_source (side, formats, period);
-    gst_bin_add (GST_BIN (storm->pipeline), stage->bin);
-    fail_unless (gst_element_link (last, stage->bin));
-    last = stage->bin;
-  }
-  fail_unless (gst_element_link (last, storm->sink));
-  g_string_append_c (storm->story, '\n');
 }
 
 /* Returns the number of frames that it checked. */
@@ -563,7 +344,8 @@ run_pipeline (guint32 seed, const gchar *path, GstCLContext *context)
   storm->rand = rand;
   storm->story = story;
   storm->state = GST_STATE_NULL;
-  build (storm);
+  storm->end_index = STREAM_LENGTH;
+  storm_build (storm);
   GST_INFO ("%s", story->str);
   gst_element_set_context (storm->pipeline, packed);
   for (guint i = 0; i < OPERATIONS_PER_PIPELINE; i++)
