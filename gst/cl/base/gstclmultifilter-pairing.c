@@ -251,8 +251,11 @@ attempt_pairing (GstCLMultiFilter *self, Attempt *attempt, GError **error)
       continue;
 
     GstCLPairing verdict = judge_side (self, item->data, attempt, error);
-    if (verdict == GST_CL_PAIRING_WAIT)
+    if (verdict == GST_CL_PAIRING_WAIT) {
       attempt->awaited = item->data;
+      GST_LOG_OBJECT (item->data, "awaited for %" GST_TIME_FORMAT " in loop %u",
+          GST_TIME_ARGS (attempt->span.start), attempt->span.loop);
+    }
     result = MAX (result, verdict);
   }
   if (result == GST_CL_PAIRING_READY)

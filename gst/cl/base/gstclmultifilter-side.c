@@ -151,7 +151,7 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   GstFlowReturn flow = GST_FLOW_ERROR;
 
   g_mutex_lock (&self->priv->lock);
-  frame->span = is_past_end (side)
+  GstCLSpan span = frame->span = is_past_end (side)
       ? long_ago
       : gst_cl_timeline_place_frame (&side->timeline, buffer, frame->caps);
   if (gst_cl_buffer_is_gap (buffer)) {
@@ -167,6 +167,10 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     if (flow == GST_FLOW_OK)
       frame = NULL;
   }
+  GST_LOG_OBJECT (side,
+      "%s for a frame at %" GST_TIME_FORMAT " in loop %u; %u are held",
+      gst_flow_get_name (flow), GST_TIME_ARGS (span.start), span.loop,
+      side->history.frames.length);
   gst_cl_multi_filter_wake (self);
   g_mutex_unlock (&self->priv->lock);
 
