@@ -214,10 +214,29 @@ start_stream (GstCLSidePad *side, GstEvent *event)
   if (side->relinked && side->stream_id) {
     retire_stream (side);
     use_fallback (side);
+    side->flush_seqnum = GST_SEQNUM_INVALID;
   }
   g_free (side->stream_id);
   side->stream_id = g_strdup (id);
   side->ended = side->relinked = side->knows_liveness = FALSE;
+}
+
+/* A side that was linked while "sink" was looping has missed some loops. It is
+ * in the loop of "sink" if the same seek began both, and else in the next. */
+static void
+start_segment (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *event)
+{
+  const GstCLTimeline *main = &self->priv->timeline;
+  GstCLTimeline *own = &side->timeline;
+  gboolean keeps_count = own->loops ||
+      (own->segment.format == GST_FORMAT_UNDEFINED &&
+          side->flush_seqnum != GST_SEQNUM_INVALID);
+
+  gst_cl_timeline_update (own, event);
+  if (own->loops && main->loops && !keeps_count) {
+    own->loop = main->loop + (own->seqnum != main->seqnum);
+    own->loop_base = own->loop > 0 ? own->segment.base : 0;
+  }
 }
 
 /* The output follows "sink" alone, so no event goes further. */
@@ -241,7 +260,7 @@ side_event (GstPad *pad, GstObject *parent, GstEvent *event)
       start_stream (side, event);
       break;
     case GST_EVENT_SEGMENT:
-      gst_cl_timeline_update (&side->timeline, event);
+      start_segment (self, side, event);
       break;
     case GST_EVENT_GAP:
       side->gap = gst_cl_timeline_place_gap (&side->timeline, event);
