@@ -339,6 +339,10 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
     case GST_EVENT_FLUSH_STOP:
       gst_cl_pusher_take_flow (self->priv->pusher);
       break;
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_SEGMENT:
+      gst_cl_pusher_forget_eos (self->priv->pusher);
+      break;
     case GST_EVENT_EOS:
       finish_stream (self);
       break;

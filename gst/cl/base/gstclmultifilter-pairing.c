@@ -159,7 +159,7 @@ judge_lateness (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
   gboolean is_expected = (!side->linked && !priv->sink_is_live) ||
-      (priv->stream_id && g_strcmp0 (side->stream_id, priv->stream_id) == 0);
+      gst_cl_multi_filter_has_same_stream (self, side);
 
   if (side->linked && !attempt->past_deadline)
     return GST_CL_PAIRING_WAIT;

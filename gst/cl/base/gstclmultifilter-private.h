@@ -196,6 +196,8 @@ GstCLSidePad *gst_cl_side_pad_new (GstPadTemplate *template, guint number);
 
 /* All in this group need the pairing lock, and the last two drop it a while. */
 void gst_cl_side_pad_reset (GstCLSidePad *side);
+gboolean gst_cl_multi_filter_has_same_stream (
+    GstCLMultiFilter *self, GstCLSidePad *side);
 void gst_cl_multi_filter_wake (GstCLMultiFilter *self);
 /* Posts a warning, unless @warned has @kind already. */
 void gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,

@@ -45,8 +45,7 @@ return_to_pool (gpointer data, gpointer unused)
     gst_cl_side_frame_give_back (frame);
 }
 
-/* Whether "sink" has finished the loop that the side is still playing. The
- * application gets segment-done, and starts the next, only when all have. */
+/* Whether "sink" has finished the loop that the side is still playing. */
 static gboolean
 is_overdue (GstCLMultiFilter *self, GstCLSidePad *side)
 {
@@ -72,7 +71,15 @@ wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side)
 {
   gint64 since = g_get_monotonic_time ();
 
-  while (!side->flushing && !self->priv->ended && !is_overdue (self, side)) {
+  while (!side->flushing && !self->priv->ended) {
+    /* The application gets segment-done only when every source has finished, so
+     * an overdue side is told to. But the stream of "sink" itself ends anyway,
+     * and a tee would pass the refusal on to its source. */
+    if (is_overdue (self, side)) {
+      if (!gst_cl_multi_filter_has_same_stream (self, side))
+        break;
+      gst_cl_side_history_clear (&side->history);
+    }
     if (has_room (self, side))
       return GST_FLOW_OK;
     if (!gst_cl_multi_filter_watch (

@@ -190,6 +190,9 @@ follow_stream (GstCLMultiFilter *self, GstEvent *event)
   GstCLMultiFilterPrivate *priv = self->priv;
   const gchar *id;
 
+  /* What follows may be welcome where the last frame was refused. */
+  if (priv->deferred_flow == GST_FLOW_EOS)
+    priv->deferred_flow = GST_FLOW_OK;
   g_mutex_lock (&priv->lock);
   priv->thread = g_thread_self ();
   if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {

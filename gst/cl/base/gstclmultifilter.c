@@ -21,6 +21,13 @@ gst_cl_multi_filter_wake (GstCLMultiFilter *self)
     gst_clock_id_unschedule (self->priv->deadline);
 }
 
+gboolean
+gst_cl_multi_filter_has_same_stream (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  return side->stream_id &&
+      g_strcmp0 (side->stream_id, self->priv->stream_id) == 0;
+}
+
 GPtrArray *
 gst_cl_multi_filter_get_sides (GstCLMultiFilter *self)
 {

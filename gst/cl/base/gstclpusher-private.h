@@ -37,3 +37,6 @@ void gst_cl_pusher_drain (GstCLPusher *pusher);
 
 /* Returns a failure that nobody has been told of, and forgets it. */
 GstFlowReturn gst_cl_pusher_take_flow (GstCLPusher *pusher);
+
+/* A new segment may be welcome where the last frame was refused. */
+void gst_cl_pusher_forget_eos (GstCLPusher *pusher);

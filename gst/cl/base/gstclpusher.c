@@ -141,3 +141,12 @@ gst_cl_pusher_take_flow (GstCLPusher *pusher)
   g_mutex_unlock (&pusher->lock);
   return flow;
 }
+
+void
+gst_cl_pusher_forget_eos (GstCLPusher *pusher)
+{
+  g_mutex_lock (&pusher->lock);
+  if (pusher->flow == GST_FLOW_EOS)
+    pusher->flow = GST_FLOW_OK;
+  g_mutex_unlock (&pusher->lock);
+}
