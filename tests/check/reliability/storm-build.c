@@ -2,6 +2,8 @@
 /* Builds the storm's pipelines, with the probes that follow each frame. */
 #include "storm.h"
 
+#include <gst/base/base.h>
+
 void
 stage_begin_change (Stage *stage, guint variant)
 {
@@ -278,6 +280,14 @@ storm_build (Storm *storm)
   gst_bin_add_many (
       GST_BIN (storm->pipeline), storm->source, storm->sink, NULL);
   g_string_append_printf (storm->story, "%s, every %u frames", formats, period);
+
+  storm->is_live = g_rand_int_range (storm->rand, 0, 4) == 0;
+  if (storm->is_live) {
+    g_string_append (storm->story, ", live");
+    gst_base_src_set_live (GST_BASE_SRC (storm->source), TRUE);
+    gst_pad_add_probe (storm->source->srcpads->data,
+        GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, claim_to_be_live, NULL, NULL);
+  }
 
   GstElement *last = storm->source;
   storm->n_stages = g_rand_int_range (storm->rand, 2, MAX_STAGES + 1);

@@ -176,8 +176,10 @@ await_state (Storm *storm)
 {
   gint64 start = g_get_monotonic_time ();
 
-  while (gst_element_get_state (storm->pipeline, NULL, NULL, GST_SECOND) !=
-      GST_STATE_CHANGE_SUCCESS)
+  while (gst_element_get_state (storm->sink, NULL, NULL, GST_SECOND) !=
+          GST_STATE_CHANGE_SUCCESS ||
+      gst_element_get_state (storm->pipeline, NULL, NULL, GST_SECOND) !=
+          GST_STATE_CHANGE_SUCCESS)
     check_progress (storm, start);
 }
 
@@ -263,8 +265,10 @@ static void
 seek (Storm *storm)
 {
   /* Elements owe no answer to a seek before their first frame. */
-  if (storm->state < GST_STATE_PAUSED)
-    set_state (storm, GST_STATE_PAUSED);
+  GstState least = storm->is_live ? GST_STATE_PLAYING : GST_STATE_PAUSED;
+
+  if (storm->state < least)
+    set_state (storm, least);
   if (storm->next_index == 0)
     await_state (storm);
 

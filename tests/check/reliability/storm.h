@@ -56,6 +56,7 @@ typedef struct {
   guint32 seqnum;
   gint done_seqnum;
   StageFlags flags;
+  gboolean is_live;
   /* Held during a seek, which must find every pad linked. */
   GMutex links_lock;
   /* The frames that have reached the sink since the last pull. */
