@@ -16,10 +16,10 @@ typedef UNSIGNED_OF (CURVE_SIZE) Entry;
 
 /* One group turns a table of counts into a curve, and clears the table. The
  * curve runs from level range.s0 to range.s1. No level counts for more than
- * @clip_share of the tile. */
+ * @clip_share of the tile. The @totals of floats move to @extremes. */
 __kernel void
 make_curve (Tables tables, int2 range, ulong clip_share, __global uint *counts,
-    __global Entry *curves)
+    __global Totals *totals, __global Totals *extremes, __global Entry *curves)
 {
   __local uint sums[MAX_GROUP], total, lowest;
   __global uint *table = counts + get_group_id (0) * tables.parts * N_LEVELS;
@@ -30,6 +30,10 @@ make_curve (Tables tables, int2 range, ulong clip_share, __global uint *counts,
   if (item == 0) {
     total = 0;
     lowest = N_LEVELS - 1;
+  }
+  if (frame_FLOAT && item == 0 && get_group_id (0) < tables.n_sets) {
+    extremes[get_group_id (0)] = totals[get_group_id (0)];
+    totals[get_group_id (0)] = (Totals){ 0 };
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
@@ -124,11 +128,11 @@ from_levels (Floats levels)
 
 __kernel void
 follow_curves (IN_GRID (in), OUT_GRID (out), Tables tables, float2 per_tile,
-    __global const Totals *totals, __global const Entry *curves)
+    __global const Totals *extremes, __global const Entry *curves)
 {
   Block block = find_block (in_grid);
   int set = find_set (tables, in_grid, block.z);
-  Ruler ruler = make_ruler (&totals[set], N_LEVELS);
+  Ruler ruler = make_ruler (&extremes[set], N_LEVELS);
   __global const Entry *curve = curves + set * N_LEVELS;
   __global const uchar *from = GRID_ROW (in, block.z, 0);
   __global uchar *to = GRID_ROW (out, block.z, 0);
@@ -292,20 +296,14 @@ blend_block (IN_GRID (in), OUT_GRID (out), Block block, Tables tables,
 /* @per_tile is one over a tile's width and height. */
 __kernel void
 follow_curves (IN_GRID (in), OUT_GRID (out), Tables tables, float2 per_tile,
-    __global const Totals *totals, __global const Entry *curves)
+    __global const Totals *extremes, __global const Entry *curves)
 {
   Block block = find_block (in_grid);
   int set = find_set (tables, in_grid, block.z);
 
   blend_block (in, in_grid, out, out_grid, block, tables, per_tile,
-      make_ruler (&totals[set], N_LEVELS),
+      make_ruler (&extremes[set], N_LEVELS),
       curves + set * tables.tiles * tables.tiles * N_LEVELS);
 }
 
 #endif
-
-__kernel void
-clear_totals (__global Totals *totals)
-{
-  totals[get_global_id (0)] = (Totals){ 0 };
-}

@@ -14,9 +14,14 @@ typedef VECTOR (int, LANES) Ints;
 
 #define TO_FLOATS(x) CONVERT (float, LANES, x)
 #define TO_INTS(x) CONVERT (int, LANES, x)
-#define LANE_NUMBERS VECTOR (vload, LANES) (0, lane_numbers)
-__constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
-  14, 15 };
+#if LANES == 4
+#define LANE_NUMBERS ((int4) (0, 1, 2, 3))
+#elif LANES == 8
+#define LANE_NUMBERS ((int8) (0, 1, 2, 3, 4, 5, 6, 7))
+#else
+#define LANE_NUMBERS \
+  ((int16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#endif
 
 typedef union {
   Ints vector;

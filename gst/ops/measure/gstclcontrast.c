@@ -30,10 +30,7 @@ build (GstCLContrast *self, GstCLContext *context, const GstCLSample *sample,
              GPU_LANES, text, is_stretch ? "stretch" : "follow_curves",
              error) &&
       gst_cl_grid_kernel_init (&self->decide, context, source,
-          is_stretch ? "narrow" : "make_curve", MAX_GROUP, error) &&
-      (is_stretch || !sample->is_float ||
-          gst_cl_grid_kernel_init (
-              &self->clear_totals, context, source, "clear_totals", 1, error));
+          is_stretch ? "narrow" : "make_curve", MAX_GROUP, error);
 }
 
 gboolean
@@ -61,11 +58,15 @@ gst_cl_contrast_init (GstCLContrast *self, GstCLContext *context,
           is_stretch ? COUNT_DIGITS : COUNT_LEVELS, tables, error) ||
       !build (self, context, sample, error))
     return FALSE;
-  return is_stretch ||
-      (self->curves = gst_cl_scratch_new (context,
-           (gdouble) n_sets * tables.tiles * tables.tiles * tables.n_bins *
-               MIN (sample->size, 2),
-           "The curves", error));
+  if (is_stretch)
+    return TRUE;
+  self->curves = gst_cl_scratch_new (context,
+      (gdouble) n_sets * tables.tiles * tables.tiles * tables.n_bins *
+          MIN (sample->size, 2),
+      "The curves", error);
+  return self->curves &&
+      (self->extremes = gst_cl_scratch_new (
+           context, (gdouble) n_sets * sizeof (Totals), "The extremes", error));
 }
 
 void
@@ -74,7 +75,7 @@ gst_cl_contrast_clear (GstCLContrast *self)
   gst_cl_counter_clear (&self->counter);
   gst_cl_grid_kernel_clear (&self->decide);
   gst_cl_grid_kernel_clear (&self->apply);
-  gst_cl_grid_kernel_clear (&self->clear_totals);
+  g_clear_pointer (&self->extremes, gst_memory_unref);
   g_clear_pointer (&self->curves, gst_memory_unref);
 }
 
@@ -108,20 +109,17 @@ make_curves (GstCLContrast *self, GstCLQueue *queue,
 {
   GstCLCounter *counter = &self->counter;
   Tables *tables = &counter->tables;
-  GstCLRange sets = { .items = { tables->n_sets } };
   GstCLRange range = gst_cl_grid_kernel_groups (
       &self->decide, (gsize) tables->n_sets * tables->tiles * tables->tiles);
   /* As in OpenCV, a limit of 0 is none. */
   cl_ulong clip_share = gst_cl_to_share (
       params->clip_limit > 0 ? params->clip_limit / tables->n_bins : 1);
 
-  return (!self->clear_totals.kernel ||
-             GST_CL_LAUNCH (queue, self->clear_totals.kernel, &sets, error,
-                 GST_CL_ARG_OUT (counter->totals))) &&
-      gst_cl_counter_run (counter, queue, grids, 0, error) &&
+  return gst_cl_counter_run (counter, queue, grids, 0, error) &&
       GST_CL_LAUNCH (queue, self->decide.kernel, &range, error,
           GST_CL_ARG_VALUE (*tables), GST_CL_ARG_VALUE (self->levels),
           GST_CL_ARG_VALUE (clip_share), GST_CL_ARG_INOUT (counter->counts),
+          GST_CL_ARG_INOUT (counter->totals), GST_CL_ARG_OUT (self->extremes),
           GST_CL_ARG_OUT (self->curves));
 }
 
@@ -169,7 +167,7 @@ follow_curves (GstCLContrast *self, GstCLQueue *queue, const GstCLGrid *in,
   return GST_CL_LAUNCH (queue, self->apply.kernel, &range, error,
       GST_CL_ARGS_IN_GRID (in), GST_CL_ARGS_OUT_GRID (out),
       GST_CL_ARG_VALUE (tables), GST_CL_ARG_VALUE (per_tile),
-      GST_CL_ARG_IN (self->counter.totals), GST_CL_ARG_IN (self->curves));
+      GST_CL_ARG_IN (self->extremes), GST_CL_ARG_IN (self->curves));
 }
 
 gboolean

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gstclcounter.h"
-#include "gstclequalizeop.h"
+#include "gstclequalizeparams.h"
 
 G_BEGIN_DECLS
 
@@ -17,8 +17,9 @@ typedef struct {
   /* The first reads the counts, and the second maps the samples. */
   GstCLGridKernel decide;
   GstCLGridKernel apply;
-  GstCLGridKernel clear_totals;
   GstMemory *curves;
+  /* For floats, the samples at the two ends of each set's curves. */
+  GstMemory *extremes;
 } GstCLContrast;
 
 /* Every @pool channels in a row form one of @n_sets sets, and share a mapping.

@@ -2,31 +2,11 @@
 /* Automatic contrast for frames of any format. */
 #pragma once
 
+#include "gstclequalizeparams.h"
+
 #include <gst/cl/cl.h>
 
 G_BEGIN_DECLS
-
-#define GST_CL_EQUALIZE_MAX_TILES 64
-
-typedef enum {
-  GST_CL_EQUALIZE_STRETCH,
-  GST_CL_EQUALIZE_HISTOGRAM,
-  GST_CL_EQUALIZE_CLAHE,
-} GstCLEqualizeMethod;
-
-typedef struct {
-  /* An operation is made for these three. */
-  GstCLEqualizeMethod method;
-  gboolean per_component;
-  guint tiles;
-
-  gboolean ignore_zero;
-  gdouble low;
-  gdouble high;
-  /* This frame's part in the ends of a stretch; 1 forgets earlier frames. */
-  gdouble weight;
-  gdouble clip_limit;
-} GstCLEqualizeParams;
 
 typedef struct _GstCLEqualizeOp GstCLEqualizeOp;
 
