@@ -63,9 +63,9 @@ INCLUDES = [
 ]
 
 
-def find_circle(node_of):
+def find_circle(node_of, includes):
     graph = graphlib.TopologicalSorter()
-    for path, target in INCLUDES:
+    for path, target in includes:
         if node_of(path) != node_of(target):
             graph.add(node_of(path), node_of(target))
     try:
@@ -91,10 +91,13 @@ class Rooms(unittest.TestCase):
         self.assert_none([(a, b) for a, b in INCLUDES if rank(b) > rank(a)])
 
     def test_no_folders_make_a_circle(self):
-        self.assertIsNone(find_circle(folder_of))
+        self.assertIsNone(find_circle(folder_of, INCLUDES))
 
     def test_no_files_make_a_circle(self):
-        self.assertIsNone(find_circle(module))
+        # A header with no code of its own declares what a room's files share.
+        with_code = {module(path) for path in FILES if path.suffix == ".c"}
+        includes = [(a, b) for a, b in INCLUDES if module(a) in with_code]
+        self.assertIsNone(find_circle(module, includes))
 
     def test_only_outsiders_include_the_whole_library(self):
         inside = [(a, b) for a, b in INCLUDES if rank(a) < FIRST_OUTSIDE_LIBRARY]

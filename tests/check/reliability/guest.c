@@ -196,7 +196,7 @@ static gint disk_is_full;
 
 /* Stands in for the C library's function, since only root could mount a disk
  * that is really full. */
-int
+int /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 statvfs (const char *path, struct statvfs *disk)
 {
   __typeof__ (statvfs) *real = dlsym (RTLD_NEXT, "statvfs64");
@@ -210,7 +210,7 @@ statvfs (const char *path, struct statvfs *disk)
 /* The disk fills before the device is opened, or after it. */
 GST_START_TEST (test_full_disk)
 {
-  g_autoptr (GstCLContext) context =
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context =
       __i__ ? gst_cl_context_obtain (NULL, NULL) : NULL;
 
   if (!gst_cl_device_info_choose ("auto", NULL)->is_pocl) {
