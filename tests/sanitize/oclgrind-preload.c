@@ -35,6 +35,22 @@ clEnqueueFillBuffer (cl_command_queue command_queue, cl_mem buffer,
   return status;
 }
 
+/* To record a program's constants, Oclgrind needs a pool that only a thread
+ * with a context of its own has. The library builds on other threads. */
+cl_int
+clBuildProgram (cl_program program, cl_uint num_devices,
+    const cl_device_id *device_list, const char *options,
+    void (*pfn_notify) (cl_program, void *), void *user_data)
+{
+  __typeof__ (clBuildProgram) *build = dlsym (RTLD_NEXT, __func__);
+  static _Thread_local cl_context own;
+
+  if (!own)
+    own = clCreateContext (NULL, num_devices, device_list, NULL, NULL, NULL);
+  return build (
+      program, num_devices, device_list, options, pfn_notify, user_data);
+}
+
 /* Names each launch, to show that no kernel is left out. */
 cl_int
 clEnqueueNDRangeKernel (cl_command_queue command_queue, cl_kernel kernel,
