@@ -2,7 +2,7 @@
 /* GstCLFilter's metas, messages and navigation events. */
 #include "gstclfilter-private.h"
 
-#include <gst/cl/results/gstclresults-private.h>
+#include <gst/cl/results/gstclmove-private.h>
 
 GstCLGeometry
 gst_cl_filter_describe_geometry (

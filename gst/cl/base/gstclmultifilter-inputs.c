@@ -6,7 +6,7 @@
 #include "gstclmultifilter-import-private.h"
 
 #include <gst/cl/gstclerror.h>
-#include <gst/cl/results/gstclresults-private.h>
+#include <gst/cl/results/gstclmove-private.h>
 
 #define PARENT gst_cl_multi_filter_base_class
 

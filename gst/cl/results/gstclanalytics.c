@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Results as metas of GStreamer's analytics library. */
-#include "gstclresults-private.h"
+#include "gstclanalytics-private.h"
 
 #include <gst/analytics/analytics.h>
-
-#include <math.h>
 
 static GstAnalyticsRelationMeta *
 ensure_meta (GstBuffer *buffer)
@@ -16,56 +13,44 @@ ensure_meta (GstBuffer *buffer)
 }
 
 void
-gst_cl_analytics_add_results (
-    GstBuffer *buffer, const GstCLResult *results, guint count)
+gst_cl_analytics_add_object (
+    GstBuffer *buffer, GQuark label, gfloat score, GstVideoRectangle box)
 {
-  GstAnalyticsRelationMeta *meta = ensure_meta (buffer);
-  g_autofree GQuark *labels = g_new (GQuark, count);
-  g_autofree gfloat *scores = g_new (gfloat, count);
   GstAnalyticsMtd added;
-  guint n_classes = 0;
 
-  for (guint i = 0; i < count; i++) {
-    GQuark label = g_quark_from_string (results[i].label);
-    GstVideoRectangle box = results[i].box;
-
-    if (results[i].kind == GST_CL_RESULT_DETECTION) {
-      gst_analytics_relation_meta_add_od_mtd (meta, label, box.x, box.y, box.w,
-          box.h, (gfloat) results[i].score, &added);
-    } else {
-      labels[n_classes] = label;
-      scores[n_classes++] = (gfloat) results[i].score;
-    }
-  }
-  if (n_classes > 0) {
-    gst_analytics_relation_meta_add_cls_mtd (
-        meta, n_classes, scores, labels, &added);
-  }
+  gst_analytics_relation_meta_add_od_mtd (
+      ensure_meta (buffer), label, box.x, box.y, box.w, box.h, score, &added);
 }
 
 void
-gst_cl_analytics_add_class_map (
-    GstBuffer *buffer, const GstCLClassMap *map, guint width, guint height)
+gst_cl_analytics_add_classes (
+    GstBuffer *buffer, GQuark *labels, gfloat *scores, guint count)
+{
+  GstAnalyticsMtd added;
+
+  gst_analytics_relation_meta_add_cls_mtd (
+      ensure_meta (buffer), count, scores, labels, &added);
+}
+
+void
+gst_cl_analytics_add_mask (GstBuffer *buffer, GBytes *classes, gint width,
+    gint height, gsize n_classes, GstVideoRectangle place)
 {
 #if GST_CHECK_VERSION(1, 26, 0)
-  GstBuffer *mask = gst_buffer_new_wrapped_bytes (map->classes);
+  GstBuffer *mask = gst_buffer_new_wrapped_bytes (classes);
   gsize offsets[GST_VIDEO_MAX_PLANES] = { 0 };
-  gint strides[GST_VIDEO_MAX_PLANES] = { map->width };
+  gint strides[GST_VIDEO_MAX_PLANES] = { width };
   guint class_ids[G_MAXUINT8 + 1];
-  gsize n_classes =
-      MIN (g_bytes_get_size (map->colors) / sizeof (guint32), G_MAXUINT8 + 1);
-  gint left = (gint) lround (map->left * width);
-  gint top = (gint) lround (map->top * height);
   GstAnalyticsSegmentationMtd added;
 
+  n_classes = MIN (n_classes, G_N_ELEMENTS (class_ids));
   for (guint i = 0; i < n_classes; i++)
     class_ids[i] = i;
   gst_buffer_add_video_meta_full (mask, GST_VIDEO_FRAME_FLAG_NONE,
-      GST_VIDEO_FORMAT_GRAY8, map->width, map->height, 1, offsets, strides);
+      GST_VIDEO_FORMAT_GRAY8, width, height, 1, offsets, strides);
   gst_analytics_relation_meta_add_segmentation_mtd (ensure_meta (buffer), mask,
-      GST_SEGMENTATION_TYPE_SEMANTIC, n_classes, class_ids, left, top,
-      lround (map->right * width) - left, lround (map->bottom * height) - top,
-      &added);
+      GST_SEGMENTATION_TYPE_SEMANTIC, n_classes, class_ids, place.x, place.y,
+      place.w, place.h, &added);
 #endif
 }
 

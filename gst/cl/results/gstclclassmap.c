@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclresults-private.h"
+#include "gstclclassmap-private.h"
+
+#include "gstclanalytics-private.h"
 
 #include <gst/cl/gstclerror.h>
 
@@ -14,7 +16,7 @@
 static void
 attach (GstBuffer *buffer, const GstCLClassMap *map)
 {
-  gst_cl_results_register_metas ();
+  gst_cl_class_map_register_meta ();
 
   GstStructure *fields = gst_custom_meta_get_structure (
       gst_buffer_add_custom_meta (buffer, CLASS_MAP_META));
@@ -48,7 +50,13 @@ gst_cl_buffer_add_class_map (
 {
   attach (buffer, map);
 #ifdef HAVE_GST_ANALYTICS
-  gst_cl_analytics_add_class_map (buffer, map, width, height);
+  gint left = (gint) lround (map->left * width);
+  gint top = (gint) lround (map->top * height);
+
+  gst_cl_analytics_add_mask (buffer, map->classes, map->width, map->height,
+      g_bytes_get_size (map->colors) / sizeof (guint32),
+      (GstVideoRectangle){ left, top, (gint) lround (map->right * width) - left,
+          (gint) lround (map->bottom * height) - top });
 #endif
 }
 
@@ -254,5 +262,10 @@ gst_cl_class_map_register_meta (void)
   static const gchar *tags[] = { GST_META_TAG_VIDEO_STR,
     GST_META_TAG_VIDEO_ORIENTATION_STR, GST_META_TAG_VIDEO_SIZE_STR, NULL };
 
-  gst_meta_register_custom (CLASS_MAP_META, tags, transform, NULL, NULL);
+  static gsize registered;
+
+  if (g_once_init_enter (&registered)) {
+    gst_meta_register_custom (CLASS_MAP_META, tags, transform, NULL, NULL);
+    g_once_init_leave (&registered, TRUE);
+  }
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclresults-private.h"
+#include "gstclgeometry-private.h"
 
 #include <math.h>
 

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one place that decides what becomes of a meta or a navigation event. */
-#include "gstclresults-private.h"
+#include "gstclmove-private.h"
+
+#include "gstclanalytics-private.h"
+#include "gstclclassmap-private.h"
+#include "gstclresult-private.h"
 
 #include <gst/cl/gstcldebug.h>
 
@@ -25,13 +29,8 @@ static const Mover movers[] = {
 void
 gst_cl_results_register_metas (void)
 {
-  static gsize registered;
-
-  if (g_once_init_enter (&registered)) {
-    gst_cl_class_map_register_meta ();
-    gst_cl_region_keeper_register_meta ();
-    g_once_init_leave (&registered, TRUE);
-  }
+  gst_cl_class_map_register_meta ();
+  gst_cl_region_keeper_register_meta ();
 }
 
 static gboolean

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Results as regions of interest, and as messages. */
-#include "gstclresults-private.h"
+#include "gstclresult-private.h"
+
+#include "gstclanalytics-private.h"
 
 #include <math.h>
 
@@ -61,7 +63,7 @@ next_region (GstBuffer *buffer, gpointer *state)
 static void
 put_keeper_last (GstBuffer *buffer)
 {
-  gst_cl_results_register_metas ();
+  gst_cl_region_keeper_register_meta ();
 
   GstCustomMeta *keeper = gst_buffer_get_custom_meta (buffer, KEEPER_META);
   if (keeper)
@@ -77,6 +79,30 @@ add_parameter (GstVideoRegionOfInterestMeta *region, const GstCLResult *result)
   gst_structure_set (fields, "color", G_TYPE_UINT, result->color, NULL);
   gst_video_region_of_interest_meta_add_param (region, fields);
 }
+
+#ifdef HAVE_GST_ANALYTICS
+static void
+add_analytics (GstBuffer *buffer, const GstCLResult *results, guint count)
+{
+  g_autofree GQuark *labels = g_new (GQuark, count);
+  g_autofree gfloat *scores = g_new (gfloat, count);
+  guint n_classes = 0;
+
+  for (guint i = 0; i < count; i++) {
+    GQuark label = g_quark_from_string (results[i].label);
+
+    if (results[i].kind == GST_CL_RESULT_DETECTION) {
+      gst_cl_analytics_add_object (
+          buffer, label, (gfloat) results[i].score, results[i].box);
+    } else {
+      labels[n_classes] = label;
+      scores[n_classes++] = (gfloat) results[i].score;
+    }
+  }
+  if (n_classes > 0)
+    gst_cl_analytics_add_classes (buffer, labels, scores, n_classes);
+}
+#endif
 
 void
 gst_cl_buffer_add_results (
@@ -99,7 +125,7 @@ gst_cl_buffer_add_results (
   if (count > 0)
     put_keeper_last (buffer);
 #ifdef HAVE_GST_ANALYTICS
-  gst_cl_analytics_add_results (buffer, results, count);
+  add_analytics (buffer, results, count);
 #endif
 }
 
@@ -267,8 +293,13 @@ gst_cl_meta_is_region_keeper (const GstMeta *meta)
 void
 gst_cl_region_keeper_register_meta (void)
 {
-  gst_meta_register_custom (KEEPER_META,
-      (const gchar **) gst_meta_api_type_get_tags (
-          GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
-      transform_keeper, NULL, NULL);
+  static gsize registered;
+
+  if (g_once_init_enter (&registered)) {
+    gst_meta_register_custom (KEEPER_META,
+        (const gchar **) gst_meta_api_type_get_tags (
+            GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
+        transform_keeper, NULL, NULL);
+    g_once_init_leave (&registered, TRUE);
+  }
 }

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "gstclgeometry.h"
+
+/* A rectangle by its edges, in pixels. */
+typedef struct {
+  gdouble left, top, right, bottom;
+} GstCLBounds;
+
+/* Whether the whole input is scaled to the whole output, with no turn. */
+gboolean gst_cl_geometry_only_scales (const GstCLGeometry *geometry);
+gboolean gst_cl_geometry_swaps_axes (const GstCLGeometry *geometry);
+
+/* These two return whether any part of the rectangle is in the output. */
+gboolean gst_cl_geometry_move_bounds (
+    const GstCLGeometry *geometry, GstCLBounds *bounds);
+gboolean gst_cl_geometry_move_box (
+    const GstCLGeometry *geometry, GstVideoRectangle *box);
