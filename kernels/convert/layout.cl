@@ -164,6 +164,13 @@ words_to_reals (InWords value)
 #endif
 }
 
+/* NVIDIA's quick division is within 2 ulp. Others' may have only 12 bits. */
+#if NVIDIA_CAPABILITY
+#define DIVIDE native_divide
+#else
+#define DIVIDE(a, b) ((a) / (b))
+#endif
+
 /* NaN gives @low. */
 INLINE Reals
 limit (Reals x, float low, float high)

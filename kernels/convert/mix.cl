@@ -38,11 +38,7 @@ cover_of (Reals alpha)
 INLINE Reals
 uncover (Reals colour, Reals covered)
 {
-#if GPU_SCHEDULE
-  return colour * native_recip (at_least (covered, LEAST_COVER / 2));
-#else
-  return colour / at_least (covered, LEAST_COVER / 2);
-#endif
+  return DIVIDE (colour, at_least (covered, LEAST_COVER / 2));
 }
 
 /* Puts the border's colour into the lanes that lie outside the picture. */

@@ -103,7 +103,7 @@ take_turn (uint *turn, int count)
 INLINE int2
 divide (int i, int count)
 {
-  int quotient = (int) native_divide (i + 0.5f, (float) count);
+  int quotient = (int) DIVIDE (i + 0.5f, (float) count);
 
   return (int2) (i - quotient * count, quotient);
 }

@@ -81,12 +81,8 @@ compress (Reals *light)
     peak = light[c] > peak ? light[c] : peak;
 
   Reals shifted = peak + (1 - 2 * KNEE);
-#if GPU_SCHEDULE
-  Reals factor =
-      native_divide (shifted - (1 - KNEE) * (1 - KNEE), shifted * peak);
-#else
-  Reals factor = (shifted - (1 - KNEE) * (1 - KNEE)) / (shifted * peak);
-#endif
+  Reals factor = DIVIDE (shifted - (1 - KNEE) * (1 - KNEE), shifted * peak);
+
   FOR_EACH (c, 3)
     light[c] *= factor;
 }

@@ -101,8 +101,8 @@ find_axes (const RefConvert *convert, Axis *axes)
   const RefConvertSettings *settings = &convert->settings;
   const RefPlane *in = convert->in->planes, *out = convert->out->planes;
   const int *crop = settings->crop;
-  Real scales[2];
-  int cells[2];
+  Real scales[2] = { 0 };
+  int cells[2] = { 0 };
 
   for (int o = 0; o < 2; o++) {
     char letter = letters_of (settings)[o];
@@ -134,7 +134,7 @@ find_axes (const RefConvert *convert, Axis *axes)
 bool
 ref_is_border (const RefConvert *convert, int target, int x, int y)
 {
-  Axis axes[2];
+  Axis axes[2] = { 0 };
   bool is_border = false;
 
   find_axes (convert, axes);
@@ -287,7 +287,7 @@ ref_resample (const RefConvert *convert, RefReader read, int source, int target,
     int x, int y, Real *slack)
 {
   const RefFrame *in = convert->in, *out = convert->out;
-  Axis axes[2];
+  Axis axes[2] = { 0 };
   Filter f[2];
 
   find_axes (convert, axes);
