@@ -186,6 +186,12 @@ xor_mirror (const StageInput *input)
 }
 
 static RefFrame *
+turn (const StageInput *input)
+{
+  return input->variant ? flip (input) : ref_frame_copy (input->in);
+}
+
+static RefFrame *
 xor_with_mirror (const StageInput *input)
 {
   return input->variant ? xor_mirror (input) : bitwise (input);
@@ -292,6 +298,8 @@ static const StageKind kinds[] = {
           scale, STAGE_LAST | STAGE_LAGS | STAGE_LONG, "caps",
           { "video/x-raw,width=32,height=8",
               "video/x-raw,width=10,height=8" } },
+      { "clconvert name=it", turn, STAGE_LONG, "video-direction",
+          { "identity", "horiz" } },
       { "clsubtract name=it seededsrc name=side seed=2 ! it.sink_1", subtract,
           STAGE_SOURCE, "mode", { "wrap", "absolute" } },
       { "tee name=t ! clbitwise name=it operation=xor scalar=85" SPARE,
