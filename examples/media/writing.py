@@ -261,6 +261,9 @@ class PictureWriter(Writer):
 
     def save(self, sink: Gst.Element) -> Gst.FlowReturn:
         buffer = sink.emit("pull-sample").get_buffer()
+        # A decoder that is told to stop still sends what it holds, often damaged.
+        if self.count and not self.numbered:
+            return Gst.FlowReturn.EOS
         location = self.location_of(self.count)
         try:
             Path(location).write_bytes(buffer.extract_dup(0, buffer.get_size()))

@@ -270,6 +270,13 @@ class Writing(MediaCase):
                 self.assertAlmostEqual(len(wave) / 48000, 2, delta=0.1)
                 self.assertAlmostEqual(wave.std(), 0.8 / 2**0.5, delta=0.05)
 
+    def test_a_picture_of_a_video_is_its_first_frame(self):
+        source = f"videotestsrc num-buffers=30 horizontal-speed=4 ! {VIDEO}"
+        clip = self.make("in.avi", f"{source} ! avenc_mpeg4 ! avimux")
+        self.copy(clip, "%d.png")
+        self.copy(clip, "first.png", "identity sleep-time=100000")
+        self.assert_close(self.read("first.png"), self.read("0.png"))
+
     def test_numbered_pictures(self):
         self.copy(self.clip("in.mkv", "matroskamux"), "%03d.png")
         self.assertEqual(len(list(self.folder.glob("*.png"))), 5)
