@@ -14,6 +14,7 @@ subdir('nn')
 subdir('onnx')
 subdir('paint')
 subdir('pointwise')
+subdir('remap')
 subdir('user')
 subdir('window')
 

@@ -8,6 +8,7 @@ subdir('measure')
 subdir('median')
 subdir('paint')
 subdir('pointwise')
+subdir('remap')
 subdir('user')
 subdir('window')
 

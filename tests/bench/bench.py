@@ -13,6 +13,7 @@ import first_frame
 import front_end
 import networks
 import numpy as np
+import remap
 import scaling
 from cases import Case
 from frames import Array
@@ -32,6 +33,7 @@ SLOW_PEER_SECONDS = 0.03
 GROUPS = {
     **cases.GROUPS,
     "filters": filters.cases,
+    "remap": remap.cases,
     "front-end": front_end.cases,
     "networks": networks.cases,
 }

@@ -23,6 +23,10 @@ class Pair(ctypes.Structure):
     _fields_ = (("x", c_int), ("y", c_int))
 
 
+class Rectangle(ctypes.Structure):
+    _fields_ = (("corner", Pair), ("size", Pair))
+
+
 class StreamContext(ctypes.Structure):
     _fields_ = (
         ("stream", c_void_p),
@@ -206,3 +210,26 @@ def matrix(weights: Array) -> Peer:
     rows, columns = weights.shape
     size, centre = Pair(columns, rows), Pair(columns // 2, rows // 2)
     return _bordered("nppiFilterBorder32f", weights, None, size, centre)
+
+
+def remap(make_maps: Callable[[], tuple[Array, Array]]) -> Peer:
+    """NPP leaves pixels from outside the frame alone, so it is not compared."""
+    linear = 2
+
+    def run(inputs: Sequence[Frame]) -> Result:
+        name, stride, size = _layout(inputs[0])
+        whole = Rectangle(Pair(0, 0), size)
+        maps = [_upload(table) for table in make_maps()]
+        tables = (maps[0], 4 * size.x, maps[1], 4 * size.x)
+
+        def launch(source: Any, target: Any) -> None:
+            planes = (source, size, stride, whole, *tables, target, stride, size)
+            _call("nppig", f"nppiRemap_{name}_Ctx", *planes, linear, _context())
+
+        try:
+            return _time([inputs[0].pixels] * 2, launch)
+        finally:
+            for table in maps:
+                _call("cudart", "cudaFree", table)
+
+    return Peer("NPP", run, None)

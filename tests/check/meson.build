@@ -9,6 +9,7 @@ foreach suite : [
   'paint',
   'pointwise',
   'reliability',
+  'remap',
   'user',
   'window',
 ]

@@ -11,6 +11,7 @@ reference_library = static_library('reference',
     'median.c',
     'pointwise.c',
     'regions.c',
+    'remap.c',
     'user.c',
   ),
   # Also in sanitized builds, or the suite would spend its time here.

@@ -77,6 +77,7 @@ static const Scene scenes[] = {
   { YUV "! clequalize method=clahe tiles=2 ! clredact name=both " OUT SIDE
         "! both.",
       .is_long = TRUE },
+  { YUV "! clremap homography=2,0,0,0,2,0,0,0,1 " OUT },
   { GREY "! clmedian radius=9 " OUT, .is_long = TRUE },
   { GREY "! clmedian radius=40 percentile=0 " OUT, .is_long = TRUE },
   { "seededsrc formats=\"GRAY16_LE 24x6\" ! clmedian radius=9 " OUT,

@@ -1,0 +1,7 @@
+element_names += [
+  'clremap',
+]
+
+element_sources += files(
+  'gstclremap.c',
+)

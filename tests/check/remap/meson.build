@@ -1,0 +1,3 @@
+programs = {
+  'remap': files('remap.c'),
+}
