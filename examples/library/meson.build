@@ -6,7 +6,7 @@ cl_dep = dependency('gstreamer-cl-1.0')
 executable('share-context', 'share-context.c',
   dependencies: [cl_dep, dependency('gstreamer-app-1.0')])
 
-foreach name : ['average', 'posterize']
+foreach name : ['average', 'contrast', 'posterize']
   shared_module('gst' + name, name + '.c',
     dependencies: cl_dep,
     install: true,

@@ -24,3 +24,8 @@
 #include <gst/cl/results/gstclclassmap.h>
 #include <gst/cl/results/gstclgeometry.h>
 #include <gst/cl/results/gstclresult.h>
+#include <gst/cl/window/gstclwindow.h>
+#include <gst/cl/window/gstclwindowfilter.h>
+#include <gst/cl/window/gstclwindowgrid.h>
+#include <gst/cl/window/gstclwindowrecipe.h>
+#include <gst/cl/window/gstclwindowsetting.h>

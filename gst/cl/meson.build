@@ -3,7 +3,8 @@ cl_headers = files('cl.h', 'gstcldebug.h', 'gstclerror.h')
 install_headers(cl_headers, 'cl-prelude.h', subdir: 'gstreamer-1.0/gst/cl')
 
 # Each room adds its sources, and names its public headers.
-foreach room : ['format', 'results', 'device', 'memory', 'interop', 'fusion', 'base']
+foreach room : ['format', 'results', 'device', 'memory', 'interop', 'fusion', 'base',
+    'window']
   subdir(room)
   cl_headers += cl_room_headers
   install_headers(cl_room_headers, subdir: 'gstreamer-1.0/gst/cl' / room)

@@ -10,7 +10,6 @@ subdir('paint')
 subdir('pointwise')
 subdir('remap')
 subdir('user')
-subdir('window')
 
 ops_library = static_library('gstclops', ops_sources,
   embed.process(ops_kernels, preserve_path_from: source_root),

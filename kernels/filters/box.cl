@@ -99,7 +99,7 @@ read_segment (SHARED PART *line, __global const uchar *row, int first,
 /* A group takes SEGMENT outputs in each of @n_rows rows. Level n holds the sums
  * of 4^n neighbours, and the digits of the window's side in base 4 say how many
  * of each it takes. */
-__kernel OWN_VECTORS void
+__kernel void
 box_across (IN_PLANE (in), Grid grid, int radius, __global PART *scratch,
     int pitch, int segments, int n_rows)
 {
@@ -221,7 +221,7 @@ slide (Totals *total, Parts entering, Parts other)
  * and subtracts the one that leaves. For floats a band is as high as a window,
  * and each window is the sum of a part of the first one, which is kept in a
  * second plane of the scratch, and of the rows that have entered since. */
-__kernel OWN_VECTORS void
+__kernel void
 box_down (IN_PLANE (in), OUT_PLANE (out), Grid grid, int radius,
     __global PART *scratch, int pitch, int band)
 {

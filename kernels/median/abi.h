@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arguments of the median's kernels. The host compiles this file too. It
- * follows kernels/window/abi.h. */
+/* The arguments of the median's kernels. The host compiles this file too. */
 #ifndef KERNELS_MEDIAN_ABI_H
 #define KERNELS_MEDIAN_ABI_H
+
+#include <gst/cl/window/gstclwindowgrid.h>
 
 #ifdef __OPENCL_VERSION__
 typedef ulong MedianWord;
@@ -17,7 +18,7 @@ typedef struct {
   MedianWord rank_slope;
   int radius;
   int rank;
-  Grid grid;
+  GstCLWindowGrid grid;
   /* A sample stays if it is within this of the result; negative for never. */
   float threshold;
 } Pass;

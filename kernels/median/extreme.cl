@@ -66,7 +66,7 @@ clear_overhang (__local Key *keys, int length)
 }
 
 /* A work-group takes SEGMENT samples of a row. */
-__kernel OWN_VECTORS __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
+__kernel __attribute__ ((reqd_work_group_size (GROUP, 1, 1))) void
 extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
 {
   __local Key buffers[2][SEGMENT + MARGINS];
@@ -151,7 +151,7 @@ store_result (Picture picture, Pass pass, int x, int y, sample_bits turned,
  * the running results in the second plane, and then down. It reads DEPTH rows
  * at once, since tall bands leave a GPU few work-items to hide its waits
  * behind. */
-__kernel OWN_VECTORS void
+__kernel void
 extreme_down (IN_PLANE (in), OUT_PLANE (out), Pass pass, __global Key *scratch,
     int pitch, int groups, int bands)
 {

@@ -13,7 +13,7 @@ take_tile (__global Scratch *own, const Tile *tile, const Pass *pass)
     copy_tile (*tile, *pass);
 }
 
-__kernel OWN_VECTORS void
+__kernel void
 filter_tiles (TILE_ARGUMENTS)
 {
   __global Scratch *own =

@@ -247,7 +247,7 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
   }
 }
 
-__kernel OWN_VECTORS void
+__kernel void
 median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
   Picture picture = FIND_PICTURE (pass.grid, get_global_id (2));

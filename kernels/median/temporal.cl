@@ -45,7 +45,7 @@ pick (run_vector newest, __global const run_bits *history, size_t slot_size,
 }
 
 /* A row has @workers work-items, and each takes SPAN vectors. */
-__kernel OWN_VECTORS void
+__kernel void
 temporal_median (IN_PLANE (in), OUT_PLANE (out), __global run_bits *history,
     Ring ring, int workers)
 {

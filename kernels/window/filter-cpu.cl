@@ -140,7 +140,7 @@ filter_strip (const Picture *pictures, const Pass *in_pass,
   }
 }
 
-__kernel OWN_VECTORS void
+__kernel void
 window_filter (FILTER_ARGUMENTS)
 {
   Picture pictures[CHANNELS];

@@ -9,7 +9,8 @@
  * add_row gets each row of the window, from the top, and reads it with
  * at (row, dx) or channel_at (row, channel, dx). The distances dx and dy count
  * neighbours from the centre. Each lane is a window of its own. The result is
- * rounded and saturated. There is one channel unless the filter joins colours.
+ * rounded and saturated. Lanes is a vector of floats, or on a GPU maybe one.
+ *  There is one channel unless the filter joins colours.
  *
  * A separable filter also defines Lanes across (const Row *row, Filter filter).
  * Its Sum is Lanes, and its add_row reads the result of across as at (row, 0).
@@ -18,6 +19,7 @@
  * RUN_TIME_RADII their bounds. ACROSS, DOWN and FINISH say which of across,
  * add_row and finish this kernel calls. The samples that it reads have the
  * prefix "input", and those that it writes the prefix "sample". */
+#include "kernels/window/abi.h"
 
 typedef FilterPass Pass;
 

@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds the rows and columns of a window, with replicated borders. */
-#include "kernels/window/abi.h"
 
-/* Marks a kernel that brings its own vectors on a CPU. Intel's compiler would
- * else widen them over several work-items, which can take it minutes. */
-#if GPU_SCHEDULE
-#define OWN_VECTORS
-#else
-#define OWN_VECTORS __attribute__ ((vec_type_hint (uchar16)))
-#endif
+/* The text of gstclwindowgrid.h comes before this file. */
+typedef GstCLWindowGrid Grid;
+#define ALL_FILTERED GST_CL_WINDOW_ALL
 
 /* A picture is the rows that are each other's neighbours: a layer, a field or
  * every other row of a Bayer frame. A grid has layers * row_spacing pictures,

@@ -222,8 +222,19 @@ class Installed(unittest.TestCase):
         )
         self.assertEqual(actual, bytes((a + b + 1) // 2 for a, b in pairs))
 
+    def test_window_filter(self):
+        samples = write_noise("a")
+        actual, _ = launch(f"filesrc location=a ! {GREY} ! mycontrast")
+        for y, x in ((0, 0), (3, 5), (HEIGHT - 1, WIDTH - 1)):
+            window = [
+                samples[row * WIDTH + column]
+                for row in range(max(y - 1, 0), min(y + 2, HEIGHT))
+                for column in range(max(x - 1, 0), min(x + 2, WIDTH))
+            ]
+            self.assertEqual(actual[y * WIDTH + x], max(window) - min(window))
+
     def test_elements_are_short(self):
-        for name in ("average.c", "posterize.c"):
+        for name in ("average.c", "contrast.c", "posterize.c"):
             self.assertLess((work / "examples" / name).read_text().count("\n"), 100)
 
     @unittest.skipIf(options.introspection == "disabled", "built without it")

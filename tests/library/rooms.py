@@ -19,6 +19,7 @@ ROOMS = [
     "gst/cl/interop",
     "gst/cl/fusion",
     "gst/cl/base",
+    "gst/cl/window",
     "gst/common",
     "gst/ops/*",
     "gst/nn/*",

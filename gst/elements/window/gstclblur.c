@@ -8,8 +8,6 @@
  * gst-launch-1.0 videotestsrc num-buffers=10 ! clblur radius=5 ! fakesink
  * ```
  */
-#include "gstclcomponents.h"
-
 #include <gst/elements/gstclelements.h>
 #include <gst/ops/filters/gstclblurop.h>
 
@@ -100,8 +98,8 @@ gst_cl_blur_class_init (GstCLBlurClass *klass)
       G_STRUCT_OFFSET (Settings, radius),
       g_param_spec_uint ("radius", "Radius",
           "The window is 2 radius + 1 samples wide and high; bilateral takes "
-          "a radius up to " G_STRINGIFY (GST_CL_BILATERAL_MAX_RADIUS), 0,
-              MAX_BLUR_RADIUS, 2, GST_CL_PARAM_CONTROLLABLE));
+          "a radius up to 15",
+          0, MAX_BLUR_RADIUS, 2, GST_CL_PARAM_CONTROLLABLE));
   gst_cl_filter_class_add_setting (filter_class,
       G_STRUCT_OFFSET (Settings, sigma),
       g_param_spec_double ("sigma", "Sigma",
@@ -114,7 +112,7 @@ gst_cl_blur_class_init (GstCLBlurClass *klass)
           "For bilateral, the deviation in sample values; 0 is a tenth of "
           "their range",
           0, G_MAXDOUBLE, 0, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_add_components_setting (
+  gst_cl_filter_class_add_components (
       filter_class, G_STRUCT_OFFSET (Settings, components));
 }
 

@@ -10,8 +10,6 @@
  *     fakesink
  * ```
  */
-#include "gstclcomponents.h"
-
 #include <gst/elements/gstclelements.h>
 #include <gst/ops/filters/gstclconvolveop.h>
 
@@ -32,11 +30,11 @@ GST_ELEMENT_REGISTER_DEFINE (
 static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
-  if (!gst_cl_window_check (&filter->in_info, "convolution", error))
-    return FALSE;
-  GST_CL_CONVOLVE (filter)->window =
-      gst_cl_window_filter_new (filter->context, &filter->in_info, TRUE);
-  return TRUE;
+  GstCLConvolve *self = GST_CL_CONVOLVE (filter);
+
+  self->window =
+      gst_cl_window_filter_new (filter->context, &filter->in_info, TRUE, error);
+  return self->window != NULL;
 }
 
 static gboolean
@@ -96,7 +94,7 @@ gst_cl_convolve_class_init (GstCLConvolveClass *klass)
       g_param_spec_boolean ("absolute", "Absolute",
           "Drop the sign before the offset is added", FALSE,
           GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_add_components_setting (
+  gst_cl_filter_class_add_components (
       filter_class, G_STRUCT_OFFSET (Settings, components));
 }
 

@@ -10,8 +10,6 @@
  *     clmedian radius=2 ! fakesink
  * ```
  */
-#include "gstclcomponents.h"
-
 #include <gst/elements/gstclelements.h>
 #include <gst/ops/median/gstclmedianop.h>
 
@@ -108,7 +106,7 @@ gst_cl_median_class_init (GstCLMedianClass *klass)
           "If above 0, replace only the samples that differ from the result by "
           "more than this",
           0, G_MAXDOUBLE, 0, GST_CL_PARAM_CONTROLLABLE));
-  gst_cl_add_components_setting (
+  gst_cl_filter_class_add_components (
       filter_class, G_STRUCT_OFFSET (Settings, components));
 }
 

@@ -7,7 +7,6 @@ element_names += [
 
 element_sources += files(
   'gstclblur.c',
-  'gstclcomponents.c',
   'gstclconvolve.c',
   'gstclmedian.c',
   'gstcltemporalmedian.c',

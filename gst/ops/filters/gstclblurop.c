@@ -139,12 +139,6 @@ configure_bilateral (GstCLBlurOp *op, GError **error)
     sizeof numbers, params->components, params->radius, params->radius,
     .costly = TRUE, .joins_colours = TRUE };
 
-  if (params->radius > GST_CL_BILATERAL_MAX_RADIUS) {
-    return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-        "The radius is %u, and method=bilateral takes up to %d. Lower the "
-        "radius, or use several clblur elements in a row.",
-        params->radius, GST_CL_BILATERAL_MAX_RADIUS);
-  }
   return gst_cl_window_filter_configure (op->filter, &recipe, error);
 }
 
@@ -163,7 +157,9 @@ gst_cl_blur_op_configure (
 
   g_clear_pointer (&op->box, gst_cl_box_free);
   if (!op->filter)
-    op->filter = gst_cl_window_filter_new (op->context, op->info, FALSE);
+    op->filter = gst_cl_window_filter_new (op->context, op->info, FALSE, error);
+  if (!op->filter)
+    return FALSE;
   return params->method == GST_CL_BLUR_BILATERAL
       ? configure_bilateral (op, error)
       : configure_separable (op, error);

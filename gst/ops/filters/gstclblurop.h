@@ -4,8 +4,6 @@
 
 #include "gstcllinear.h"
 
-#define GST_CL_BILATERAL_MAX_RADIUS 15
-
 typedef enum {
   GST_CL_BLUR_GAUSSIAN,
   GST_CL_BLUR_BOX,

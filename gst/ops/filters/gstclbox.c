@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclbox.h"
 
+#include <gst/common/gstclarithmetic.h>
+
 #include "kernels/filters/box.cl.h"
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_OPS)
@@ -38,7 +40,7 @@ struct _GstCLBox {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLBox, gst_cl_box_free)
 
 static guint
-pitch_of (const GstCLBox *box, const Grid *grid)
+pitch_of (const GstCLBox *box, const GstCLWindowGrid *grid)
 {
   return GST_ROUND_UP_N (grid->row_samples, box->shape->down_lanes);
 }
@@ -46,7 +48,7 @@ pitch_of (const GstCLBox *box, const Grid *grid)
 static gboolean
 prepare_pass (GstCLBox *box, guint index, GError **error)
 {
-  const Grid *grid = &box->window.passes[index].grid;
+  const GstCLWindowGrid *grid = &box->window.passes[index].grid;
   const Shape *shape = box->shape;
   GstCLSample sample = box->window.info->sample;
   /* Floats need two planes. The sums of bytes take 16 bits, and others 32. */
@@ -66,8 +68,8 @@ prepare_pass (GstCLBox *box, guint index, GError **error)
       source, "across", &sample, shape->across_lanes, FALSE);
   gst_cl_source_add_sample (
       source, "sample", &sample, shape->down_lanes, FALSE);
-  gst_cl_window_source_add_grid (source);
-  gst_cl_window_source_add_vectors (source);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_GRID);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_VECTORS);
   g_string_append (source, box_cl);
 
   box->across[index] =
@@ -110,7 +112,8 @@ gst_cl_box_free (GstCLBox *box)
 
 static gboolean
 sum_across (GstCLBox *box, GstCLQueue *queue, GstCLKernel *kernel,
-    const Grid *grid, guint radius, const GstCLPlane *in, GError **error)
+    const GstCLWindowGrid *grid, guint radius, const GstCLPlane *in,
+    GError **error)
 {
   const Shape *shape = box->shape;
   guint phases = shape == &gpu_shape ? grid->spacing : 1;
@@ -132,8 +135,8 @@ sum_across (GstCLBox *box, GstCLQueue *queue, GstCLKernel *kernel,
 
 static gboolean
 sum_down (GstCLBox *box, GstCLQueue *queue, GstCLKernel *kernel,
-    const Grid *grid, guint radius, const GstCLPlane *in, const GstCLPlane *out,
-    GError **error)
+    const GstCLWindowGrid *grid, guint radius, const GstCLPlane *in,
+    const GstCLPlane *out, GError **error)
 {
   /* The first window of a band costs little beside its outputs, so a band need
    * not be higher than a window. */
@@ -166,7 +169,7 @@ gst_cl_box_run (GstCLBox *box, GstCLQueue *queue, guint radius,
   for (guint i = 0; i < box->window.n_passes; i++) {
     const GstCLWindowPass *pass = &box->window.passes[i];
     const GstCLPlane *from = &in->planes[pass->plane];
-    Grid grid = gst_cl_window_grid_for (&pass->grid, in);
+    GstCLWindowGrid grid = gst_cl_window_grid_for (&pass->grid, in);
 
     if (!sum_across (box, queue, box->across[i], &grid, radius, from, error) ||
         !sum_down (box, queue, box->down[i], &grid, radius, from,

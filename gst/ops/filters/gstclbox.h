@@ -2,7 +2,7 @@
 /* The mean of a large square window; kernels/filters/box.cl has the method. */
 #pragma once
 
-#include <gst/ops/window/gstclwindow.h>
+#include <gst/cl/cl.h>
 
 typedef struct _GstCLBox GstCLBox;
 

@@ -2,7 +2,7 @@
 /* Correlation with a matrix. */
 #pragma once
 
-#include <gst/ops/window/gstclwindowfilter.h>
+#include <gst/cl/cl.h>
 
 typedef struct {
   /* Rows of numbers, or the name of a matrix. */

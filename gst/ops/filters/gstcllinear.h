@@ -2,7 +2,7 @@
 /* The window filters that are weighted sums. */
 #pragma once
 
-#include <gst/ops/window/gstclwindowfilter.h>
+#include <gst/cl/cl.h>
 
 #include "kernels/filters/abi.h"
 

@@ -203,14 +203,14 @@ build_kernels (State *state, const GstCLMedianJob *job, GError **error)
   g_string_append (typed, state->sorts ? counts_ranks_cl : counts_bytes_cl);
   g_string_append (typed, counts_write_cl);
 
-  state->kernels[LABEL_TILES] = gst_cl_window_build_for_group (
+  state->kernels[LABEL_TILES] = gst_cl_median_build_for_group (
       job->context, typed->str, names[LABEL_TILES], &state->label_group, error);
   if (!state->kernels[LABEL_TILES])
     return FALSE;
 
   /* write_tiles comes from the same program. */
   g_autofree gchar *writing =
-      gst_cl_window_source_for_group (typed->str, state->label_group);
+      gst_cl_median_source_for_group (typed->str, state->label_group);
   for (guint i = COUNT_COLUMNS; i < N_KERNELS; i++) {
     if (i == FIND_RANKS && !job->ignore_zero)
       continue;

@@ -78,7 +78,7 @@ configure (const GstCLMedianJob *job, GError **error)
   gst_cl_median_source_add_keys (
       source, "across", &job->sample, gpu ? 1 : CPU_LANES);
   gst_cl_median_source_add_keys (source, "sample", &job->sample, down_lanes);
-  gst_cl_window_source_add_vectors (source);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_VECTORS);
   gst_cl_source_define (source, "SEGMENT", state->segment);
   gst_cl_source_define (source, "SPAN", span);
   gst_cl_source_define (source, "DEPTH",
@@ -92,11 +92,11 @@ configure (const GstCLMedianJob *job, GError **error)
       pass->grid.layers * job->sample.size;
   if (gst_cl_window_reserve (
           job->context, job->scratch, 2 * plane_bytes, error))
-    state->across = gst_cl_window_build_for_group (job->context, source->str,
+    state->across = gst_cl_median_build_for_group (job->context, source->str,
         "extreme_across", &state->across_group, error);
   state->down_group = state->across_group;
   if (state->across)
-    state->down = gst_cl_window_build_for_group (
+    state->down = gst_cl_median_build_for_group (
         job->context, source->str, "extreme_down", &state->down_group, error);
   if (!state->down)
     g_clear_pointer (&state, free_state);

@@ -51,7 +51,7 @@ gst_cl_median_source_new (gboolean ignore_zero)
   GString *source = g_string_new (NULL);
 
   gst_cl_source_define (source, "IGNORE_ZERO", ignore_zero);
-  gst_cl_window_source_add_grid (source);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_GRID);
   return g_string_append (source, pass_cl);
 }
 
@@ -65,4 +65,42 @@ gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
   gst_cl_source_add_sample (source, prefix, &plain, lanes, FALSE);
   g_string_append_printf (
       source, "#define S(name) %s_##name\n%s#undef S\n", prefix, keys_cl);
+}
+
+gchar *
+gst_cl_median_source_for_group (const gchar *source, gint group)
+{
+  return g_strdup_printf ("#define GROUP %d\n%s", group, source);
+}
+
+GstCLKernel *
+gst_cl_median_build_for_group (GstCLContext *context, const gchar *source,
+    const gchar *name, gint *group, GError **error)
+{
+  gsize limit = gst_cl_context_get_device (context)->max_group_size;
+
+  for (;;) {
+    while (*group > 1 && (gsize) *group > limit)
+      *group /= 2;
+
+    g_autofree gchar *text = gst_cl_median_source_for_group (source, *group);
+    GstCLKernel *kernel = gst_cl_kernel_new (context, text, name, error);
+    if (!kernel)
+      return NULL;
+
+    limit = gst_cl_kernel_get_max_group_size (kernel);
+    if (*group == 1 || (gsize) *group <= limit)
+      return kernel;
+    gst_cl_kernel_free (kernel);
+  }
+}
+
+gboolean
+gst_cl_median_suits_large_networks (GstCLContext *context)
+{
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
+
+  return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
+      (device->nvidia_capability > 0 ||
+          (device->is_pocl && (device->type & CL_DEVICE_TYPE_CPU)));
 }

@@ -2,9 +2,10 @@
 /* What the ways of finding a rank have in common. Every one is exact. */
 #pragma once
 
-#include <gst/ops/window/gstclwindow.h>
+#include <gst/cl/cl.h>
+#include <gst/common/gstclarithmetic.h>
 
-/* This header needs the types of the one above. */
+/* This header needs the types of OpenCL. */
 #include "kernels/median/abi.h"
 
 typedef Pass GstCLMedianPass;
@@ -63,3 +64,16 @@ GString *gst_cl_median_source_new (gboolean ignore_zero);
 /* Appends kernels/sample.cl and kernels/median/keys.cl under @prefix. */
 void gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
     const GstCLSample *sample, guint lanes);
+
+/* Builds the kernel @name, whose source needs the size of its work-group as the
+ * macro GROUP. *@group is the power of two that is wanted, and is halved until
+ * the device and the built kernel allow it. */
+GstCLKernel *gst_cl_median_build_for_group (GstCLContext *context,
+    const gchar *source, const gchar *name, gint *group, GError **error);
+
+/* Returns the text of the program that the function above built for @group. */
+gchar *gst_cl_median_source_for_group (const gchar *source, gint group);
+
+/* Whether the device's compiler builds large networks quickly, and keeps them
+ * in registers. Others need up to half a minute. */
+gboolean gst_cl_median_suits_large_networks (GstCLContext *context);

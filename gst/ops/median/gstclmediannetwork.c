@@ -18,6 +18,7 @@
 #define CPU_RADIUS_1_REPEATS 2
 #define GPU_WORD_BYTES 4
 #define MAX_TWO_NETWORK_RADIUS 3
+#define MAX_PORTABLE_TWO_NETWORK_RADIUS 2
 
 /* By radius, for the middle rank. More outputs share more work. */
 static const struct {
@@ -88,10 +89,13 @@ static void
 write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
 {
   guint word_samples = GPU_WORD_BYTES / job->sample.size;
+  gint max_radius = gst_cl_median_suits_large_networks (job->context)
+      ? MAX_TWO_NETWORK_RADIUS
+      : MAX_PORTABLE_TWO_NETWORK_RADIUS;
 
   /* A network takes two 16-bit lanes. Two networks fit the registers only
    * while they are small. */
-  network->schedule.width = job->pass.radius <= MAX_TWO_NETWORK_RADIUS &&
+  network->schedule.width = job->pass.radius <= max_radius &&
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
@@ -115,7 +119,7 @@ obtain_kernel (Network *network, const GstCLMedianPass *pass, guint placement,
             0 &&
         (spacing_bytes < GPU_WORD_BYTES || spacing_bytes % GPU_WORD_BYTES == 0))
       variant |= WHOLE_WORDS;
-    if (pass->threshold >= 0 || pass->grid.filtered != ALL_FILTERED)
+    if (pass->threshold >= 0 || pass->grid.filtered != GST_CL_WINDOW_ALL)
       variant |= OPTIONS;
   }
 
@@ -160,10 +164,10 @@ network_configure (const GstCLMedianJob *job, GError **error)
     write_for_gpu (network, job, source);
   else
     write_for_cpu (network, job, carried, source);
-  gst_cl_window_source_add_vectors (source);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_VECTORS);
   g_string_append (source, network_cl);
   if (!network->gpu)
-    gst_cl_window_source_add_lines (source);
+    gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_LINES);
   g_string_append (source, network->gpu ? network_gpu_cl : network_cpu_cl);
 
   network->context = job->context;

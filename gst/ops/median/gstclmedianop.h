@@ -2,7 +2,7 @@
 /* The median, and any other rank, over a square window. */
 #pragma once
 
-#include <gst/ops/window/gstclwindow.h>
+#include <gst/cl/cl.h>
 
 #define GST_CL_MEDIAN_MAX_RADIUS 127
 

@@ -7,8 +7,7 @@
 #define MAX_CPU_FLOAT32_MIDDLE_RADIUS 5
 #define MAX_ANY_RANK_RADIUS 5
 #define MAX_GPU_TWO_LANE_ANY_RANK_RADIUS 6
-/* The compilers of PoCL and NVIDIA build the large networks quickly.
- * Others need up to half a minute, and spill most of the registers. */
+/* These hold where large networks do not suit the compiler. */
 #define MAX_PORTABLE_MIDDLE_RADIUS 3
 #define MAX_PORTABLE_ANY_RANK_RADIUS 2
 
@@ -17,21 +16,12 @@
 G_STATIC_ASSERT (MAX_ANY_RANK_RADIUS <= 5);
 G_STATIC_ASSERT (MAX_GPU_TWO_LANE_ANY_RANK_RADIUS <= 6);
 
-static gboolean
-compiles_large_networks (GstCLContext *context)
-{
-  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
-
-  return (device->is_pocl || device->nvidia_capability > 0) &&
-      !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE);
-}
-
 static gint
 max_network_radius (const GstCLMedianJob *job, gboolean gpu)
 {
   gboolean middle = gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE;
 
-  if (!compiles_large_networks (job->context))
+  if (!gst_cl_median_suits_large_networks (job->context))
     return middle ? MAX_PORTABLE_MIDDLE_RADIUS : MAX_PORTABLE_ANY_RANK_RADIUS;
   if (!middle)
     return gpu && job->sample.size < 4 ? MAX_GPU_TWO_LANE_ANY_RANK_RADIUS

@@ -1,8 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclwindowprogram.h"
+#include "gstclwindowfilter.h"
+
+#include "gstclwindowprogram-private.h"
+
+#include <gst/cl/gstclerror.h>
+#include <gst/cl/memory/gstclmemory.h>
 
 /* Rows of the scratch start where a GPU can move four floats at once. */
 #define SCRATCH_ALIGNMENT 16
+
+/* Beyond these, a CPU's ring of rows would outgrow its stack. */
+#define MAX_RADIUS 15
+#define MAX_SEPARABLE_RADIUS 127
 
 struct _GstCLWindowFilter {
   GstCLContext *context;
@@ -16,11 +25,13 @@ struct _GstCLWindowFilter {
 };
 
 GstCLWindowFilter *
-gst_cl_window_filter_new (
-    GstCLContext *context, const GstCLFrameInfo *info, gboolean tells_chroma)
+gst_cl_window_filter_new (GstCLContext *context, const GstCLFrameInfo *info,
+    gboolean tells_chroma, GError **error)
 {
-  GstCLWindowFilter *filter = g_new0 (GstCLWindowFilter, 1);
+  if (!gst_cl_window_check (info, "window filter", error))
+    return NULL;
 
+  GstCLWindowFilter *filter = g_new0 (GstCLWindowFilter, 1);
   filter->context = context;
   gst_cl_window_init (&filter->window, info, tells_chroma);
   return filter;
@@ -53,14 +64,14 @@ configure_joined (
 {
   const GstCLFrameInfo *info = filter->window.info;
   guint period = info->planes[0].period;
-  guint unused = ALL_FILTERED << info->n_components;
+  guint unused = GST_CL_WINDOW_ALL << info->n_components;
   GstCLWindowTask task = {
     .sample = info->sample,
     .pass = {
       .grid = { .row_samples = (cl_int) info->width, .spacing = 1,
         .height = (cl_int) info->height, .row_spacing = 1,
         .layers = (cl_int) info->batch, .period = 1, .layer_period = 1,
-        .filtered = (cl_int) ((recipe->components | unused) & ALL_FILTERED) },
+        .filtered = (cl_int) ((recipe->components | unused) & GST_CL_WINDOW_ALL) },
       .radius_x = (cl_int) recipe->radius_x,
       .radius_y = (cl_int) recipe->radius_y,
       .layer_spacing = (cl_int) (info->planes[0].layers / info->batch),
@@ -92,14 +103,15 @@ find_channel (const GstCLFrame *frame, guint channel)
 }
 
 static guint64
-scratch_stride (const Grid *grid)
+scratch_stride (const GstCLWindowGrid *grid)
 {
   return GST_ROUND_UP_N (
       (guint64) grid->row_samples * sizeof (cl_float), SCRATCH_ALIGNMENT);
 }
 
 static gboolean
-reserve_scratch (GstCLWindowFilter *filter, const Grid *grid, GError **error)
+reserve_scratch (
+    GstCLWindowFilter *filter, const GstCLWindowGrid *grid, GError **error)
 {
   guint64 size = scratch_stride (grid) * grid->height * grid->layers;
 
@@ -140,10 +152,21 @@ gboolean
 gst_cl_window_filter_configure (
     GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe, GError **error)
 {
+  guint radius = MAX (recipe->radius_x, recipe->radius_y);
+  guint limit = recipe->separable ? MAX_SEPARABLE_RADIUS : MAX_RADIUS;
+
+  if (radius > limit) {
+    return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+        "The radius is %u, and the %s filter takes up to %u. Lower the radius, "
+        "or use several elements in a row.",
+        radius, recipe->name, limit);
+  }
+
   /* Frames in flight still read the old numbers. */
   g_clear_pointer (&filter->numbers, gst_memory_unref);
-  filter->numbers = gst_cl_memory_new (
-      filter->context, MAX (recipe->numbers_size, 1), recipe->numbers, error);
+  filter->numbers =
+      gst_cl_memory_new (filter->context, MAX (recipe->numbers_size, 1),
+          recipe->numbers_size ? recipe->numbers : NULL, error);
   if (!filter->numbers)
     return FALSE;
 

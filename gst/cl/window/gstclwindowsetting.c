@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclcomponents.h"
+#include "gstclwindowsetting.h"
 
-#include <gst/ops/window/gstclwindow.h>
+#include "gstclwindowgrid.h"
 
 static GType
 components_get_type (void)
@@ -25,11 +25,11 @@ components_get_type (void)
 }
 
 void
-gst_cl_add_components_setting (GstCLFilterClass *klass, gsize offset)
+gst_cl_filter_class_add_components (GstCLFilterClass *klass, gsize offset)
 {
   gst_cl_filter_class_add_setting (klass, offset,
       g_param_spec_flags ("components", "Components",
           "The components to filter; the others are copied",
-          components_get_type (), GST_CL_WINDOW_ALL_COMPONENTS,
+          components_get_type (), GST_CL_WINDOW_ALL,
           GST_CL_PARAM_CONTROLLABLE));
 }

@@ -2,7 +2,10 @@
 /* One kernel of a window filter: its schedule, its source and its launch. */
 #pragma once
 
-#include "gstclwindowfilter.h"
+#include "gstclwindow.h"
+#include "gstclwindowrecipe.h"
+
+#include "kernels/window/abi.h"
 
 /* Which part of a filter a kernel does. A GPU runs a large separable filter as
  * two parts, with a plane of floats between them. */

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclwindow.h"
 
+#include <gst/cl/gstclerror.h>
+#include <gst/cl/memory/gstclmemory.h>
+
+#include "gst/cl/window/gstclwindowgrid.h.h"
 #include "kernels/window/grid.cl.h"
 #include "kernels/window/lines.cl.h"
 #include "kernels/window/vectors.cl.h"
@@ -9,6 +13,12 @@
  * bands are tall. Every core must still get a few. */
 #define CPU_BANDS_PER_CORE 4
 #define CPU_WINDOWS_PER_BAND 4
+
+static guint
+divide_up (guint number, guint divisor)
+{
+  return (number + divisor - 1) / divisor;
+}
 
 gboolean
 gst_cl_window_check_type (
@@ -47,7 +57,7 @@ add_pass (GstCLWindow *window, guint index)
   GstCLWindowPass *pass = &window->passes[window->n_passes++];
 
   pass->plane = index;
-  pass->grid = (Grid){
+  pass->grid = (GstCLWindowGrid){
     .row_samples = (cl_int) plane->row_samples,
     .spacing = info->kind == GST_CL_BAYER ? 2 : (cl_int) plane->period,
     .height = (cl_int) plane->height,
@@ -74,7 +84,7 @@ gst_cl_window_init (
   GstCLWindowPass *shared = &window->passes[luma->plane];
   if (shared->is_chroma &&
       (luma_apart || luma->step < info->planes[luma->plane].period)) {
-    Grid *grid = &add_pass (window, luma->plane)->grid;
+    GstCLWindowGrid *grid = &add_pass (window, luma->plane)->grid;
 
     grid->spacing = (cl_int) luma->step;
     grid->row_samples = (cl_int) (luma->width * luma->step);
@@ -82,7 +92,7 @@ gst_cl_window_init (
   } else {
     shared->is_chroma = FALSE;
   }
-  gst_cl_window_select (window, GST_CL_WINDOW_ALL_COMPONENTS);
+  gst_cl_window_select (window, GST_CL_WINDOW_ALL);
 }
 
 static cl_int
@@ -92,9 +102,9 @@ find_filtered (
   cl_int filtered = 0;
 
   if (info->kind == GST_CL_TENSOR) {
-    guint unused = ALL_FILTERED << MIN (info->n_components, 4);
+    guint unused = GST_CL_WINDOW_ALL << MIN (info->n_components, 4);
 
-    return (cl_int) ((components | unused) & ALL_FILTERED);
+    return (cl_int) ((components | unused) & GST_CL_WINDOW_ALL);
   }
   if (pass->grid.keeps_output)
     components &= 1;
@@ -121,10 +131,10 @@ gst_cl_window_select (GstCLWindow *window, guint components)
   }
 }
 
-Grid
-gst_cl_window_grid_for (const Grid *grid, const GstCLFrame *frame)
+GstCLWindowGrid
+gst_cl_window_grid_for (const GstCLWindowGrid *grid, const GstCLFrame *frame)
 {
-  Grid result = *grid;
+  GstCLWindowGrid result = *grid;
 
   if (frame->interlaced)
     result.row_spacing = 2;
@@ -133,11 +143,12 @@ gst_cl_window_grid_for (const Grid *grid, const GstCLFrame *frame)
 
 GstCLRange
 gst_cl_window_get_range (GstCLContext *context, GstCLKernel *kernel,
-    const Grid *grid, const GstCLWindowSchedule *schedule, guint *band)
+    const GstCLWindowGrid *grid, const GstCLWindowSchedule *schedule,
+    guint *band)
 {
-  guint height = GST_CL_DIVIDE_UP (grid->height, grid->row_spacing);
+  guint height = divide_up (grid->height, grid->row_spacing);
   guint pictures = grid->layers * grid->row_spacing;
-  guint strips = GST_CL_DIVIDE_UP (grid->row_samples, schedule->width);
+  guint strips = divide_up (grid->row_samples, schedule->width);
   guint rows = MAX (schedule->gpu_band, 1);
   GstCLRange range = { { strips, 0, pictures } };
 
@@ -145,44 +156,16 @@ gst_cl_window_get_range (GstCLContext *context, GstCLKernel *kernel,
     range.group[0] =
         MIN (GST_CL_WINDOW_GROUP, gst_cl_kernel_get_max_group_size (kernel));
   } else {
-    guint bands = GST_CL_DIVIDE_UP (
+    guint bands = divide_up (
         CPU_BANDS_PER_CORE * gst_cl_context_get_device (context)->compute_units,
         strips * pictures);
 
-    rows = MAX (GST_CL_DIVIDE_UP (height, bands),
-        CPU_WINDOWS_PER_BAND * schedule->side);
+    rows =
+        MAX (divide_up (height, bands), CPU_WINDOWS_PER_BAND * schedule->side);
   }
-  *band = GST_CL_DIVIDE_UP (rows, schedule->outputs) * schedule->outputs;
-  range.items[1] = GST_CL_DIVIDE_UP (height, *band);
+  *band = divide_up (rows, schedule->outputs) * schedule->outputs;
+  range.items[1] = divide_up (height, *band);
   return range;
-}
-
-gchar *
-gst_cl_window_source_for_group (const gchar *source, gint group)
-{
-  return g_strdup_printf ("#define GROUP %d\n%s", group, source);
-}
-
-GstCLKernel *
-gst_cl_window_build_for_group (GstCLContext *context, const gchar *source,
-    const gchar *name, gint *group, GError **error)
-{
-  gsize limit = gst_cl_context_get_device (context)->max_group_size;
-
-  for (;;) {
-    while (*group > 1 && (gsize) *group > limit)
-      *group /= 2;
-
-    g_autofree gchar *text = gst_cl_window_source_for_group (source, *group);
-    GstCLKernel *kernel = gst_cl_kernel_new (context, text, name, error);
-    if (!kernel)
-      return NULL;
-
-    limit = gst_cl_kernel_get_max_group_size (kernel);
-    if (*group == 1 || (gsize) *group <= limit)
-      return kernel;
-    gst_cl_kernel_free (kernel);
-  }
 }
 
 gboolean
@@ -204,19 +187,11 @@ gst_cl_window_reserve (
 }
 
 void
-gst_cl_window_source_add_grid (GString *source)
+gst_cl_source_add_window (GString *source, GstCLWindowSource file)
 {
-  g_string_append (source, grid_cl);
-}
+  static const gchar *const files[] = { grid_cl, vectors_cl, lines_cl };
 
-void
-gst_cl_window_source_add_vectors (GString *source)
-{
-  g_string_append (source, vectors_cl);
-}
-
-void
-gst_cl_window_source_add_lines (GString *source)
-{
-  g_string_append (source, lines_cl);
+  if (file == GST_CL_WINDOW_SOURCE_GRID)
+    g_string_append (source, gstclwindowgrid_h);
+  g_string_append (source, files[file]);
 }

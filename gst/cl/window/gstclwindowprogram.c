@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstclwindowprogram.h"
+#include "gstclwindowprogram-private.h"
+
+#include <gst/cl/device/gstclsource.h>
+#include <gst/cl/gstcldebug.h>
 
 #include "kernels/window/filter-cpu.cl.h"
 #include "kernels/window/filter-gpu.cl.h"
@@ -139,13 +142,13 @@ write_source (const GstCLWindowProgram *program,
     gst_cl_source_define (source, facts[i].name, facts[i].value);
   gst_cl_source_add_sample (source, "input", &input, lanes, FALSE);
   gst_cl_source_add_sample (source, "sample", &output, lanes, FALSE);
-  gst_cl_window_source_add_grid (source);
-  gst_cl_window_source_add_vectors (source);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_GRID);
+  gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_VECTORS);
   g_string_append (source, filter_cl);
   g_string_append (source, recipe->arithmetic);
   g_string_append (source, fold_cl);
   if (!gpu)
-    gst_cl_window_source_add_lines (source);
+    gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_LINES);
   g_string_append (source, gpu ? filter_gpu_cl : filter_cpu_cl);
   return g_string_free (source, FALSE);
 }
@@ -156,7 +159,7 @@ obtain_kernel (GstCLWindowProgram *program, guint in_placement,
     guint out_placement, GError **error)
 {
   const GstCLWindowTask *task = &program->task;
-  const Grid *grid = &task->pass.grid;
+  const GstCLWindowGrid *grid = &task->pass.grid;
   guint in_size = task->part == GST_CL_WINDOW_ACROSS ? sizeof (cl_float)
                                                      : task->sample.size;
   guint out_size =
@@ -170,7 +173,7 @@ obtain_kernel (GstCLWindowProgram *program, guint in_placement,
         in_placement % (GPU_LANES * in_size) == 0 &&
         out_placement % (GPU_LANES * out_size) == 0)
       variant |= GST_CL_WINDOW_ALIGNED;
-    if (grid->filtered != ALL_FILTERED)
+    if (grid->filtered != GST_CL_WINDOW_ALL)
       variant |= GST_CL_WINDOW_COPIES;
   }
 
