@@ -2,6 +2,18 @@
 /* What a user's function may call; docs/kernels.md describes it. All other
  * names start with gstcl_. For each input n the host adds sample.cl as
  * gstcl_inn, and gstcl_EACH_INPUT (X) expands X (n) for all of them. */
+#include "kernels/user/abi.h"
+
+/* A read up to this far from the sample that is being computed needs no clamp,
+ * away from the edges. */
+#define gstcl_REACH 8
+
+/* In the width of an address, a CPU's compiler sees that neighbours adjoin. */
+#if GPU_SCHEDULE
+typedef int gstcl_Column;
+#else
+typedef ptrdiff_t gstcl_Column;
+#endif
 
 enum {
   gstcl_VIDEO,
@@ -23,30 +35,31 @@ typedef struct {
   int sample_size;
   int alpha;
   int is_yuv;
+  /* For Bayer, two bits for each site of a 2x2 cell: its colour plus one. */
+  int sites;
   gstcl_Component c0, c1, c2, c3;
 } gstcl_Format;
 
-/* Place in gstclfunctionop.c. */
 typedef struct {
-  int offset0, offset1, offset2, offset3;
-  int stride0, stride1, stride2, stride3;
-  int width;
-  int height;
+  gstcl_Place place;
+  gstcl_Format format;
   int components;
-  int batch;
-  float scale;
-  float zero_point;
-} gstcl_Place;
+  float max;
+} gstcl_Shape;
 
 /* It has no arrays, which a GPU would keep in memory. */
 typedef struct {
   __global uchar *data0, *data1, *data2, *data3;
-  gstcl_Place place;
-  gstcl_Format format;
+  gstcl_Shape shape;
+  gstcl_Shape output;
+  __constant gstcl_Parameters *parameters;
+  /* The number of the input, or -1 for the output, which cannot be read. */
   int input;
-  int components;
   int picture;
-  float max;
+  /* With @is_inner, sample @x of component @c is gstcl_REACH or more from the
+   * left and the right edge. On a GPU the same holds for @y. */
+  int is_inner;
+  int x, y, c;
 } Frame;
 
 #define gstcl_PICK(c, name, field) \
@@ -85,66 +98,138 @@ gstcl_mirror (int i, int size)
 INLINE int
 frame_components (Frame f)
 {
-  return f.components;
+  return f.shape.components;
 }
 
 INLINE int
 frame_width (Frame f, int c)
 {
-  c = gstcl_clamp (c, f.components);
-  return -(-f.place.width >> gstcl_PICK (c, f.format.c, .w_sub));
+  c = gstcl_clamp (c, f.shape.components);
+  return -(-f.shape.place.width >> gstcl_PICK (c, f.shape.format.c, .w_sub));
 }
 
 INLINE int
 frame_height (Frame f, int c)
 {
-  c = gstcl_clamp (c, f.components);
-  return -(-f.place.height >> gstcl_PICK (c, f.format.c, .h_sub));
+  c = gstcl_clamp (c, f.shape.components);
+  return -(-f.shape.place.height >> gstcl_PICK (c, f.shape.format.c, .h_sub));
 }
 
 INLINE float
 frame_max (Frame f)
 {
-  return f.max;
+  return f.shape.max;
 }
 
 INLINE bool
 is_alpha (Frame f, int c)
 {
-  return c >= 0 && c == f.format.alpha;
+  return c >= 0 && c == f.shape.format.alpha;
 }
 
 INLINE bool
 is_chroma (Frame f, int c)
 {
-  return f.format.is_yuv && (c == 1 || c == 2);
+  return f.shape.format.is_yuv && (c == 1 || c == 2);
 }
 
-/* For a sample that exists. */
-INLINE __global uchar *
-gstcl_address (Frame f, int x, int y, int c)
+INLINE Frame
+output_frame (Frame f)
 {
-  const int size = f.format.sample_size;
+  f.shape = f.output;
+  f.input = -1;
+  return f;
+}
 
-  if (f.format.kind == gstcl_VIDEO) {
-    return gstcl_PICK (c, f.data, ) + gstcl_PICK (c, f.place.offset, ) +
-        y * gstcl_PICK (c, f.place.stride, ) +
-        x * gstcl_PICK (c, f.format.c, .step) * size;
-  }
-
-  const bool planar = f.format.kind == gstcl_NCHW;
-  int layer = planar ? f.picture * f.components + c : f.picture;
-  return f.data0 + f.place.offset0 +
-      (layer * f.place.height + y) * f.place.stride0 +
-      (planar ? x : x * f.components + c) * size;
+INLINE int
+bayer_color (Frame f, int x, int y)
+{
+  return (f.shape.format.sites >> (2 * (x & 1) + 4 * (y & 1)) & 3) - 1;
 }
 
 INLINE float
-gstcl_load (Frame f, int x, int y, int c)
+parameter (Frame f, int index)
+{
+  return f.parameters
+      ->values[(uint) index < gstcl_MAX_PARAMETERS ? index
+                                                   : gstcl_MAX_PARAMETERS];
+}
+
+INLINE int
+parameter_count (Frame f)
+{
+  return f.parameters->count;
+}
+
+INLINE Frame
+gstcl_around (Frame f, int x, int y, int c)
+{
+  f.is_inner = 1;
+  f.x = x;
+  f.y = y;
+  f.c = c;
+  return f;
+}
+
+/* Whether a column is sure to exist. That becomes a constant for most reads. */
+INLINE bool
+gstcl_has_column (Frame f, int x, int c)
+{
+  c = gstcl_clamp (c, f.shape.components);
+
+  int own = gstcl_clamp (f.c, f.shape.components);
+  return f.is_inner && (uint) x - (uint) f.x + gstcl_REACH <= 2 * gstcl_REACH &&
+      gstcl_PICK (c, f.shape.format.c, .w_sub) <=
+      gstcl_PICK (own, f.shape.format.c, .w_sub);
+}
+
+/* On a CPU, rows are found outside the loop, so their clamps cost nothing. */
+INLINE bool
+gstcl_has_row (Frame f, int y, int c)
+{
+  c = gstcl_clamp (c, f.shape.components);
+
+  int own = gstcl_clamp (f.c, f.shape.components);
+  return GPU_SCHEDULE && f.is_inner &&
+      (uint) y - f.y + gstcl_REACH <= 2 * gstcl_REACH &&
+      gstcl_PICK (c, f.shape.format.c, .h_sub) <=
+      gstcl_PICK (own, f.shape.format.c, .h_sub);
+}
+
+/* Reads a sample, and lets @border bring its coordinates into the frame. */
+#define gstcl_READ(border) \
+  gstcl_load (f, \
+      gstcl_has_column (f, x, c) \
+          ? (gstcl_Column) f.x + (int) ((uint) x - (uint) f.x) \
+          : border (x, frame_width (f, c)), \
+      gstcl_has_row (f, y, c) ? y : border (y, frame_height (f, c)), c)
+
+/* Returns the address of a sample that exists. */
+INLINE __global uchar *
+gstcl_address (Frame f, gstcl_Column x, int y, int c)
+{
+  const int size = f.shape.format.sample_size;
+
+  if (f.shape.format.kind == gstcl_VIDEO) {
+    return gstcl_PICK (c, f.data, ) + gstcl_PICK (c, f.shape.place.offset, ) +
+        y * gstcl_PICK (c, f.shape.place.stride, ) +
+        x * gstcl_PICK (c, f.shape.format.c, .step) * size;
+  }
+
+  const bool planar = f.shape.format.kind == gstcl_NCHW;
+  int layer = planar ? f.picture * f.shape.components + c : f.picture;
+  return f.data0 + f.shape.place.offset0 +
+      (layer * f.shape.place.height + y) * f.shape.place.stride0 +
+      (planar ? x : x * f.shape.components + c) * size;
+}
+
+INLINE float
+gstcl_load (Frame f, gstcl_Column x, int y, int c)
 {
   __global const uchar *from =
-      gstcl_address (f, x, y, gstcl_clamp (c, f.components));
-  float2 quantization = (float2) (f.place.scale, f.place.zero_point);
+      gstcl_address (f, x, y, gstcl_clamp (c, f.shape.components));
+  float2 quantization =
+      (float2) (f.shape.place.scale, f.shape.place.zero_point);
 
 #define gstcl_LOAD(n) \
   if (f.input == n) \
@@ -156,29 +241,29 @@ gstcl_load (Frame f, int x, int y, int c)
 INLINE float
 sample (Frame f, int x, int y, int c)
 {
-  return gstcl_load (f, gstcl_clamp (x, frame_width (f, c)),
-      gstcl_clamp (y, frame_height (f, c)), c);
+  return gstcl_READ (gstcl_clamp);
 }
 
 INLINE float
 sample_mirror (Frame f, int x, int y, int c)
 {
-  return gstcl_load (f, gstcl_mirror (x, frame_width (f, c)),
-      gstcl_mirror (y, frame_height (f, c)), c);
+  return gstcl_READ (gstcl_mirror);
 }
 
 INLINE float
 sample_wrap (Frame f, int x, int y, int c)
 {
-  return gstcl_load (f, gstcl_wrap (x, frame_width (f, c)),
-      gstcl_wrap (y, frame_height (f, c)), c);
+  return gstcl_READ (gstcl_wrap);
 }
 
 INLINE float
 sample_or (Frame f, int x, int y, int c, float outside)
 {
-  return x >= 0 && y >= 0 && x < frame_width (f, c) && y < frame_height (f, c)
-      ? gstcl_load (f, x, y, c)
+  float value = sample (f, x, y, c);
+
+  return (gstcl_has_column (f, x, c) || (uint) x < frame_width (f, c)) &&
+          (gstcl_has_row (f, y, c) || (uint) y < frame_height (f, c))
+      ? value
       : outside;
 }
 

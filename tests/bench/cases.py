@@ -218,8 +218,6 @@ def user_kernels(gpu: bool) -> Iterator[Case]:
             peer = gstreamer(element, memory="resident" if gpu else "system")
             frames = [Frame(name, _size(gpu))]
             yield Case(f'clkernel expression="{expression}"', frames, [peer])
-    for name in every:
-        yield Case(f'clkernel location="{SOBEL}"', [Frame(name, _size(gpu))])
 
 
 def conversions(gpu: bool) -> Iterator[Case]:

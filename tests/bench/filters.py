@@ -49,7 +49,7 @@ def _sharpen(cv2: Any, x: Any, out: Any) -> Any:
     return cv2.filter2D(x, -1, SHARPEN, out, (-1, -1), 0, REPLICATE)
 
 
-def _sobel(cv2: Any, x: Any, out: Any) -> Any:
+def sobel(cv2: Any, x: Any, out: Any) -> Any:
     across = cv2.Sobel(x, cv2.CV_32F, 1, 0, borderType=REPLICATE)
     down = cv2.Sobel(x, cv2.CV_32F, 0, 1, borderType=REPLICATE)
     return cv2.convertScaleAbs(cv2.magnitude(across, down), out)
@@ -72,7 +72,7 @@ def cases(gpu: bool) -> Iterator[Case]:
     bilateral = "clblur method=bilateral sigma=2 sigma-color=25"
     for name in ("GRAY8", "float32", "RGB"):
         yield _case(gpu, bilateral, name, _bilateral, npp.bilateral(2, 25, 2))
-    yield _case(gpu, "clconvolve matrix=sobel", "GRAY8", _sobel)
+    yield _case(gpu, "clconvolve matrix=sobel", "GRAY8", sobel)
     for element, name in (
         (bilateral, "RGBA"),
         ("clblur method=bilateral radius=7", "GRAY8"),

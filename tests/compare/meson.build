@@ -1,7 +1,7 @@
 # Debian installs its Python modules for this interpreter only.
 system_python = find_program('/usr/bin/python3', 'python3')
 
-foreach name : ['onnx_cases', 'opencv_filters', 'opencv_measure', 'opencv_remap', 'opencv_video']
+foreach name : ['ffmpeg_kernels', 'onnx_cases', 'opencv_filters', 'opencv_measure', 'opencv_remap', 'opencv_video']
   test(name, python, args: [tap, system_python.full_path(), files(name + '.py')],
     suite: 'compare', kwargs: as_test)
 endforeach

@@ -15,6 +15,7 @@
 #include <gst/ops/convert/gstclsideconverter.h>
 #include <gst/ops/user/gstclexpressionop.h>
 #include <gst/ops/user/gstclfunctionop.h>
+#include <gst/ops/user/gstclimageop.h>
 #include <gst/common/gstclfile.h>
 
 #define MAX_FILE_SIZE (1 << 20)
@@ -24,6 +25,7 @@ typedef struct {
   gchar *expression;
   gchar *location;
   gchar *kernel_name;
+  gchar *parameters;
   gdouble p[N_PARAMETERS];
 } Settings;
 
@@ -42,8 +44,11 @@ struct _GstCLKernelElement {
   /* The input's caps while they are being set, and the pad lacks them. */
   GstCaps *new_caps;
 
+  /* One of these three runs the code. */
   GstCLStep step;
   GstCLFunction *function;
+  GstCLImageOp *image_op;
+  guint n_frames;
 };
 
 static gpointer parent_class;
@@ -98,6 +103,7 @@ start (GstBaseTransform *trans)
 {
   g_autoptr (GError) error = NULL;
 
+  GST_CL_KERNEL_ELEMENT (trans)->n_frames = 0;
   if (!load_code (GST_CL_KERNEL_ELEMENT (trans), &error)) {
     gst_cl_element_post_error (GST_ELEMENT (trans), error);
     return FALSE;
@@ -112,6 +118,37 @@ check_side (GstCLMultiFilter *multi, guint index, GError **error)
       gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
           "An expression has no side inputs. Write a function in a file, and "
           "set \"location\".");
+}
+
+/* Code in a file can give any format, but is seldom written to convert. So the
+ * output differs from the input only if upstream cannot give what is asked. */
+static GstCaps *
+transform_formats (
+    GstCLFilter *filter, GstPadDirection direction, GstCaps *caps)
+{
+  g_autoptr (GstCaps) open = GST_CL_FILTER_CLASS (parent_class)
+                                 ->transform_formats (filter, direction, caps);
+  g_autoptr (GstCaps) tensors = gst_cl_caps_new (GST_CL_TENSOR);
+  GstCaps *same = gst_caps_copy (caps);
+
+  /* One tensor has many spellings in caps. */
+  if (gst_caps_can_intersect (caps, tensors)) {
+    same = gst_caps_merge (same,
+        gst_caps_intersect_full (open, tensors, GST_CAPS_INTERSECT_FIRST));
+  }
+
+  GST_OBJECT_LOCK (filter);
+  gboolean may_differ = ((Settings *) filter->next_settings)->location != NULL;
+  GST_OBJECT_UNLOCK (filter);
+  if (may_differ && direction == GST_PAD_SRC) {
+    g_autoptr (GstCaps) offered =
+        gst_pad_peer_query_caps (GST_BASE_TRANSFORM_SINK_PAD (filter), NULL);
+
+    offered = gst_caps_make_writable (offered);
+    gst_caps_set_features_simple (offered, NULL);
+    may_differ = !gst_caps_can_intersect (offered, same);
+  }
+  return may_differ ? gst_caps_merge (same, g_steal_pointer (&open)) : same;
 }
 
 static gboolean
@@ -159,16 +196,46 @@ configure (GstCLFilter *filter, GError **error)
   GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (filter);
 
   if (self->expression) {
-    return gst_cl_expression_step (&self->step, filter->context,
-               &filter->in_info, self->expression, error) &&
+    return gst_cl_frame_info_check_output (
+               &filter->in_info, &filter->out_info, error) &&
+        gst_cl_expression_step (&self->step, filter->context, &filter->in_info,
+            self->expression, error) &&
         check_layout (self, self->step.by_component, error);
   }
   if (!check_layout (self, TRUE, error))
     return FALSE;
-  self->function =
-      gst_cl_function_new (filter->context, self->text, self->file_name,
-          self->kernel_name, self->parent.inputs, self->parent.n_inputs, error);
+  if (gst_cl_image_op_recognizes (self->text, self->kernel_name)) {
+    self->image_op = gst_cl_image_op_new (filter->context, self->text,
+        self->file_name, self->kernel_name, self->parent.inputs,
+        self->parent.n_inputs, &filter->out_info, error);
+    return self->image_op != NULL;
+  }
+  self->function = gst_cl_function_new (filter->context, self->text,
+      self->file_name, self->kernel_name, self->parent.inputs,
+      self->parent.n_inputs, &filter->out_info, error);
   return self->function != NULL;
+}
+
+static gboolean
+update (GstCLFilter *filter, GError **error)
+{
+  GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (filter);
+  const Settings *settings = filter->settings;
+  guint columns;
+  g_autoptr (GArray) numbers = gst_cl_parse_numbers (
+      "parameters", settings->parameters, &columns, error);
+
+  if (!numbers)
+    return FALSE;
+  if (self->function) {
+    return gst_cl_function_set_parameters (self->function,
+        &g_array_index (numbers, gdouble, 0), numbers->len, error);
+  }
+  return numbers->len == 0 ||
+      gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+          "Only a function in a file can read \"parameters\". An expression "
+          "has "
+          "p0 to p3.");
 }
 
 static gboolean
@@ -189,20 +256,27 @@ static gboolean
 combine (GstCLMultiFilter *multi, const GstCLFrame *frames,
     const GstCLFrame *out, GError **error)
 {
+  GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (multi);
   const Settings *settings = multi->parent.settings;
   cl_float4 p;
 
+  if (self->image_op) {
+    return gst_cl_image_op_run (self->image_op, multi->parent.queue, frames,
+        out, self->n_frames++, error);
+  }
   for (guint i = 0; i < N_PARAMETERS; i++)
     p.s[i] = (cl_float) CLAMP (settings->p[i], -G_MAXFLOAT, G_MAXFLOAT);
-  return gst_cl_function_run (GST_CL_KERNEL_ELEMENT (multi)->function,
-      multi->parent.queue, frames, out, &p, error);
+  return gst_cl_function_run (
+      self->function, multi->parent.queue, frames, out, &p, error);
 }
 
 static void
 reset (GstCLFilter *filter)
 {
-  g_clear_pointer (
-      &GST_CL_KERNEL_ELEMENT (filter)->function, gst_cl_function_free);
+  GstCLKernelElement *self = GST_CL_KERNEL_ELEMENT (filter);
+
+  g_clear_pointer (&self->function, gst_cl_function_free);
+  g_clear_pointer (&self->image_op, gst_cl_image_op_free);
 }
 
 static void
@@ -232,13 +306,20 @@ add_settings (GstCLFilterClass *klass)
   gst_cl_filter_class_add_setting (klass, G_STRUCT_OFFSET (Settings, location),
       g_param_spec_string ("location", "Location",
           "In place of an expression, a file of OpenCL C that defines float "
-          "NAME (Frame in, int x, int y, int c, float4 p)",
+          "NAME (Frame in, int x, int y, int c, float4 p), or a kernel for "
+          "FFmpeg's program_opencl",
           NULL, GST_CL_PARAM_READY));
   gst_cl_filter_class_add_setting (klass,
       G_STRUCT_OFFSET (Settings, kernel_name),
       g_param_spec_string ("kernel-name", "Kernel name",
-          "The function to call, if the file has several with that signature",
-          NULL, GST_CL_PARAM_READY));
+          "The function or kernel to call, if the file has several", NULL,
+          GST_CL_PARAM_READY));
+  gst_cl_filter_class_add_setting (klass,
+      G_STRUCT_OFFSET (Settings, parameters),
+      g_param_spec_string ("parameters", "Parameters",
+          "A list of up to 64 numbers, which a function reads with "
+          "parameter (in, i)",
+          NULL, GST_CL_PARAM_PLAYING));
   for (guint i = 0; i < N_PARAMETERS; i++) {
     gst_cl_filter_class_add_setting (klass,
         G_STRUCT_OFFSET (Settings, p) + i * sizeof (gdouble),
@@ -267,7 +348,11 @@ class_init (gpointer klass, gpointer data)
   multi_class->side_converter = &gst_cl_side_converter;
   multi_class->check_side = check_side;
   multi_class->combine = combine;
+  filter_class->changes_format = TRUE;
+  filter_class->derives = GST_CL_DERIVES_SIZE | GST_CL_DERIVES_FORMAT;
+  filter_class->transform_formats = transform_formats;
   filter_class->configure = configure;
+  filter_class->update = update;
   filter_class->describe_step = describe_step;
   filter_class->reset = reset;
   add_settings (filter_class);

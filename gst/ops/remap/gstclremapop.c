@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclremapop.h"
 
-#include <gst/ops/window/gstclwindow.h>
+#include <gst/common/gstclarithmetic.h>
 
 #include "kernels/remap/interpolate.cl.h"
 #include "kernels/remap/locate.cl.h"

@@ -3,28 +3,40 @@
 
 #include "gstclusersource.h"
 
+#include <gst/common/gstclarithmetic.h>
+
+#include "kernels/user/abi.h"
 #include "kernels/user/frame.cl.h"
 #include "kernels/user/function.cl.h"
 
-#define GPU_GROUP 128
+#define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_OPS)
 
-/* gstcl_Place in kernels/user/frame.cl. */
-typedef struct {
-  cl_int offsets[GST_CL_MAX_COMPONENTS];
-  cl_int strides[GST_CL_MAX_COMPONENTS];
-  cl_int width;
-  cl_int height;
-  cl_int components;
-  cl_int batch;
-  cl_float scale;
-  cl_float zero_point;
-} Place;
+#define GPU_GROUP 128
+#define GPU_GROUP_WIDTH 32
 
 struct _GstCLFunction {
+  GstCLContext *context;
   GstCLKernel *kernel;
+  GstMemory *parameters;
   guint n_inputs;
   gboolean gpu;
+  /* The samples of a work-item on a GPU. */
+  guint across;
+  guint down;
 };
+
+static guint
+find_sites (const GstCLFrameInfo *info)
+{
+  guint sites = 0;
+
+  for (guint i = 0; info->kind == GST_CL_BAYER && i < 4; i++)
+    sites |= (info->format[i] == 'r'          ? 1
+                     : info->format[i] == 'g' ? 2
+                                              : 3)
+        << 2 * i;
+  return sites;
+}
 
 /* Appends the initializer of a gstcl_Format. */
 static void
@@ -32,11 +44,11 @@ add_format (GString *source, const GstCLFrameInfo *info)
 {
   gboolean is_tensor = info->kind == GST_CL_TENSOR;
 
-  g_string_append_printf (source, "{ %s, %u, %d, %d",
+  g_string_append_printf (source, "{ %s, %u, %d, %d, %u",
       !is_tensor                        ? "gstcl_VIDEO"
           : info->layout == GST_CL_NHWC ? "gstcl_NHWC"
                                         : "gstcl_NCHW",
-      info->sample.size, info->alpha, info->is_yuv);
+      info->sample.size, info->alpha, info->is_yuv, find_sites (info));
   for (guint c = 0; !is_tensor && c < info->n_components; c++) {
     const GstCLComponentInfo *component = &info->components[c];
 
@@ -58,31 +70,59 @@ find_unused (const GstCLFrameInfo *info)
   return 0;
 }
 
-/* All that precedes the user's text, whose macros then cannot disturb it. */
+static void
+add_stream (GString *source, const gchar *prefix, const GstCLFrameInfo *info)
+{
+  gst_cl_source_add_sample (source, prefix, &info->sample, 1, FALSE);
+  g_string_append_printf (source, "#define %s_FORMAT ", prefix);
+  add_format (source, info);
+  /* With 0, the kernel takes the number from its arguments. */
+  g_string_append_printf (source, "\n#define %s_COMPONENTS %u\n", prefix,
+      info->n_components > GST_CL_MAX_COMPONENTS ? 0 : info->n_components);
+  g_string_append_printf (source, "#define %s_MAX %" G_GUINT64_FORMAT ".0f\n",
+      prefix,
+      info->sample.is_float ? 1 : gst_cl_sample_get_max (&info->sample));
+}
+
+/* Returns all that precedes the user's text, whose macros then cannot disturb
+ * it. */
 static gchar *
-write_prelude (const GstCLFrameInfo *inputs, guint n_inputs)
+write_prelude (const GstCLFunction *function, const GstCLFrameInfo *inputs,
+    const GstCLFrameInfo *out)
 {
   GString *source = g_string_new (NULL);
 
-  for (guint i = 0; i < n_inputs; i++) {
+  for (guint i = 0; i < function->n_inputs; i++) {
     g_autofree gchar *prefix = g_strdup_printf ("gstcl_in%u", i);
 
-    gst_cl_source_add_sample (source, prefix, &inputs[i].sample, 1, FALSE);
-    g_string_append_printf (source, "#define %s_FORMAT ", prefix);
-    add_format (source, &inputs[i]);
-    g_string_append_printf (source, "\n#define %s_COMPONENTS %u\n", prefix,
-        inputs[i].kind == GST_CL_TENSOR ? 0 : inputs[i].n_components);
-    g_string_append_printf (source, "#define %s_MAX %" G_GUINT64_FORMAT ".0f\n",
-        prefix,
-        inputs[i].sample.is_float ? 1
-                                  : gst_cl_sample_get_max (&inputs[i].sample));
+    add_stream (source, prefix, &inputs[i]);
   }
-  gst_cl_source_define (source, "gstcl_UNUSED", find_unused (inputs));
+  add_stream (source, "gstcl_out", out);
+  gst_cl_source_define (source, "gstcl_UNUSED", find_unused (out));
+  gst_cl_source_define (
+      source, "gstcl_KEEPS_FORMAT", gst_cl_frame_info_is_equal (inputs, out));
+  gst_cl_source_define (source, "gstcl_ACROSS", function->across);
+  gst_cl_source_define (source, "gstcl_DOWN", function->down);
   g_string_append (source, "#define gstcl_EACH_INPUT(X)");
-  for (guint i = 0; i < n_inputs; i++)
+  for (guint i = 0; i < function->n_inputs; i++)
     g_string_append_printf (source, " X (%u)", i);
   g_string_append_printf (source, "\n%s", frame_cl);
   return g_string_free (source, FALSE);
+}
+
+/* A GPU's kernel holds the function once for each sample of a block, and so for
+ * at most 16. A block of four across has adjoining samples. */
+static void
+choose_block (GstCLFunction *function, const GstCLFrameInfo *out)
+{
+  gboolean is_planar = TRUE;
+
+  for (guint p = 0; p < out->n_planes; p++)
+    is_planar &= out->planes[p].period == 1;
+  function->across = function->gpu && is_planar ? 4 : 1;
+  function->down = !function->gpu            ? 1
+      : out->n_components == 1 || !is_planar ? 2
+                                             : 1;
 }
 
 static gchar *
@@ -97,21 +137,12 @@ describe_signature (const gchar *name, guint n_inputs)
   return g_string_free (text, FALSE);
 }
 
-/* With one space between tokens, and no comments. */
-static gchar *
-normalize (const gchar *text)
-{
-  g_auto (GStrv) tokens = gst_cl_user_source_split (text, FALSE);
-
-  return g_strjoinv (" ", tokens);
-}
-
 /* Some drivers notice a missing body only after the build, and blame
  * themselves. */
 static gboolean
 is_only_declared (const gchar *text, const gchar *name)
 {
-  g_autofree gchar *joined = normalize (text);
+  g_autofree gchar *joined = gst_cl_user_source_normalize (text);
   g_autofree gchar *word = g_strdup_printf ("\\b%s\\b", name);
   g_auto (GStrv) parts = g_regex_split_simple (word, joined, G_REGEX_RAW, 0);
 
@@ -123,7 +154,7 @@ is_only_declared (const gchar *text, const gchar *name)
 static gchar *
 find_only_function (const gchar *text, guint n_inputs)
 {
-  g_autofree gchar *joined = normalize (text);
+  g_autofree gchar *joined = gst_cl_user_source_normalize (text);
   g_autofree gchar *pattern =
       g_strdup_printf ("\\bfloat (\\w+) \\( ((const )?Frame \\w+ , ){%u}"
                        "((const )?int \\w+ , ){3}(const )?float4 \\w+ \\) \\{",
@@ -145,7 +176,8 @@ build (GstCLContext *context, const gchar *prelude, const gchar *text,
     const gchar *name, GError **error)
 {
   g_autofree gchar *source = g_strdup_printf (
-      "%s%s%s\n\ngstcl_CALL (%s)\n", prelude, function_cl, text, name);
+      "%s#define gstcl_UNROLLS %d\n%s%s\n\ngstcl_CALL (%s)\n", prelude,
+      gst_cl_user_source_has_only_short_loops (text), function_cl, text, name);
 
   return gst_cl_kernel_new (context, source, "gstcl_function", error);
 }
@@ -160,7 +192,7 @@ is_identifier (const gchar *name)
 GstCLFunction *
 gst_cl_function_new (GstCLContext *context, const gchar *text,
     const gchar *file_name, const gchar *name, const GstCLFrameInfo *inputs,
-    guint n_inputs, GError **error)
+    guint n_inputs, const GstCLFrameInfo *out, GError **error)
 {
   if (name && !is_identifier (name)) {
     gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
@@ -168,7 +200,11 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
     return NULL;
   }
 
-  g_autofree gchar *prelude = write_prelude (inputs, n_inputs);
+  GstCLFunction function = { context, .n_inputs = n_inputs,
+    .gpu = gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE) };
+  choose_block (&function, out);
+
+  g_autofree gchar *prelude = write_prelude (&function, inputs, out);
   g_autofree gchar *chosen =
       name ? g_strdup (name) : find_only_function (text, n_inputs);
   g_autoptr (GError) failure = NULL;
@@ -177,9 +213,9 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
       : NULL;
 
   if (kernel) {
-    GstCLFunction function = { kernel, n_inputs,
-      gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE) };
-
+    GST_DEBUG ("Running the function %s in %s", chosen,
+        function.gpu ? "blocks" : "rows");
+    function.kernel = kernel;
     return g_memdup2 (&function, sizeof function);
   }
 
@@ -192,7 +228,7 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
 
     gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
         "%s must define %s with the signature \"%s\": one Frame for each "
-        "linked input, and no __kernel. %s%s",
+        "linked input. A __kernel must take images, as in FFmpeg. %s%s",
         file_name, chosen ? "a function" : "exactly one function", signature,
         failure      ? "Of the call to it, the compiler said:\n"
             : chosen ? "It only declares it."
@@ -206,18 +242,45 @@ void
 gst_cl_function_free (GstCLFunction *function)
 {
   gst_cl_kernel_free (function->kernel);
+  g_clear_pointer (&function->parameters, gst_memory_unref);
   g_free (function);
+}
+
+gboolean
+gst_cl_function_set_parameters (
+    GstCLFunction *function, const gdouble *values, guint count, GError **error)
+{
+  gstcl_Parameters parameters = { (gint) count };
+
+  if (count > gstcl_MAX_PARAMETERS) {
+    return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+        "\"parameters\" has %u numbers, and the limit is %d. Give a larger "
+        "table as a tensor on a side input.",
+        count, gstcl_MAX_PARAMETERS);
+  }
+  for (guint i = 0; i < count; i++)
+    parameters.values[i] = (gfloat) values[i];
+
+  /* Frames that are still queued keep the memory that they were given. */
+  g_clear_pointer (&function->parameters, gst_memory_unref);
+  function->parameters = gst_cl_memory_new (
+      function->context, sizeof parameters, &parameters, error);
+  return function->parameters != NULL;
 }
 
 /* Fills in @place, and the arguments that gstcl_PARAMETERS declares. */
 static GstCLArg *
-add_frame (
-    GstCLArg *arg, const GstCLFrame *frame, GstMapFlags access, Place *place)
+add_frame (GstCLArg *arg, const GstCLFrame *frame, GstMapFlags access,
+    gstcl_Place *place)
 {
   const GstCLFrameInfo *info = frame->info;
   cl_float2 quantization = gst_cl_sample_get_quantization (&info->sample);
+  gint *offsets[] = { &place->offset0, &place->offset1, &place->offset2,
+    &place->offset3 };
+  gint *strides[] = { &place->stride0, &place->stride1, &place->stride2,
+    &place->stride3 };
 
-  *place = (Place){ .width = (cl_int) info->width,
+  *place = (gstcl_Place){ .width = (cl_int) info->width,
     .height = (cl_int) info->height,
     .components = (cl_int) info->n_components,
     .batch = (cl_int) info->batch,
@@ -230,8 +293,8 @@ add_frame (
         : gst_cl_frame_get_component (
               frame, MIN (c, info->n_components - 1), &layout);
 
-    place->offsets[c] = plane.offset;
-    place->strides[c] = plane.stride;
+    *offsets[c] = plane.offset;
+    *strides[c] = plane.stride;
     *arg++ = (GstCLArg){ plane.memory, access };
   }
   *arg++ = (GstCLArg) GST_CL_ARG_VALUE (*place);
@@ -243,20 +306,24 @@ gst_cl_function_run (GstCLFunction *function, GstCLQueue *queue,
     const GstCLFrame *inputs, const GstCLFrame *out, const cl_float4 *p,
     GError **error)
 {
-  Place places[GST_CL_FUNCTION_MAX_INPUTS + 1];
-  GstCLArg args[G_N_ELEMENTS (places) * (GST_CL_MAX_COMPONENTS + 1) + 1] = {
-    GST_CL_ARG_VALUE (*p)
+  gstcl_Place places[GST_CL_FUNCTION_MAX_INPUTS + 1];
+  GstCLArg args[G_N_ELEMENTS (places) * (GST_CL_MAX_COMPONENTS + 1) + 2] = {
+    GST_CL_ARG_VALUE (*p), GST_CL_ARG_IN (function->parameters)
   };
-  GstCLArg *end = add_frame (args + 1, out, GST_MAP_WRITE, places);
+  GstCLArg *end = add_frame (args + 2, out, GST_MAP_WRITE, places);
   const GstCLFrameInfo *info = out->info;
-  GstCLRange range = { { (gsize) info->height * info->batch } };
+  GstCLRange range = { { 1, GST_CL_DIVIDE_UP (info->height, function->down),
+      info->batch } };
 
   for (guint i = 0; i < function->n_inputs; i++)
     end = add_frame (end, &inputs[i], GST_MAP_READ, &places[i + 1]);
   if (function->gpu) {
-    range.items[0] *= info->width;
-    range.group[0] =
+    gsize most =
         MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (function->kernel));
+
+    range.items[0] = GST_CL_DIVIDE_UP (info->width, function->across);
+    range.group[0] = MIN (GPU_GROUP_WIDTH, most);
+    range.group[1] = most / range.group[0];
   }
   return gst_cl_queue_launch (
       queue, function->kernel, &range, args, (guint) (end - args), error);

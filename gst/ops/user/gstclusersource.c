@@ -8,6 +8,14 @@
 #define QUOTED "'(?:\\\\.|[^'\\n])*+'|\"(?:\\\\.|[^\"\\n])*+\""
 #define OPERATOR "<<|>>|&&|\\|\\||\\+\\+|--|[<>=!]="
 
+/* These two match text that has one space between its tokens. */
+#define COUNTING_LOOP \
+  "\\bfor \\( (?:(?:\\w+ )?(\\w+) = ((?:- )?\\w+) ; \\1 <=? (\\w+) ; " \
+  "(?:\\1 \\+\\+|\\+\\+ \\1|\\1 \\+ = 1) \\))?"
+#define LOOP_HINT "unroll|UNROLL|\\bclang loop\\b|# include"
+/* Unrolling 5x5 turns takes a second, and 31x31 a minute. */
+#define MAX_UNROLLED_TURNS 150
+
 #define LOG_HEADING "The compiler said:\n"
 
 GStrv
@@ -27,6 +35,65 @@ gst_cl_user_source_split (const gchar *text, gboolean keep_gaps)
       g_strv_builder_add (tokens, token);
   }
   return g_strv_builder_end (tokens);
+}
+
+gchar *
+gst_cl_user_source_normalize (const gchar *text)
+{
+  g_auto (GStrv) tokens = gst_cl_user_source_split (text, FALSE);
+
+  return g_strjoinv (" ", tokens);
+}
+
+/* Reads a whole number, or the name of a constant that @joined sets to one. */
+static gboolean
+read_bound (const gchar *joined, const gchar *bound, gint64 *value)
+{
+  gboolean is_negative = bound[0] == '-';
+  const gchar *word = bound + (is_negative ? strlen ("- ") : 0);
+  g_autofree gchar *pattern = g_strdup_printf (
+      "(?:# define %s|\\b(?:const|__constant|constant) int %s =) (\\d+)\\b"
+      "(?! [-+*/<])",
+      word, word);
+  g_auto (GStrv) parts = g_regex_split_simple (pattern, joined, G_REGEX_RAW, 0);
+
+  if (!g_ascii_string_to_signed (g_strv_length (parts) == 3 ? parts[1] : word,
+          10, 0, MAX_UNROLLED_TURNS, value, NULL))
+    return FALSE;
+  *value *= is_negative ? -1 : 1;
+  return TRUE;
+}
+
+gboolean
+gst_cl_user_source_has_only_short_loops (const gchar *text)
+{
+  g_autofree gchar *joined = gst_cl_user_source_normalize (text);
+  g_autoptr (GRegex) regex = g_regex_new (COUNTING_LOOP, G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  /* Any loops may be nested, through calls too. These are the three longest. */
+  gint64 longest[3] = { 1, 1, 1 };
+
+  /* A compiler refuses a loop that has two hints. */
+  if (g_regex_match_simple (LOOP_HINT, joined, G_REGEX_RAW, 0))
+    return FALSE;
+  for (g_regex_match (regex, joined, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL)) {
+    g_auto (GStrv) parts = g_match_info_fetch_all (match);
+    gint64 first, last;
+
+    if (g_strv_length (parts) < 4 || !read_bound (joined, parts[2], &first) ||
+        !read_bound (joined, parts[3], &last))
+      return FALSE;
+
+    gint64 turns = last - first + (strstr (parts[0], "<=") != NULL);
+    for (guint i = 0; i < G_N_ELEMENTS (longest); i++) {
+      gint64 shorter = MIN (turns, longest[i]);
+
+      longest[i] = MAX (turns, longest[i]);
+      turns = shorter;
+    }
+  }
+  return longest[0] * longest[1] * longest[2] <= MAX_UNROLLED_TURNS;
 }
 
 const gchar *

@@ -10,6 +10,13 @@ G_BEGIN_DECLS
  * too, so that joining them gives @text. */
 GStrv gst_cl_user_source_split (const gchar *text, gboolean keep_gaps);
 
+/* Returns @text with one space between its tokens, and no comments. */
+gchar *gst_cl_user_source_normalize (const gchar *text);
+
+/* Whether the compiler can be told to unroll every "for" in @text without its
+ * build becoming slow. Only speed depends on the answer. */
+gboolean gst_cl_user_source_has_only_short_loops (const gchar *text);
+
 /* Returns the compiler's log from the error of a failed build. */
 const gchar *gst_cl_user_source_get_log (const GError *error);
 

@@ -1,6 +1,7 @@
 ops_sources += files(
   'gstclexpressionop.c',
   'gstclfunctionop.c',
+  'gstclimageop.c',
   'gstclusersource.c',
   'gstclvectorizer.c',
 )
@@ -10,4 +11,5 @@ ops_kernels += files(
   kernel_dir / 'user/expression.cl',
   kernel_dir / 'user/frame.cl',
   kernel_dir / 'user/function.cl',
+  kernel_dir / 'user/images.cl',
 )

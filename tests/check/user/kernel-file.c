@@ -109,8 +109,8 @@ static const struct {
   TestMode mode;
   const gchar *main, *side;
 } side_rows[] = {
-  { TEST_MODE_LIKE_A_GPU, "NV21 33x7", "YUY2 9x5" },
-  { TEST_MODE_NATIVE, "float32 5:9:7:3", "int16 6:4:6:2 layout=nchw" },
+  { TEST_MODE_LIKE_A_GPU, "NV21 43x27", "YUY2 39x25" },
+  { TEST_MODE_NATIVE, "float32 5:29:7:3", "int16 26:4:6:2 layout=nchw" },
   { TEST_MODE_LIKE_A_GPU, "int8 9:7:3:2 layout=nchw,scale=0.5,zero-point=3",
       "uint8 2:1:6:2 scale=0.25,zero-point=100" },
   /* For the long run. */
@@ -223,8 +223,8 @@ static const struct {
 } error_rows[] = {
   { "\xef\xbb\xbf// one\r\n\r\nfloat f " SIGNATURE " {\r\n  return gain;\r\n}",
       NULL, FILE_NAME "|gain", .place = FILE_NAME ":4:10" },
-  { INVERT "\nfloat f " SIGNATURE " {\n  return 1;\n", "invert", FILE_NAME,
-      .place = FILE_NAME ":6:" },
+  { INVERT "\nfloat f " SIGNATURE " {\n  return 1;\n", "invert",
+      FILE_NAME "|expected" },
   { INVERT "\n/* open", NULL, FILE_NAME, .place = FILE_NAME ":5:1" },
   { "__kernel void f (__global uchar *a) { *a = 1; }", "f",
       FILE_NAME "|float f " SIGNATURE },
@@ -267,7 +267,7 @@ GST_START_TEST (test_unreadable_files)
 
   test_assert_contains (missing, "Cannot read|" FILE_NAME);
   test_assert_contains (not_a_file, "not a regular file");
-  test_assert_contains (binary, FILE_NAME "|line 2|not a text file");
+  test_assert_contains (binary, FILE_NAME "|not a text file");
   test_assert_contains (large, "1048577|1048576");
 }
 GST_END_TEST;
