@@ -250,7 +250,7 @@ finish_row (const Job *job, int x, int y, int r, Values own,
 #endif
   FOR_EACH (c, OUT_SLOTS) {
     words[c] = c < ALPHA ? convert_uint16 (clamp (round_sum (colours[c]),
-                               (short) 0, (short) UCHAR_MAX))
+                               (short16) 0, (short16) UCHAR_MAX))
                          : (LastWords) UCHAR_MAX;
   }
   store_row (job, x, y, r, words, is_whole);

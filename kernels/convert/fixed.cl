@@ -198,7 +198,8 @@ convert_in_fixed_point (const Job *job, int x, int y)
     FOR_EACH (c, OUT_SLOTS) {
       slots[OUT_FIRST (c)] = result[r][c];
       words[c] = encode_words (job,
-          convert_uint16 (clamp (result[r][c], (short) 0, (short) UCHAR_MAX)),
+          convert_uint16 (
+              clamp (result[r][c], (short16) 0, (short16) UCHAR_MAX)),
           c);
     }
 #if X86_AVX2

@@ -85,6 +85,9 @@ static const Scene scenes[] = {
   { YUV
       "! clconvert method=area ! video/x-raw,format=RGBA,width=8,height=6 " OUT,
       .is_long = TRUE },
+  /* Two kernels, with a scratch frame between them. */
+  { "seededsrc formats=\"bayer:rggb 24x6\" ! clconvert video-direction=90r ! "
+    "video/x-raw,format=RGBA " OUT },
 };
 
 typedef struct {
