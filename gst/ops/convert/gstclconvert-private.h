@@ -2,7 +2,7 @@
 /* The parts of a conversion. */
 #pragma once
 
-#include "gstclconvertop.h"
+#include "gstclconvertparams.h"
 
 #include "kernels/convert/abi.h"
 

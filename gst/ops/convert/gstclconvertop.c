@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks a conversion, and chooses its kernels. */
+#include "gstclconvertop.h"
+
 #include "gstclconvert-private.h"
 
 #include "kernels/step.cl.h"
