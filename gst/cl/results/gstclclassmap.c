@@ -202,9 +202,9 @@ resample_rectangle (const GstCLClassMap *map, const GstCLGeometry *geometry,
   return classes;
 }
 
-void
-gst_cl_class_map_move (
-    GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
+static void
+move (GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry,
+    gboolean with_analytics)
 {
   GstCLClassMap map;
 
@@ -240,19 +240,34 @@ gst_cl_class_map_move (
       ? g_bytes_new_take (classes, (gsize) moved.width * moved.height)
       : g_bytes_ref (map.classes);
   moved.classes = bytes;
-  gst_cl_buffer_add_class_map (
-      output, &moved, geometry->out_width, geometry->out_height);
+  if (with_analytics) {
+    gst_cl_buffer_add_class_map (
+        output, &moved, geometry->out_width, geometry->out_height);
+  } else {
+    attach (output, &moved);
+  }
 }
 
-/* The map's place is in fractions of the frame, which scaling leaves alone. */
+void
+gst_cl_class_map_move (
+    GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
+{
+  move (meta, output, geometry, TRUE);
+}
+
+/* A stock element moves the analytics mask itself. */
 static gboolean
 transform (GstBuffer *output, GstCustomMeta *meta, GstBuffer *input,
     GQuark type, gpointer data, gpointer unused)
 {
-  if (!GST_META_TRANSFORM_IS_COPY (type) &&
-      !GST_VIDEO_META_TRANSFORM_IS_SCALE (type))
+  GstCLGeometry geometry;
+
+  if (GST_META_TRANSFORM_IS_COPY (type))
+    copy (&meta->meta, output);
+  else if (gst_cl_geometry_from_transform (&geometry, type, data))
+    move (&meta->meta, output, &geometry, FALSE);
+  else
     return FALSE;
-  copy (&meta->meta, output);
   return TRUE;
 }
 

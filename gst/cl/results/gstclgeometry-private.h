@@ -8,6 +8,11 @@ typedef struct {
   gdouble left, top, right, bottom;
 } GstCLBounds;
 
+/* Reads what a stock element tells a meta's transform function. Fails for a
+ * copy, and for anything but scaling, cropping, borders and the eight turns. */
+gboolean gst_cl_geometry_from_transform (
+    GstCLGeometry *geometry, GQuark type, gconstpointer data);
+
 /* Whether the whole input is scaled to the whole output, with no turn. */
 gboolean gst_cl_geometry_only_scales (const GstCLGeometry *geometry);
 gboolean gst_cl_geometry_swaps_axes (const GstCLGeometry *geometry);

@@ -34,6 +34,53 @@ gst_cl_geometry_init (GstCLGeometry *geometry, guint in_width, guint in_height,
     .target = { 0, 0, (gint) out_width, (gint) out_height } };
 }
 
+#if GST_CHECK_VERSION(1, 28, 0)
+static gboolean
+read_matrix (GstCLGeometry *geometry, const GstVideoMetaTransformMatrix *stock)
+{
+  const gfloat (*m)[3] = stock->matrix;
+  gboolean swaps = fabsf (m[0][1]) > fabsf (m[0][0]);
+  GstVideoRectangle from = stock->in_rectangle;
+  gint x[] = { from.x, from.x + from.w }, y[] = { from.y, from.y + from.h };
+
+  if (fabsf (m[0][!swaps]) + fabsf (m[1][swaps]) + fabsf (m[2][0]) +
+              fabsf (m[2][1]) >
+          1e-6 ||
+      !gst_video_meta_transform_matrix_point (stock, &x[0], &y[0]) ||
+      !gst_video_meta_transform_matrix_point (stock, &x[1], &y[1]))
+    return FALSE;
+
+  gst_cl_geometry_init (geometry, stock->in_info->width, stock->in_info->height,
+      stock->out_info->width, stock->out_info->height);
+  geometry->source = from;
+  geometry->target = (GstVideoRectangle){ MIN (x[0], x[1]), MIN (y[0], y[1]),
+    ABS (x[1] - x[0]), ABS (y[1] - y[0]) };
+  for (guint i = 0; i < G_N_ELEMENTS (turns); i++) {
+    if (turns[i].swaps == swaps && turns[i].mirrors_x == (x[0] > x[1]) &&
+        turns[i].mirrors_y == (y[0] > y[1]))
+      geometry->direction = i;
+  }
+  return TRUE;
+}
+#endif
+
+gboolean
+gst_cl_geometry_from_transform (
+    GstCLGeometry *geometry, GQuark type, gconstpointer data)
+{
+  const GstVideoMetaTransform *scale = data;
+
+#if GST_CHECK_VERSION(1, 28, 0)
+  if (GST_VIDEO_META_TRANSFORM_IS_MATRIX (type))
+    return read_matrix (geometry, data);
+#endif
+  if (!GST_VIDEO_META_TRANSFORM_IS_SCALE (type))
+    return FALSE;
+  gst_cl_geometry_init (geometry, scale->in_info->width, scale->in_info->height,
+      scale->out_info->width, scale->out_info->height);
+  return TRUE;
+}
+
 static gboolean
 is_whole (GstVideoRectangle part, guint width, guint height)
 {
@@ -178,20 +225,17 @@ search_output (const GstCLGeometry *geometry, GstCLBounds from)
 gboolean
 gst_cl_geometry_move_bounds (const GstCLGeometry *geometry, GstCLBounds *bounds)
 {
-  GstVideoRectangle source = geometry->source, target = geometry->target;
+  GstVideoRectangle input = { 0, 0, (gint) geometry->in_width,
+    (gint) geometry->in_height };
+  GstVideoRectangle output = { 0, 0, (gint) geometry->out_width,
+    (gint) geometry->out_height };
 
-  if (geometry->to_input) {
-    source = (GstVideoRectangle){ 0, 0, (gint) geometry->in_width,
-      (gint) geometry->in_height };
-    target = (GstVideoRectangle){ 0, 0, (gint) geometry->out_width,
-      (gint) geometry->out_height };
-  }
-  if (!cut (bounds, source))
+  if (!cut (bounds, geometry->to_input ? input : geometry->source))
     return FALSE;
   *bounds = geometry->to_input && !geometry->to_output
       ? search_output (geometry, *bounds)
       : follow_points (geometry, *bounds);
-  return cut (bounds, target);
+  return cut (bounds, output);
 }
 
 /* Rounds both edges, but keeps at least the pixel that they lie in. */

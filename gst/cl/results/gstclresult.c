@@ -256,26 +256,48 @@ gst_cl_region_move (
     put_keeper_last (output);
 }
 
+/* Whether a stock element made @to of @from, and left out the parameters or
+ * copied them as they were. */
+static gboolean
+is_made_of (const GstVideoRegionOfInterestMeta *to,
+    const GstVideoRegionOfInterestMeta *from)
+{
+  return to->id == from->id && to->roi_type == from->roi_type &&
+      (!to->params ||
+          (from->params &&
+              gst_structure_is_equal (to->params->data, from->params->data)));
+}
+
+static void
+restore_parameters (
+    GstBuffer *input, GstBuffer *output, const GstCLGeometry *geometry)
+{
+  GstVideoRegionOfInterestMeta *from, *to;
+  gpointer in_state = NULL, out_state = NULL;
+
+  while ((from = next_region (input, &in_state))) {
+    gpointer search = out_state;
+
+    while ((to = next_region (output, &search)) && !is_made_of (to, from))
+      ;
+    if (to) {
+      out_state = search;
+      g_clear_list (&to->params, (GDestroyNotify) gst_structure_free);
+      move_parameters (from, to, geometry);
+    }
+  }
+}
+
 /* GStreamer scales a region without its parameters, even in videoconvert. The
  * keeper is an empty meta that gives them back to the scaled regions. */
 static gboolean
 transform_keeper (GstBuffer *output, GstCustomMeta *meta, GstBuffer *input,
     GQuark type, gpointer data, gpointer unused)
 {
-  if (GST_VIDEO_META_TRANSFORM_IS_SCALE (type)) {
-    const GstVideoMetaTransform *scale = data;
-    GstVideoRegionOfInterestMeta *from, *to;
-    gpointer in_state = NULL, out_state = NULL;
-    GstCLGeometry geometry;
+  GstCLGeometry geometry;
 
-    gst_cl_geometry_init (&geometry, scale->in_info->width,
-        scale->in_info->height, scale->out_info->width,
-        scale->out_info->height);
-    while ((from = next_region (input, &in_state)) &&
-        (to = next_region (output, &out_state))) {
-      if (!to->params && to->id == from->id && to->roi_type == from->roi_type)
-        move_parameters (from, to, &geometry);
-    }
+  if (gst_cl_geometry_from_transform (&geometry, type, data)) {
+    restore_parameters (input, output, &geometry);
   } else if (!GST_META_TRANSFORM_IS_COPY (type)) {
     return FALSE;
   }

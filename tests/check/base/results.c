@@ -3,6 +3,10 @@
 #include <gst/cl/cl.h>
 #include <support/rig.h>
 
+#ifdef HAVE_GST_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
 #define WIDTH 32
 #define HEIGHT 16
 #define SIZED(width, height) \
@@ -97,11 +101,33 @@ assert_cat (const GstCLResult *cat, GstVideoRectangle box, const gdouble *mark)
   }
 }
 
+#ifdef HAVE_GST_ANALYTICS
+static void
+assert_analytics (GstBuffer *buffer, GstVideoRectangle box)
+{
+  GstAnalyticsRelationMeta *meta =
+      gst_buffer_get_analytics_relation_meta (buffer);
+  GstAnalyticsMtd found;
+  GstVideoRectangle at;
+  gfloat score;
+
+  fail_unless (meta &&
+      gst_analytics_relation_meta_iterate (meta, &(gpointer){ NULL },
+          gst_analytics_od_mtd_get_mtd_type (), &found));
+  gst_analytics_od_mtd_get_location (
+      &found, &at.x, &at.y, &at.w, &at.h, &score);
+  fail_unless (memcmp (&at, &box, sizeof box) == 0 && score == 0.75F);
+  fail_unless (gst_analytics_relation_meta_iterate (meta, &(gpointer){ NULL },
+      gst_analytics_cls_mtd_get_mtd_type (), &found));
+}
+#endif
+
 static const struct {
   const gchar *launch;
   GstVideoRectangle box;
   /* Where the box's top left corner goes. */
   gdouble mark[2];
+  gboolean misplaces_pointer;
 } routes[] = {
   { "clmedian radius=0 ! clupload ! queue ! cldownload", { 8, 4, 4, 8 },
       { 8, 4 } },
@@ -127,6 +153,11 @@ static const struct {
   { "clconvert video-direction=ur-ll", { 4, 20, 8, 4 }, { 12, 24 } },
   { "clconvert fit=borders" SIZED (32, 32) ",pixel-aspect-ratio=1/1",
       { 8, 12, 4, 8 }, { 8, 12 } },
+#if GST_CHECK_VERSION(1, 28, 0)
+  { "videoscale method=nearest-neighbour" SIZED (
+        32, 32) ",pixel-aspect-ratio=1/1",
+      { 8, 12, 4, 8 }, { 8, 12 }, TRUE },
+#endif
   { "identity ! tee name=t ! clconcat name=c ! identity t. ! c.",
       { 8, 4, 4, 8 }, { 8, 4 } },
 };
@@ -149,6 +180,9 @@ GST_START_TEST (test_results_follow)
   assert_cat (&found[0], routes[__i__].box, routes[__i__].mark);
   fail_unless (found[1].kind == GST_CL_RESULT_CLASSIFICATION &&
       found[1].class_id == 5 && found[1].score == 0.5);
+#ifdef HAVE_GST_ANALYTICS
+  assert_analytics (output, routes[__i__].box);
+#endif
   if (is_joined) {
     assert_cat (
         &found[2], (GstVideoRectangle){ 40, 4, 4, 8 }, (gdouble[]){ 40, 4 });
@@ -207,8 +241,10 @@ results_suite (void)
 
   tcase_add_loop_test (tcase, test_results_follow, 0, G_N_ELEMENTS (routes));
   tcase_add_test (tcase, test_what_is_cropped_away_goes);
-  tcase_add_loop_test (
-      tcase, test_pointer_finds_the_input, 0, G_N_ELEMENTS (routes));
+  for (gint i = 0; i < (gint) G_N_ELEMENTS (routes); i++) {
+    if (!routes[i].misplaces_pointer)
+      tcase_add_loop_test (tcase, test_pointer_finds_the_input, i, i + 1);
+  }
   return suite;
 }
 
