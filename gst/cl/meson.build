@@ -18,7 +18,8 @@ cl_library = shared_library('gstcl-1.0',
   include_directories: root_include,
   dependencies: [cl_deps, analytics_dep, math_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
+  # The first number is the soname's. Raise it when a public layout changes.
+  version: '1.0.0',
   install: true)
 
 cl_dep = declare_dependency(

@@ -3,6 +3,11 @@ test('api', python,
   suite: 'library',
   kwargs: as_test)
 
+test('rooms', python,
+  args: [tap, python.full_path(), files('rooms.py')],
+  suite: 'library',
+  kwargs: as_test)
+
 test('installed', python,
   args: [tap, python.full_path(), files('installed.py'),
     '--build', meson.project_build_root(),

@@ -7,6 +7,7 @@
 #include "gstclfilter.h"
 #include <gst/cl/device/gstclprogress-private.h>
 #include <gst/cl/fusion/gstclfuser-private.h>
+#include <gst/cl/memory/gstclimporter-private.h>
 #include "gstclpusher-private.h"
 
 /* Meta types that never appear on a buffer. In an allocation query they say
@@ -82,3 +83,14 @@ void gst_cl_filter_reset (GstCLFilter *self);
 /* The output that the class prefers for @in under the current settings. */
 GstCLFrameInfo gst_cl_filter_derive_output (
     GstCLFilter *self, const GstCLFrameInfo *in);
+
+/* Offers a pool of OpenCL memory and GstVideoMeta, on any of the sink pads. */
+gboolean gst_cl_filter_propose_allocation (
+    GstCLFilter *filter, GstQuery *query);
+
+/* Returns whether @query asked for the OpenCL context, and now holds it. */
+gboolean gst_cl_filter_answer_context_query (
+    GstCLFilter *filter, GstQuery *query);
+
+/* Takes an imported @buffer, and keeps it until the output has been pushed. */
+void gst_cl_filter_hold (GstCLFilter *filter, GstBuffer *buffer);

@@ -4,8 +4,8 @@
 
 #include <gst/cl/device/gstclcontext-private.h>
 #include <gst/cl/gstclerror.h>
-#include <gst/cl/memory/gstclframe-private.h>
 #include <gst/cl/memory/gstclmemory-private.h>
+#include <gst/cl/memory/gstclqueue-private.h>
 
 GstFlowReturn
 gst_cl_filter_post_error (GstCLFilter *filter, const GError *error)
@@ -101,10 +101,9 @@ import_as_output (GstCLFilter *self, GstBuffer *input, GError **error)
   g_autoptr (GstBuffer) imported =
       gst_cl_importer_import (self->priv->importer, input, &frame, error);
 
-  for (guint p = 0; imported && p < self->in_info.n_planes; p++) {
-    if (!gst_cl_memory_upload (frame.planes[p].memory, self->queue, error))
-      return NULL;
-  }
+  if (!imported ||
+      !gst_cl_importer_upload (self->priv->importer, &frame, error))
+    return NULL;
   return g_steal_pointer (&imported);
 }
 

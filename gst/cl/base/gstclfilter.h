@@ -239,28 +239,6 @@ GST_CL_API GType gst_cl_register_enum (
     const gchar *name, const GEnumValue *values);
 
 /**
- * gst_cl_filter_propose_allocation:
- * @filter: an element
- * @query: an allocation query on any of its sink pads
- *
- * Offers a pool of OpenCL memory and #GstVideoMeta.
- *
- * Returns: whether the query has caps that a pool can be made for
- */
-GST_CL_API gboolean gst_cl_filter_propose_allocation (
-    GstCLFilter *filter, GstQuery *query);
-
-/**
- * gst_cl_filter_answer_context_query:
- * @filter: an element
- * @query: any query on any of its pads
- *
- * Returns: whether @query asked for the OpenCL context and now holds it
- */
-GST_CL_API gboolean gst_cl_filter_answer_context_query (
-    GstCLFilter *filter, GstQuery *query);
-
-/**
  * gst_cl_filter_request_update:
  * @filter: an element
  *
@@ -268,15 +246,6 @@ GST_CL_API gboolean gst_cl_filter_answer_context_query (
  * a change of settings does. Any thread may call it.
  */
 GST_CL_API void gst_cl_filter_request_update (GstCLFilter *filter);
-
-/**
- * gst_cl_filter_hold:
- * @filter: an element
- * @buffer: (transfer full): what gst_cl_importer_import() returned
- *
- * Keeps @buffer until the current frame's output has been pushed.
- */
-GST_CL_API void gst_cl_filter_hold (GstCLFilter *filter, GstBuffer *buffer);
 
 /**
  * GstCLCompleteFunc:

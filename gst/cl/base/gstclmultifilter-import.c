@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclmultifilter-import-private.h"
 
+#include "gstclfilter-private.h"
 #include <gst/cl/gstcldebug.h>
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/memory/gstclmemory.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstcldeviceinfo.h"
+#include "gstcldeviceinfo-private.h"
 
 #include "gstclpocl-private.h"
 #include "gstclprocess-private.h"

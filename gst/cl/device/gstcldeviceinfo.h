@@ -78,16 +78,6 @@ GST_CL_API const GstCLDeviceInfo *gst_cl_device_info_choose (
     const gchar *request, GError **error);
 
 /**
- * gst_cl_device_info_matches:
- * @device: a device
- * @request: as for gst_cl_device_info_choose()
- *
- * Returns: whether @device is one that @request allows
- */
-GST_CL_API gboolean gst_cl_device_info_matches (
-    const GstCLDeviceInfo *device, const gchar *request);
-
-/**
  * gst_cl_device_info_get_kind:
  * @device: a device
  *

@@ -2,6 +2,7 @@
 #include "gstcldiscovery-private.h"
 
 #include "gstclcontext-private.h"
+#include "gstcldeviceinfo-private.h"
 #include <gst/cl/gstcldebug.h>
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_DEVICE)

@@ -131,12 +131,6 @@ gst_cl_kernel_free (GstCLKernel *kernel)
   g_atomic_rc_box_release_full (kernel, kernel_clear);
 }
 
-cl_kernel
-gst_cl_kernel_get_handle (GstCLKernel *kernel)
-{
-  return kernel->handle;
-}
-
 gsize
 gst_cl_kernel_get_max_group_size (GstCLKernel *kernel)
 {

@@ -55,14 +55,6 @@ GST_CL_API void gst_cl_kernel_prepare (
 GST_CL_API void gst_cl_kernel_free (GstCLKernel *kernel);
 
 /**
- * gst_cl_kernel_get_handle: (skip)
- * @kernel: a kernel
- *
- * Returns: (transfer none): its OpenCL kernel
- */
-GST_CL_API cl_kernel gst_cl_kernel_get_handle (GstCLKernel *kernel);
-
-/**
  * gst_cl_kernel_get_max_group_size: (skip)
  * @kernel: a kernel
  *

@@ -31,34 +31,12 @@ GST_CL_API GstCaps *gst_cl_caps_new (GstCLKind kinds);
 GST_CL_API GstCaps *gst_cl_caps_in_any_memory (const GstCaps *caps);
 
 /**
- * gst_cl_caps_without_features:
- * @caps: caps with any features
- *
- * Returns: (transfer full): @caps in system memory
- */
-GST_CL_API GstCaps *gst_cl_caps_without_features (const GstCaps *caps);
-
-/**
  * gst_cl_caps_new_tensor:
  * @info: describes a tensor
  *
  * Returns: (transfer full): its caps, with four dimensions and no frame rate
  */
 GST_CL_API GstCaps *gst_cl_caps_new_tensor (const GstCLFrameInfo *info);
-
-/**
- * gst_cl_caps_add_any_tensor:
- * @caps: (transfer full): what an element could give or take
- * @rate: (nullable): caps fields whose `framerate` carries over
- *
- * One tensor has several spellings, and caps cannot say that they are the
- * same. So an element offers every tensor after the one that it prefers, and
- * checks the outcome when it is configured.
- *
- * Returns: (transfer full): @caps followed by all tensors
- */
-GST_CL_API GstCaps *gst_cl_caps_add_any_tensor (
-    GstCaps *caps, const GstStructure *rate);
 
 /**
  * gst_cl_caps_fixate_tensor:

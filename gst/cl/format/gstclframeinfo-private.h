@@ -31,3 +31,11 @@ gboolean gst_cl_check_frame_size (
 
 /* Appends @text to a GST_TYPE_LIST. */
 void gst_cl_value_list_add_string (GValue *list, const gchar *text);
+
+/* Returns @caps in system memory. */
+GstCaps *gst_cl_caps_without_features (const GstCaps *caps);
+
+/* Takes @caps, and appends all tensors at the frame rate of @rate, which may be
+ * NULL. Caps cannot say that two spellings are one tensor, so an element offers
+ * every tensor after the one that it prefers, and checks the outcome later. */
+GstCaps *gst_cl_caps_add_any_tensor (GstCaps *caps, const GstStructure *rate);

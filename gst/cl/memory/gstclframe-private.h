@@ -15,10 +15,7 @@ typedef struct {
 gboolean gst_cl_placement_init (GstCLPlacement *placement,
     const GstCLFrameInfo *info, GstBuffer *buffer, GError **error);
 
-/* Copies the samples of @buffer into OpenCL memory in the default placement. */
-GstBuffer *gst_cl_importer_stage (
-    GstCLImporter *importer, GstBuffer *buffer, GError **error);
-
-/* Starts to upload an imported frame's @memory ahead of its use. */
-gboolean gst_cl_memory_upload (
-    GstMemory *memory, GstCLQueue *queue, GError **error);
+/* Returns whether kernels of @context can use @buffer as it is. @info and
+ * @buffer must outlive @frame. */
+gboolean gst_cl_frame_init (GstCLFrame *frame, const GstCLFrameInfo *info,
+    GstBuffer *buffer, GstCLContext *context);

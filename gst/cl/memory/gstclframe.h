@@ -61,19 +61,6 @@ typedef struct {
       GST_CL_ARG_VALUE ((plane)->stride)
 
 /**
- * gst_cl_frame_init: (skip)
- * @frame: (out caller-allocates): the frame
- * @info: what @buffer holds; it must outlive @frame
- * @buffer: (transfer none): it must outlive @frame
- * @context: a context
- *
- * Returns: whether kernels of @context can use @buffer as it is; if not, use a
- *   #GstCLImporter
- */
-GST_CL_API gboolean gst_cl_frame_init (GstCLFrame *frame,
-    const GstCLFrameInfo *info, GstBuffer *buffer, GstCLContext *context);
-
-/**
  * gst_cl_frame_get_component: (skip)
  * @frame: a frame of video
  * @component: one of its components
@@ -95,46 +82,5 @@ GST_CL_API GstCLPlane gst_cl_frame_get_component (
  *   the address of every row
  */
 GST_CL_API guint gst_cl_plane_get_alignment (const GstCLPlane *plane);
-
-/**
- * GstCLImporter:
- *
- * Makes the buffers of one input usable by kernels, wherever they come from.
- */
-typedef struct _GstCLImporter GstCLImporter;
-
-/**
- * gst_cl_importer_new: (skip)
- * @queue: the queue that will use the frames; it must outlive the importer
- * @info: what the buffers hold; it is copied
- *
- * Returns: (transfer full): an importer
- */
-GST_CL_API GstCLImporter *gst_cl_importer_new (
-    GstCLQueue *queue, const GstCLFrameInfo *info);
-
-/**
- * gst_cl_importer_free: (skip)
- * @importer: (transfer full): an importer
- */
-GST_CL_API void gst_cl_importer_free (GstCLImporter *importer);
-
-/**
- * gst_cl_importer_import: (skip)
- * @importer: an importer
- * @buffer: (transfer none): any buffer
- * @frame: (out caller-allocates): the frame, valid while the result is held
- * @error: how @buffer disagrees with its caps
- *
- * Uses OpenCL memory as it is, wraps other memory where the device shares
- * the host's, and else copies. Releasing wrapped memory waits for the kernels
- * that read it, so release the result after their output has been pushed.
- *
- * Returns: (transfer full): the buffer behind @frame
- */
-GST_CL_API GstBuffer *gst_cl_importer_import (GstCLImporter *importer,
-    GstBuffer *buffer, GstCLFrame *frame, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLImporter, gst_cl_importer_free)
 
 G_END_DECLS

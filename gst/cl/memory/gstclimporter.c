@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Brings buffers to the device by the first of the ways[] that works. */
-#include "gstclframe-private.h"
+#include "gstclimporter-private.h"
 
 #include "gstclbufferpool-private.h"
 #include "gstclcopy-private.h"
@@ -251,7 +251,13 @@ gst_cl_importer_import (GstCLImporter *importer, GstBuffer *buffer,
 }
 
 gboolean
-gst_cl_memory_upload (GstMemory *memory, GstCLQueue *queue, GError **error)
+gst_cl_importer_upload (
+    GstCLImporter *importer, const GstCLFrame *frame, GError **error)
 {
-  return gst_cl_memory_update_device (memory, queue->channel, error);
+  for (guint p = 0; p < importer->info.n_planes; p++) {
+    if (!gst_cl_memory_update_device (
+            frame->planes[p].memory, importer->channel, error))
+      return FALSE;
+  }
+  return TRUE;
 }

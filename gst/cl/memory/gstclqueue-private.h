@@ -26,3 +26,7 @@ struct _GstCLQueue {
 
 /* A queue for another thread, with the owner and the counters of @channel. */
 GstCLQueue *gst_cl_queue_new_beside (GstCLChannel *channel, GError **error);
+
+/* Gives up the launches that were not submitted. Memory that they were to write
+ * cannot be read until it has been written anew. */
+void gst_cl_queue_cancel (GstCLQueue *queue);

@@ -199,15 +199,6 @@ GST_CL_API gboolean gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
 GST_CL_API gboolean gst_cl_queue_submit (GstCLQueue *queue, GError **error);
 
 /**
- * gst_cl_queue_cancel: (skip)
- * @queue: a queue
- *
- * Gives up the launches that were not submitted. Memory that they were to write
- * cannot be read until it has been written anew.
- */
-GST_CL_API void gst_cl_queue_cancel (GstCLQueue *queue);
-
-/**
  * gst_cl_queue_finish: (skip)
  * @queue: a queue
  * @error: why a submission failed
