@@ -145,5 +145,6 @@ gst_cl_process_run_job (GstTaskPoolFunction func, gpointer data)
   n_jobs++;
   g_mutex_unlock (&jobs_lock);
   /* If no thread can be started, the pool keeps the job for its next one. */
-  gst_task_pool_push (pool, run_job, job, NULL);
+  gst_task_pool_dispose_handle (
+      pool, gst_task_pool_push (pool, run_job, job, NULL));
 }
