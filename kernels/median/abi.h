@@ -78,6 +78,8 @@ typedef struct {
   int slot;
   int row_samples;
   int rows;
+  /* Rusticl leaves padding at the end out of a struct's size. */
+  int padding;
 } Ring;
 
 #endif

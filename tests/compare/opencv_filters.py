@@ -48,9 +48,11 @@ class Noise(unittest.TestCase):
         difference = through(element, pixels).astype(float) - expected
         self.assertLessEqual(np.abs(difference).max(), tolerance)
 
-    def test_default_gaussian_is_equal(self):
+    def test_default_gaussian(self):
+        """Only a tie may be rounded otherwise than in OpenCV."""
         x = self.grey()
-        self.check(["clblur"], x, cv2.GaussianBlur(x, (5, 5), 0, **BORDER), 0)
+        exact = cv2.GaussianBlur(x.astype(float), (5, 5), 0, **BORDER)
+        self.check(["clblur"], x, exact, 0.5)
 
     def test_large_gaussian(self):
         """On bytes, OpenCV itself rounds its weights to 256ths."""

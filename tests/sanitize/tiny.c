@@ -2,6 +2,7 @@
 /* The kernels of gst/ops on frames that are small enough for Oclgrind. A tight
  * frame ends where its buffer does, so an access past it is out of bounds. */
 #include <reference/combine.h>
+#include <reference/filters.h>
 #include <reference/median.h>
 #include <reference/pointwise.h>
 #include <reference/user.h>
@@ -49,7 +50,7 @@ static const Case steps[] = {
       "37x30" },
 };
 
-static const Case medians[] = {
+static const Case windows[] = {
   { MEDIAN ("radius=1", 1, 50),
       "GRAY8 1x1|GRAY8 67x5|GRAY8 64x4 interlace-mode=interleaved|RGB "
       "23x3|YUY2 18x3|GRAY16_LE 35x3" },
@@ -67,6 +68,18 @@ static const Case medians[] = {
   { MEDIAN ("radius=8", 8, 50), "GRAY16_LE 21x5" },
   { MEDIAN ("radius=6 percentile=30 ignore-zero=true", 6, 30, TRUE),
       "float32 1:5:3:1" },
+  { { "clblur radius=4", 0, ref_blur, &(RefBlur){ REF_GAUSSIAN, 4 },
+        TEST_CLOSE },
+      "GRAY8 1x1|GRAY8 36x5|YUY2 6x3" },
+  { { "clblur method=box radius=3", 0, ref_blur, &(RefBlur){ REF_BOX, 3 },
+        TEST_CLOSE },
+      "GRAY8 1x1|GRAY8 35x9|RGB 7x3" },
+  { { "clblur method=bilateral radius=3", 0, ref_blur,
+        &(RefBlur){ REF_BILATERAL, 3 }, TEST_CLOSE },
+      "xBGR 1x1|xBGR 19x3" },
+  { { "clconvolve matrix=sobel", 0, ref_convolve,
+        &(RefConvolve){ 3, 3, NULL, 1 }, TEST_CLOSE },
+      "GRAY8 1x1|I420 35x5" },
 };
 
 static void
@@ -92,9 +105,9 @@ GST_START_TEST (test_steps)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_medians)
+GST_START_TEST (test_windows)
 {
-  check_case (&medians[__i__ / TEST_N_MODES], __i__ % TEST_N_MODES);
+  check_case (&windows[__i__ / TEST_N_MODES], __i__ % TEST_N_MODES);
 }
 GST_END_TEST;
 
@@ -227,7 +240,7 @@ tiny_suite (void)
   tcase_add_loop_test (
       tcase, test_steps, 0, G_N_ELEMENTS (steps) * TEST_N_MODES);
   tcase_add_loop_test (
-      tcase, test_medians, 0, G_N_ELEMENTS (medians) * TEST_N_MODES);
+      tcase, test_windows, 0, G_N_ELEMENTS (windows) * TEST_N_MODES);
   tcase_add_loop_test (tcase, test_temporal_median, 0, 2 * TEST_N_MODES);
   tcase_add_loop_test (
       tcase, test_pairs, 0, G_N_ELEMENTS (pairs) * TEST_N_MODES);
