@@ -36,13 +36,15 @@ find_edge (int start, int end, int n_cells, int cell)
   return start + length / n_cells * cell + length % n_cells * cell / n_cells;
 }
 
-/* One group takes one cell of one patch of one channel. */
+/* One group takes one cell of one patch of one channel. No patch has more
+ * cells across and down than @most. */
 __kernel void
-average (IN_GRID (in), Patches all, __global float *means)
+average (IN_GRID (in), Patches all, int2 most, __global float *means)
 {
   __local Sum sums[MAX_GROUP];
-  int cell = get_group_id (0) % N_CELLS, number = get_group_id (0) / N_CELLS;
-  int column = cell % MAX_CELLS, row = cell / MAX_CELLS;
+  int rest = (uint) get_group_id (0) / most.x;
+  int column = (uint) get_group_id (0) % most.x;
+  int row = rest % most.y, number = rest / most.y;
   Patch p =
       to_samples (all.patches[number % all.count], in_grid, all.interlaced);
   bool exists = column < p.across && row < p.down;
@@ -90,9 +92,10 @@ average (IN_GRID (in), Patches all, __global float *means)
     for (int i = 1; i < get_local_size (0); i++)
       sum += sums[i];
 #if frame_FLOAT
-    means[get_group_id (0)] = clamp (sum, -FLT_MAX, FLT_MAX);
+    means[number * N_CELLS + row * MAX_CELLS + column] =
+        clamp (sum, -FLT_MAX, FLT_MAX);
 #else
-    means[get_group_id (0)] =
+    means[number * N_CELLS + row * MAX_CELLS + column] =
         (sum - (long) one_min () * count + count / 2) / count + one_min ();
 #endif
   }

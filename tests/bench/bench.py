@@ -11,6 +11,7 @@ import cases
 import filters
 import first_frame
 import front_end
+import measuring
 import networks
 import numpy as np
 import remap
@@ -35,9 +36,11 @@ GROUPS = {
     "filters": filters.cases,
     "remap": remap.cases,
     "front-end": front_end.cases,
+    "measuring": measuring.cases,
+    "redaction": measuring.redactions,
     "networks": networks.cases,
 }
-NAMES = [*GROUPS, "front-end-quality", "scaling", "first-frame"]
+NAMES = [*GROUPS, "front-end-quality", "motion-alarm", "scaling", "first-frame"]
 
 
 def seconds_of(result: Result) -> float:
@@ -167,6 +170,9 @@ def main() -> int:
     print(description)
     for group in options.groups or NAMES:
         print(f"\n### {group}\n")
+        if group == "motion-alarm":
+            table.failures += measuring.report_alarm(options.rounds)
+            continue
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
             continue

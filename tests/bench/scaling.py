@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from cases import Case
 from frames import HD, Frame, Size, tensor
+from measuring import RGBA, mask
 from timing import Unavailable, time_pipeline
 
 TENFOLD: Size = (6072, 3416)
@@ -36,6 +37,13 @@ def _cases(size: Size, model_folder: str) -> Iterator[Case]:
     yield Case("clthreshold threshold=99", [colour])
     yield Case("clactivation function=logistic", [Frame("float32", size)])
     yield Case('clkernel expression="255 - x"', [colour])
+    yield Case("clhistogram", [grey])
+    yield Case("clequalize", [grey])
+    yield Case("clequalize method=clahe", [grey])
+    yield Case("clcolormap", [grey], output=RGBA)
+    for picture in ("noise", "spiral", "checkerboard"):
+        yield Case("clregions", [mask(picture, size)])
+    yield Case("clregions ! clredact", [mask("blobs", size)])
     yield Case("clsubtract", pair)
     yield Case("clconcat", pair, output="video/x-raw,format=RGBA")
     yield Case(f"{detector} ! cloverlay", [colour])
@@ -69,7 +77,8 @@ def report(only: str, rounds: int) -> int:
         sizes = (_cases(size, folder) for size in (TINY, HD, TENFOLD))
         for cases in zip(*sizes, strict=True):
             element = re.sub(r" (network|parameters)=\S+", "", cases[0].element)
-            frame = cases[0].inputs[0].format
+            first = cases[0].inputs[0]
+            frame = f"{first.format} {first.picture}" if first.given else first.format
             if not re.search(only, f"{element} {frame}"):
                 continue
             try:

@@ -153,11 +153,17 @@ hide_patches (GstCLRedactOp *op, GstCLQueue *queue,
   guint n_channels = gst_cl_count_channels (op->info);
   GstCLGrids all = gst_cl_grids_of_frame (frame, n_channels);
   cl_float4 fill = get_fill (op->info, params->color);
+  cl_int2 most = { { 0, 0 } };
   gint height = 0;
 
   patches->interlaced = frame->interlaced;
-  for (gint i = 0; i < patches->count; i++)
-    height = MAX (height, patches->patches[i].bottom - patches->patches[i].top);
+  for (gint i = 0; i < patches->count; i++) {
+    const Patch *patch = &patches->patches[i];
+
+    height = MAX (height, patch->bottom - patch->top);
+    most = (cl_int2){ { MAX (most.s[0], patch->across),
+        MAX (most.s[1], patch->down) } };
+  }
 
   for (guint i = 0; patches->count > 0 && i < all.count; i++) {
     const GstCLGrid *grid = &all.grids[i];
@@ -166,13 +172,13 @@ hide_patches (GstCLRedactOp *op, GstCLQueue *queue,
         gst_cl_divide_up ((height >> grid->layout.h_sub) + SAMPLE_REACH,
             op->hide.is_gpu ? GPU_BLOCK_ROWS : CPU_BLOCK_ROWS);
     GstCLRange cells =
-        gst_cl_grid_kernel_groups (&op->average, count * MAX_CELLS * MAX_CELLS);
+        gst_cl_grid_kernel_groups (&op->average, count * most.s[0] * most.s[1]);
     GstCLRange rows = gst_cl_grid_kernel_groups (&op->hide, count * bands);
 
     if (params->method != GST_CL_REDACT_FILL &&
         !GST_CL_LAUNCH (queue, op->average.kernel, &cells, error,
             GST_CL_ARGS_IN_GRID (grid), GST_CL_ARG_VALUE (*patches),
-            GST_CL_ARG_OUT (op->means)))
+            GST_CL_ARG_VALUE (most), GST_CL_ARG_OUT (op->means)))
       return FALSE;
     if (!GST_CL_LAUNCH (queue, op->hide.kernel, &rows, error,
             GST_CL_ARG_INOUT (grid->memory),

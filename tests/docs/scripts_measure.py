@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The examples that finish a whole job, on OpenCV's sample pictures and video."""
+
+import json
+import sys
+import unittest
+from pathlib import Path
+
+import cv2
+import numpy as np
+from manual import TIDL_DATA
+from scriptcase import EXAMPLES, ScriptCase, needs_elements
+
+DATA = Path("/usr/share/doc/opencv-doc/examples/data")
+WALKERS = f"filesrc location={DATA}/vtest.avi ! decodebin"
+
+
+@unittest.skipUnless(DATA.is_dir(), "needs the package opencv-doc")
+class Jobs(ScriptCase):
+    @needs_elements("openh264enc", "h264parse")
+    def test_false_colour(self):
+        """A stereo pair's measured disparity has real holes."""
+        disparity = cv2.imread(str(DATA / "aloeGT.png"), 0)[::4, ::4][:272, :318]
+        clean = np.where(disparity, disparity.astype("<u2") * 8 + 20000, 0)
+        clean[:20, :20] = 0
+        frames = np.stack([clean.astype("<u2")] * 3)
+        frames[:, 30::9, 30::9] = 65535
+        frames.tofile(self.path("in.raw"))
+        self.script(
+            "false-colour", self.path("in.raw"), self.path("out.mp4"), "--size=318x272"
+        )
+
+        self.assertIn(b"avc1", self.path("out.mp4").read_bytes())
+        shown = self.frames("out.mp4")
+        self.assertEqual(len(shown), 3)
+        low, high = np.percentile(clean[clean > 0], (1, 99))
+        levels = np.clip((clean - low) / (high - low) * 255, 0, 255).astype(np.uint8)
+        error = cv2.absdiff(shown[2], cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO))
+        self.assertLess(error[clean > 0].mean(), 8)
+        self.assertLess(np.median(error[30::9, 30::9]), 8)
+        self.assertLess(shown[2][:12, :12].max(), 8)
+
+    def test_develop_raw(self):
+        photo = cv2.imread(str(DATA / "fruits.jpg"))[:300, :402]
+        light = (photo[..., ::-1] / 255) ** 2.2 / (2, 1, 1.5)
+        y, x = np.indices(photo.shape[:2])
+        mosaic = np.rint(light[y, x, y % 2 + x % 2] * (4095 - 256) + 256).astype("<u2")
+        mosaic[7::20, 9::21] = 4095
+        mosaic.tofile(self.path("in.raw"))
+        arguments = self.path("in.raw"), "402x300", "rggb", self.path("out.png")
+        arguments += "--bits=12", "--black=256"
+
+        self.script("develop-raw", *arguments, "--gains", "2", "1", "1.5")
+        error = cv2.absdiff(self.read("out.png"), photo)
+        self.assertLess(error.mean(), 3)
+        self.assertLess(error[7::20, 9::21].mean(), 6)
+
+        self.script("develop-raw", *arguments)
+        for colour in cv2.split(self.read("out.png")):
+            self.assertAlmostEqual(np.mean(colour == 255), 0.005, delta=0.002)
+
+    @needs_elements("avdec_msmpeg4")
+    def test_motion_alarm(self):
+        """People walk for three seconds, and then the picture freezes."""
+        video = cv2.VideoCapture(str(DATA / "vtest.avi"))
+        frames = [video.read()[1] for _ in range(30)]
+        clip = cv2.VideoWriter(
+            str(self.folder / "in.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 10, (768, 576)
+        )
+        for frame in frames + frames[-1:] * 25:
+            clip.write(frame)
+        clip.release()
+
+        lines = self.script("motion-alarm", "in.avi", self.path("out.avi")).stdout
+        events = [json.loads(line) for line in lines.splitlines()]
+        self.assertEqual([events[0]["event"], events[-1]["event"]], ["start", "end"])
+        self.assertEqual({event["event"] for event in events[1:-1]}, {"motion"})
+        self.assertTrue(4 <= events[-1]["seconds"] <= 5.2, events[-1])
+
+        boxes = next(event["boxes"] for event in events if event["seconds"] == 2.5)
+        self.assertTrue(2 <= len(boxes) <= 8, boxes)
+        moving = cv2.absdiff(frames[25], frames[24]).max(axis=2) > 60
+        covered = np.zeros_like(moving)
+        shown = self.frames("out.avi")[25]
+        for x, y, width, height, _ in map(dict.values, boxes):
+            covered[y : y + height, x : x + width] = True
+            line = shown[y : y + 2, x : x + width].mean(axis=(0, 1))
+            self.assertGreater(line[1], line[2] + 40)
+        self.assertGreater(covered[moving].mean(), 0.7)
+        self.assertLess(covered.mean(), 0.05)
+
+    @unittest.skipUnless(TIDL_DATA.is_dir(), "needs TI's files")
+    @needs_elements("avdec_msmpeg4", "vorbisenc", "vp8enc")
+    def test_hide_people(self):
+        self.make(
+            "in.webm",
+            "audiotestsrc num-buffers=12 ! vorbisenc ! queue ! both. "
+            f"{WALKERS} ! identity eos-after=2 ! vp8enc deadline=1 "
+            "target-bitrate=20000000 ! webmmux name=both",
+        ).rename(self.folder / "clip.webm")
+        self.script("hide-people", TIDL_DATA.resolve(), "clip.webm", "--method=fill")
+
+        (self.folder / "clip-hidden.webm").rename(self.path("out.webm"))
+        self.assertIn(b"A_VORBIS", self.path("out.webm").read_bytes())
+        is_black = self.frames("out.webm")[0].max(axis=2) < 12
+        person, van = is_black[170:220, 505:521], is_black[50:90, 660:710]
+        self.assertTrue(person.all())
+        self.assertLess(van.mean(), 0.1)
+        self.assertLess(is_black.mean(), 0.2)
+
+    def test_camera_wall(self):
+        """The shortest clip is the first, and the last one moves to its end."""
+        clips = (
+            ("baboon.jpg", 120, 120, 5, 2),
+            ("fruits.jpg", 320, 180, 25, 20),
+            ("home.jpg", 160, 90, 10, 3),
+            ("building.jpg", 480, 270, 15, 15),
+        )
+        for name, width, height, rate, length in clips:
+            photo = cv2.resize(cv2.imread(str(DATA / name)), (width, height))
+            path = str(self.folder / f"{name}.avi")
+            clip = cv2.VideoWriter(
+                path, cv2.VideoWriter_fourcc(*"MJPG"), rate, (width, height)
+            )
+            for index in range(length):
+                clip.write(photo if index < length - 1 else 255 - photo)
+            clip.release()
+        inputs = [f"{clip[0]}.avi" for clip in clips]
+        self.script("camera-wall", *inputs, self.path("out.avi"), "--size=320x180")
+
+        shown = self.frames("out.avi")
+        self.assertIn(len(shown), (30, 31))
+        for n, (name, width, height, rate, length) in enumerate(clips):
+            across = 90 * width // height
+            x, y = n % 2 * 160 + (160 - across) // 2, n // 2 * 90
+            photo = cv2.resize(cv2.imread(str(DATA / name)), (width, height))
+            photo = cv2.resize(photo, (across, 90), interpolation=cv2.INTER_AREA)
+            for index in 0, 15, 29:
+                has_ended = index * rate >= (length - 1) * 30
+                tile = shown[index][y : y + 90, x : x + across]
+                error = cv2.absdiff(tile, 255 - photo if has_ended else photo)
+                self.assertLess(error.mean(), 20, (name, index))
+        self.assertLess(shown[0][:88, :30].max(), 12)
+
+    def test_numpy_arrays(self):
+        path = DATA / "smarties.png"
+        lines = self.script("numpy-arrays.py", path).stdout.splitlines()
+        mask = cv2.medianBlur(cv2.imread(str(path), 0), 7) > 120
+        areas = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:, 4]
+        self.assertIn(f"{mask.mean():.0%}".encode(), lines[0])
+        self.assertAlmostEqual(int(lines[1].split()[0]), areas.max(), delta=500)
+
+    def test_arrays_of_any_shape(self):
+        program = f"""if True:
+            import sys
+            sys.path.insert(0, {str(EXAMPLES)!r})
+            import numpy as np
+            from media import Failure
+            from media.arrays import Filter
+
+            ramp = np.arange(5 * 7 * 3).reshape(5, 7, 3)
+            with Filter("clbitwise operation=not ! clhistogram bins=2") as invert:
+                for array in ramp.astype("u1")[::-1], ramp[..., 0].astype(">u2"):
+                    output, results = invert(array)
+                    assert np.array_equal(output, ~array)
+                    first = np.atleast_3d(output)[..., 0]
+                    assert results["histogram"][0]["max"] == first.max()
+            with Filter("clhistogram") as measure:
+                assert np.array_equal(measure(ramp.astype("f4"))[0], ramp)
+                try:
+                    measure(ramp.astype("i4"))
+                except Failure as failure:
+                    print(failure)
+        """
+        self.assertIn(b"int32", self.execute(sys.executable, "-c", program).stdout)
+
+    def test_bad_arguments(self):
+        self.path("same.avi").write_bytes(bytes(64))
+        for name, *arguments in (
+            ("camera-wall", "IN", "IN", "IN", "IN", "OUT"),
+            ("develop-raw", "IN", "8x8", "rggb", "OUT"),
+            ("false-colour", "IN", "OUT", "--size=8x4"),
+            ("hide-people", ".", "IN", "OUT"),
+            ("motion-alarm", "IN", "--events", "OUT"),
+        ):
+            same = [self.path("same.avi") if w.isupper() else w for w in arguments]
+            self.assertIn(b"destroy", self.script(name, *same, status=1).stderr)
+        self.assertEqual(self.path("same.avi").read_bytes(), bytes(64))
+        arguments = self.path("same.avi"), "out.avi", "--size=5x5"
+        result = self.script("false-colour", *arguments, status=1)
+        self.assertIn(b"a frame has 50", result.stderr)
