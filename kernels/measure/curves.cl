@@ -174,8 +174,9 @@ find_tile_before (float position)
 INLINE int4
 find_corners (Tables tables, int column, int row)
 {
-  int2 across = clamp ((int2) (column, column + 1), 0, tables.tiles - 1);
-  int2 down = clamp ((int2) (row, row + 1), 0, tables.tiles - 1);
+  int2 first = 0, last = tables.tiles - 1;
+  int2 across = clamp ((int2) (column, column + 1), first, last);
+  int2 down = clamp ((int2) (row, row + 1), first, last);
 
   return (down.s0011 * tables.tiles + across.s0101) * N_LEVELS;
 }

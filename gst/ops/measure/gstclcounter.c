@@ -50,7 +50,8 @@ build (GstCLGridKernel *kernel, GstCLContext *context,
 
   gst_cl_source_define (source, "MODE", mode);
   gst_cl_source_define (source, "LOCAL_BINS", choose_local_bins (n_bins));
-  g_string_append (g_string_append (source, levels_cl), count_cl);
+  g_string_append (source, levels_cl);
+  g_string_append (source, count_cl);
   return gst_cl_grid_kernel_init (
       kernel, context, source, name, MAX_GROUP, error);
 }
