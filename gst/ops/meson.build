@@ -8,6 +8,7 @@ subdir('measure')
 subdir('median')
 subdir('paint')
 subdir('pointwise')
+subdir('readback')
 subdir('remap')
 subdir('user')
 

@@ -18,7 +18,7 @@
 
 #include <gst/elements/nn/gstclnetwork.h>
 #include <gst/nn/onnx/gstonnxinfo.h>
-#include <gst/nn/results/gstnnreadback.h>
+#include <gst/ops/readback/gstclreadback.h>
 #include <string.h>
 
 #define AUTO_ORDER (-1)
@@ -438,7 +438,7 @@ finish_job (GstCLNetwork *network, GstCLNetworkJob *job, GstBuffer *output,
 
   if (!job->readback)
     return TRUE;
-  if (!(readback = gst_nn_readback_await (job->readback, error)))
+  if (!(readback = gst_cl_readback_await (job->readback, error)))
     return FALSE;
   gst_nn_inference_decode (self->inference, readback, options, findings);
   if (self->meta)

@@ -2,7 +2,7 @@
 #include <gst/nn/decode/gstnninference.h>
 
 #include <gst/nn/layers/gstnntransfer.h>
-#include <gst/nn/results/gstnnreadback.h>
+#include <gst/ops/readback/gstclreadback.h>
 
 /* An output on its way to other memory. */
 typedef struct {
@@ -27,7 +27,7 @@ struct _GstNnInference {
 
   GArray *tensors; /* Export */
   GArray *decoded; /* Export */
-  GstNnReadbacks *readbacks;
+  GstCLReadbacks *readbacks;
 
   Conversion picture; /* owns the memory of its tensor */
   GstNnTransfer picture_export;
@@ -39,7 +39,7 @@ gst_nn_inference_free (GstNnInference *self)
   g_clear_pointer (&self->input.op, gst_cl_convert_op_free);
   g_clear_pointer (&self->picture.op, gst_cl_convert_op_free);
   g_clear_pointer (&self->picture.tensor.planes[0].memory, gst_memory_unref);
-  g_clear_pointer (&self->readbacks, gst_nn_readbacks_free);
+  g_clear_pointer (&self->readbacks, gst_cl_readbacks_free);
   g_clear_pointer (&self->run, gst_nn_run_free);
   g_array_unref (self->tensors);
   g_array_unref (self->decoded);
@@ -176,7 +176,7 @@ prepare_exports (GstNnInference *self, GError **error)
           1, GST_CL_MAX_FRAME_SIZE, error))
     return FALSE;
   self->readbacks =
-      gst_nn_readbacks_new (self->run->model->context, size, error);
+      gst_cl_readbacks_new (self->run->model->context, size, error);
   return self->readbacks != NULL;
 }
 
@@ -264,7 +264,7 @@ gst_nn_inference_queue (GstNnInference *self, GstCLQueue *queue,
   gboolean to_host = self->settings.delivery & GST_NN_DELIVER_HOST_TENSORS;
 
   if (self->readbacks &&
-      !(*readback = gst_nn_readback_acquire (self->readbacks, error)))
+      !(*readback = gst_cl_readback_acquire (self->readbacks, error)))
     return FALSE;
   return queue_input (self, queue, in, part, view, error) &&
       gst_nn_run_process (self->run, queue, error) &&
@@ -272,7 +272,7 @@ gst_nn_inference_queue (GstNnInference *self, GstCLQueue *queue,
       queue_exports (self, queue, self->tensors,
           to_host ? *readback : out->buffer, error) &&
       queue_exports (self, queue, self->decoded, *readback, error) &&
-      (self->readbacks ? gst_nn_readback_start (*readback, queue, error)
+      (self->readbacks ? gst_cl_readback_start (*readback, queue, error)
                        : gst_cl_queue_submit (queue, error));
 }
 

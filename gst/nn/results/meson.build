@@ -1,7 +1,6 @@
 nn_sources += files(
   'gstnnboxes.c',
   'gstnnlabels.c',
-  'gstnnreadback.c',
   'gstnnresults.c',
 )
 

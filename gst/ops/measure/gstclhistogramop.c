@@ -2,8 +2,8 @@
 #include "gstclhistogramop.h"
 
 #include "gstclcounter.h"
-#include "gstclreadback.h"
 
+#include <gst/ops/readback/gstclreadback.h>
 #include <math.h>
 
 /* Up to this depth the device counts each level, and the host does the rest. */
@@ -26,7 +26,7 @@ struct _GstCLHistogramOp {
   Shape shape;
   GstCLCounter counter;
   GstCLGridKernel collect;
-  GstBufferPool *pool;
+  GstCLReadbacks *pool;
 };
 
 struct _GstCLHistograms {
@@ -65,7 +65,7 @@ gst_cl_histogram_op_new (GstCLContext *context, const GstCLFrameInfo *info,
       !gst_cl_counter_init_collect (
           &op->counter, &op->collect, context, sample, shape.mode, error))
     return NULL;
-  op->pool = gst_cl_readback_pool_new (context,
+  op->pool = gst_cl_readbacks_new (context,
       shape.n_channels * (sizeof (Totals) + shape.n_counts * sizeof (cl_uint)),
       error);
   return op->pool ? g_steal_pointer (&op) : NULL;
@@ -76,7 +76,7 @@ gst_cl_histogram_op_free (GstCLHistogramOp *op)
 {
   gst_cl_counter_clear (&op->counter);
   gst_cl_grid_kernel_clear (&op->collect);
-  g_clear_pointer (&op->pool, gst_cl_readback_pool_free);
+  g_clear_pointer (&op->pool, gst_cl_readbacks_free);
   g_free (op);
 }
 
@@ -216,12 +216,12 @@ gst_cl_histograms_read (GstCLHistograms *histograms, GstCLStatisticsFunc func,
 {
   const Shape *shape = &histograms->shape;
   g_autofree guint *bins = g_new (guint, MAX (shape->n_bins, 1));
-  GstMapInfo map;
+  g_autoptr (GBytes) bytes = gst_cl_readback_await (histograms->buffer, error);
 
-  if (!gst_cl_readback_map (histograms->buffer, &map, error))
+  if (!bytes)
     return FALSE;
 
-  const Totals *all_totals = (const Totals *) map.data;
+  const Totals *all_totals = g_bytes_get_data (bytes, NULL);
   const guint *counts = (const guint *) (all_totals + shape->n_channels);
   for (guint c = 0; c < shape->n_channels; c++, counts += shape->n_counts) {
     gboolean by_level = shape->mode == COUNT_LEVELS;
@@ -235,6 +235,5 @@ gst_cl_histograms_read (GstCLHistograms *histograms, GstCLStatisticsFunc func,
       describe (&shape->sample, &totals, &statistics);
     func (c, &statistics, data);
   }
-  gst_buffer_unmap (histograms->buffer, &map);
   return TRUE;
 }

@@ -2,8 +2,8 @@
 #include "gstclregionsop.h"
 
 #include "gstclmask.h"
-#include "gstclreadback.h"
 
+#include <gst/ops/readback/gstclreadback.h>
 #include <stdlib.h>
 
 #include "kernels/measure/regions.cl.h"
@@ -28,7 +28,7 @@ struct _GstCLRegionsOp {
   guint most_regions;
 
   /* Each of its buffers holds @capacity regions. */
-  GstBufferPool *pool;
+  GstCLReadbacks *pool;
   guint capacity;
 };
 
@@ -84,7 +84,7 @@ gst_cl_regions_op_free (GstCLRegionsOp *op)
   g_clear_pointer (&op->roots, gst_memory_unref);
   g_clear_pointer (&op->census, gst_memory_unref);
   g_clear_pointer (&op->list, gst_memory_unref);
-  g_clear_pointer (&op->pool, gst_cl_readback_pool_free);
+  g_clear_pointer (&op->pool, gst_cl_readbacks_free);
   g_free (op);
 }
 
@@ -141,9 +141,9 @@ gst_cl_regions_op_run (GstCLRegionsOp *op, GstCLQueue *queue,
   guint capacity = MIN (max_regions, op->most_regions);
 
   if (!op->pool || capacity != op->capacity) {
-    g_clear_pointer (&op->pool, gst_cl_readback_pool_free);
+    g_clear_pointer (&op->pool, gst_cl_readbacks_free);
     op->capacity = capacity;
-    op->pool = gst_cl_readback_pool_new (
+    op->pool = gst_cl_readbacks_new (
         op->context, sizeof (Census) + capacity * sizeof (Found), error);
   }
 
@@ -170,20 +170,19 @@ compare_found (const void *one, const void *other)
 GArray *
 gst_cl_regions_read (GstBuffer *results, guint *omitted, GError **error)
 {
-  GstMapInfo map;
+  g_autoptr (GBytes) bytes = gst_cl_readback_await (results, error);
+  gsize size;
 
-  if (!gst_cl_readback_map (results, &map, error))
+  if (!bytes)
     return NULL;
 
-  const Census *census = (const Census *) map.data;
-  guint count =
-      MIN (census->count, (map.size - sizeof (Census)) / sizeof (Found));
+  const Census *census = g_bytes_get_data (bytes, &size);
+  guint count = MIN (census->count, (size - sizeof (Census)) / sizeof (Found));
   g_autofree Found *found = g_memdup2 (census + 1, count * sizeof (Found));
   GArray *regions =
       g_array_sized_new (FALSE, FALSE, sizeof (GstCLRegion), count);
 
   *omitted = census->count - count;
-  gst_buffer_unmap (results, &map);
   if (count > 0)
     qsort (found, count, sizeof (Found), compare_found);
   for (const Found *f = found; regions->len < count; f++) {

@@ -8,7 +8,6 @@ ops_sources += files(
   'gstclhistogramop.c',
   'gstclluma.c',
   'gstclmask.c',
-  'gstclreadback.c',
   'gstclredactop.c',
   'gstclregionsop.c',
 )

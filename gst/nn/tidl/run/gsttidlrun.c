@@ -16,7 +16,7 @@ struct _GstTidlRun {
   GstTidlHistory history;
   guint64 n_frames; /* since the last restart */
   gboolean scales_are_ready; /* for the next frame */
-  GstNnReadbacks *readbacks; /* for copies of the last output */
+  GstCLReadbacks *readbacks; /* for copies of the last output */
 };
 
 /* Some bytes of the heap. */
@@ -34,7 +34,7 @@ void
 gst_tidl_run_free (GstTidlRun *run)
 {
   g_clear_pointer (&run->base, gst_nn_run_free);
-  g_clear_pointer (&run->readbacks, gst_nn_readbacks_free);
+  g_clear_pointer (&run->readbacks, gst_cl_readbacks_free);
   g_free (run);
 }
 
@@ -82,7 +82,7 @@ gst_tidl_run_new (
   run->history = *history;
   run->base = gst_nn_run_new (model, error);
   if (run->base)
-    run->readbacks = gst_nn_readbacks_new (model->context,
+    run->readbacks = gst_cl_readbacks_new (model->context,
         counts.offset + counts.n_rows * counts.n_classes * sizeof (gint32),
         error);
   return run->readbacks ? g_steal_pointer (&run) : NULL;
@@ -210,12 +210,12 @@ GstBuffer *
 gst_tidl_run_fetch_output (GstTidlRun *run, GstCLQueue *queue, GError **error)
 {
   g_autoptr (GstBuffer) readback =
-      gst_nn_readback_acquire (run->readbacks, error);
+      gst_cl_readback_acquire (run->readbacks, error);
 
   if (!readback ||
       !copy_last_output (
           run, queue, gst_buffer_peek_memory (readback, 0), error) ||
-      !gst_nn_readback_start (readback, queue, error))
+      !gst_cl_readback_start (readback, queue, error))
     return NULL;
 
   /* The device prepares the next frame while the host reads this one. */
@@ -238,7 +238,7 @@ gst_tidl_run_await_output (const GstTidlRun *run, GstBuffer *readback,
     gdouble threshold, GstTidlShares *shares, GError **error)
 {
   const GstNnPlan *plan = run->plan;
-  g_autoptr (GBytes) bytes = gst_nn_readback_await (readback, error);
+  g_autoptr (GBytes) bytes = gst_cl_readback_await (readback, error);
   g_autoptr (GBytes) stored = NULL;
   Counts counts = locate_counts (plan);
   const guint8 *data;
@@ -296,7 +296,7 @@ run_traced (
   Span states = { run->dialect->states,
     graph->layers->len * sizeof (TidlState) };
   g_autofree gsize *offsets = g_new (gsize, graph->tensors->len);
-  g_autoptr (GstNnReadbacks) pool = NULL;
+  g_autoptr (GstCLReadbacks) pool = NULL;
   g_autoptr (GstBuffer) readback = NULL;
   g_autoptr (GBytes) bytes = NULL;
   gint64 size = (gint64) states.size;
@@ -309,8 +309,8 @@ run_traced (
   if (!gst_nn_check_range (
           "The trace's size", size, 1, GST_NN_MAX_HEAP_SIZE, error))
     return FALSE;
-  pool = gst_nn_readbacks_new (gst_cl_queue_get_context (queue), size, error);
-  readback = pool ? gst_nn_readback_acquire (pool, error) : NULL;
+  pool = gst_cl_readbacks_new (gst_cl_queue_get_context (queue), size, error);
+  readback = pool ? gst_cl_readback_acquire (pool, error) : NULL;
   if (!readback ||
       !run_into_trace (run, queue, gst_buffer_peek_memory (readback, 0),
           offsets, trace->times, error) ||
@@ -319,7 +319,7 @@ run_traced (
           error) ||
       !gst_cl_queue_finish (queue, error))
     return FALSE;
-  bytes = gst_nn_readback_await (readback, error);
+  bytes = gst_cl_readback_await (readback, error);
   if (!bytes)
     return FALSE;
 

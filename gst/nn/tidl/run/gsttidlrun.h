@@ -6,7 +6,7 @@
  * gst_tidl_run_fetch_output() submit them. */
 #pragma once
 
-#include <gst/nn/results/gstnnreadback.h>
+#include <gst/ops/readback/gstclreadback.h>
 #include <gst/nn/tidl/run/gsttidlmodel.h>
 #include <gst/nn/tidl/run/gsttidlresults.h>
 #include <gst/nn/tidl/run/gsttidltrace.h>

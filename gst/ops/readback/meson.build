@@ -1,0 +1,1 @@
+ops_sources += files('gstclreadback.c')
