@@ -13,7 +13,8 @@ static const MeasuringRow rows[] = {
   { GREY_MAP "min=4 max=-3 ignore-zero=true", "float32 1:150:40:1", ON_GPU },
   { GREY_MAP,
       "P010_10BE 35x5|bayer:bggr12le 9x9|int8 1:37:5:1|int16 1:37:5:1|"
-      "float16 1:37:5:1" },
+      "float16 1:37:5:1",
+      ON_CPU },
 };
 
 GST_START_TEST (test_rows)

@@ -21,9 +21,10 @@ static const MeasuringRow rows[] = {
   { STRETCH "ignore-zero=true low=0 high=100", BYTES, ON_CPU | ON_GPU },
   { STRETCH "ignore-zero=true low=12.5", WORDS, ON_CPU | ON_GPU },
   { STRETCH "low=25 high=75", FLOATS, ON_CPU },
-  { STRETCH "ignore-zero=true low=25 high=75", OTHERS },
+  { STRETCH "ignore-zero=true low=25 high=75", OTHERS, ON_CPU },
   { "clequalize method=histogram", BYTES, ON_CPU },
-  { "clequalize method=histogram ignore-zero=true", GREY, ON_CPU | ON_GPU },
+  { "clequalize method=histogram ignore-zero=true", GREY,
+      ON_CPU | ON_GPU | ON_PORTABLE },
   { "clequalize method=histogram per-component=true",
       "BGRA 40x9|bayer:rggb 19x7", ON_CPU },
   { "clequalize method=histogram", WORDS },
@@ -33,7 +34,8 @@ static const MeasuringRow rows[] = {
   { "clequalize method=clahe tiles=3 clip-limit=0", GREY, ON_CPU | ON_GPU },
   { "clequalize method=clahe tiles=2 clip-limit=1.1 ignore-zero=true",
       GREY "|" WORDS, ON_CPU },
-  { "clequalize method=clahe tiles=2 clip-limit=900", FLOATS "|" OTHERS },
+  { "clequalize method=clahe tiles=2 clip-limit=900", FLOATS, ON_CPU },
+  { "clequalize method=clahe tiles=2 clip-limit=900", OTHERS },
 };
 
 GST_START_TEST (test_rows)

@@ -20,7 +20,7 @@ static const MeasuringRow rows[] = {
   { "clhistogram bins=2000 ignore-zero=true", "float16 21:9:3:2 layout=nchw" },
   { "clhistogram", "P010_10LE 35x5|bayer:bggr12be 9x9|GRAY16_BE 37x3" },
   { "clhistogram ignore-zero=true",
-      "int8 3:37:5:1|int16 3:37:5:1 scale=0.5,zero-point=-7" },
+      "int8 3:37:5:1|int16 3:37:5:1 scale=0.5,zero-point=-7", ON_CPU },
 };
 
 GST_START_TEST (test_rows)

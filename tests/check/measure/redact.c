@@ -21,7 +21,8 @@ static const MeasuringRow rows[] = {
   { EXACT "method=fill color=0x20c040", BYTES, ON_CPU },
   { EXACT, "P010_10BE 35x25", ON_CPU },
   { EXACT "method=blur", "int16 1:37:25:1|int8 3:37:25:1|RGBA64_LE 19x25" },
-  { EXACT "method=fill color=0x20c040", "float32 3:37:25:1|float16 1:37:25:1" },
+  { EXACT "method=fill color=0x20c040", "float32 3:37:25:1|float16 1:37:25:1",
+      ON_CPU },
 };
 
 GST_START_TEST (test_rows)

@@ -22,7 +22,8 @@ static const MeasuringRow rows[] = {
       ON_CPU | ON_GPU },
   { "clregions min-area=2", "float32 1:67:20:1", ON_CPU },
   { "clregions min-area=2",
-      "GRAY16_BE 67x9|P010_10LE 35x9|int8 1:37:9:1|float16 1:37:9:1" },
+      "GRAY16_BE 67x9|P010_10LE 35x9|int8 1:37:9:1|float16 1:37:9:1",
+      ON_PORTABLE },
 };
 
 GST_START_TEST (test_rows)
