@@ -224,7 +224,7 @@ class Job:
         """Adds the file's name and the details to what a stock element says."""
         text = str(getattr(error, "message", error))
         details = (debug or "").partition("\n")[2].strip()
-        if details and details not in text:
+        if details and details not in text and "-error-quark" not in details:
             text += f" ({details})"
         for source in self.sources:
             if message.src.has_as_ancestor(source.element):

@@ -176,6 +176,18 @@ class Reading(MediaCase):
         self.copy(self.clip("in.avi", "jpegenc quality=100 ! avimux", caps), "out.png")
         self.assert_close(self.read("out.png"), quarters(), 3)
 
+    def test_hdr_becomes_sdr(self):
+        """PQ's reference white would be a grey of 148 without tone mapping."""
+        planes = np.repeat([573, 512], [WIDTH * HEIGHT, WIDTH * HEIGHT // 2])
+        planes.astype("<u2").tofile(self.folder / "scene")
+        clip = self.make(
+            "in.mkv",
+            f"filesrc location=scene ! rawvideoparse format=i420-10le width={WIDTH} "
+            f"height={HEIGHT} colorimetry=bt2100-pq ! vp9enc ! matroskamux",
+        )
+        self.copy(clip, "out.png")
+        self.assertGreater(self.read("out.png").min(), 190)
+
     def test_uris(self):
         class Handler(http.server.SimpleHTTPRequestHandler):
             def log_message(self, *arguments):

@@ -145,8 +145,7 @@ GST_START_TEST (test_only_short_loops_are_unrolled)
 {
   static const gchar *const quick[] = { "",
     "for(i=-2;i<=2;i++)for(j=0;j<5;++j)",
-    "#define R 4\nfor (int i = -R; i <= R; i += 1) for (int j = -R; j <= R; "
-    "j++)" };
+    "#define R 4\nfor(int i=-R;i<=R;i+=1)for(int j=-R;j<=R;j++)" };
   static const gchar *const slow[] = {
     "for (int i = -15; i <= 15; i++) for (int j = -15; j <= 15; j++)",
     "for (int i = 0; i < n; i++)", "for (;;)",
