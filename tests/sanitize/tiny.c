@@ -5,6 +5,7 @@
 #include <reference/filters.h>
 #include <reference/median.h>
 #include <reference/pointwise.h>
+#include <reference/remap.h>
 #include <reference/user.h>
 #include <support/conversion.h>
 #include <support/measuring.h>
@@ -34,6 +35,17 @@ static const Case steps[] = {
   { { "clkernel location=\"" SOURCE_ROOT "/examples/sobel.cl\"", 0, ref_sobel,
         &(float){ 1 }, TEST_CLOSE },
       "GRAY8 1x1|GRAY8 35x4|UYVY 6x3" },
+  { { "clremap border-color=0 homography=1,0,-0.75,0,1,-0.5,0,0,1", 0,
+        ref_remap,
+        &(RefRemap){ 2, .matrix = { 1, 0, 0.75, 0, 1, 0.5, 0, 0, 1 } },
+        TEST_CLOSE },
+      "GRAY8 1x1|GRAY8 35x5|RGB 19x4|BGRA 18x4" },
+  { { "clremap border-color=0 method=bicubic camera=20,20,9,1 "
+      "distortion=0.1,0,0,0",
+        0, ref_remap,
+        &(RefRemap){ 4, .camera = { 20, 20, 9, 1 }, .distortion = { 0.1 } },
+        TEST_CLOSE },
+      "GRAY8 27x7" },
   { { "clbitwise operation=xor scalar=1,2,4", 0, ref_bitwise,
         &(RefBitwise){ '^', 3, { 1, 2, 4 } } },
       "RGB 1x1|RGB 37x3|BGRA 64x2|NV12 35x3|P010_10LE 9x2|int64 3:7:2:1" },
