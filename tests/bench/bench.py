@@ -13,6 +13,7 @@ import first_frame
 import front_end
 import measuring
 import networks
+import kernel_files
 import numpy as np
 import remap
 import scaling
@@ -34,6 +35,7 @@ SLOW_PEER_SECONDS = 0.03
 GROUPS = {
     **cases.GROUPS,
     "filters": filters.cases,
+    "kernel-files": kernel_files.cases,
     "remap": remap.cases,
     "front-end": front_end.cases,
     "measuring": measuring.cases,
