@@ -61,7 +61,7 @@ ref_regions (const RefFrame *mask, int min_area, int *count)
   for (int i = 0; i < width * height; i++)
     marks[i] = ref_is_marked (mask, i % width, i / width);
   *count = 0;
-  for (int i = 0; i < width * height; i++) {
+  for (int i = 0; width > 0 && i < width * height; i++) {
     if (!marks[i])
       continue;
 

@@ -28,18 +28,17 @@ static const GEnumValue maps[] = {
   { 0 },
 };
 
-G_DECLARE_FINAL_TYPE (GstCLColormapElement, gst_cl_colormap_element, GST,
-    CL_COLORMAP_ELEMENT, GstCLFilter)
+G_DECLARE_FINAL_TYPE (
+    GstCLColormap, gst_cl_colormap, GST, CL_COLORMAP, GstCLFilter)
 
-struct _GstCLColormapElement {
+struct _GstCLColormap {
   GstCLFilter parent;
   GstCLColormapOp *op;
 };
 
-G_DEFINE_TYPE (
-    GstCLColormapElement, gst_cl_colormap_element, GST_TYPE_CL_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (clcolormap, "clcolormap", GST_RANK_NONE,
-    gst_cl_colormap_element_get_type ())
+G_DEFINE_TYPE (GstCLColormap, gst_cl_colormap, GST_TYPE_CL_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (
+    clcolormap, "clcolormap", GST_RANK_NONE, gst_cl_colormap_get_type ())
 
 static void
 derive_output (GstCLFilter *filter, GstCLFrameInfo *out)
@@ -51,7 +50,7 @@ derive_output (GstCLFilter *filter, GstCLFrameInfo *out)
 static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
-  GstCLColormapElement *self = GST_CL_COLORMAP_ELEMENT (filter);
+  GstCLColormap *self = GST_CL_COLORMAP (filter);
   const GstCLFrameInfo *in = &filter->in_info, *out = &filter->out_info;
 
   if (in->width != out->width || in->height != out->height) {
@@ -68,7 +67,7 @@ static gboolean
 update (GstCLFilter *filter, GError **error)
 {
   return gst_cl_colormap_op_configure (
-      GST_CL_COLORMAP_ELEMENT (filter)->op, filter->settings, error);
+      GST_CL_COLORMAP (filter)->op, filter->settings, error);
 }
 
 static gboolean
@@ -76,14 +75,13 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
     GError **error)
 {
   return gst_cl_colormap_op_run (
-      GST_CL_COLORMAP_ELEMENT (filter)->op, filter->queue, in, out, error);
+      GST_CL_COLORMAP (filter)->op, filter->queue, in, out, error);
 }
 
 static void
 reset (GstCLFilter *filter)
 {
-  g_clear_pointer (
-      &GST_CL_COLORMAP_ELEMENT (filter)->op, gst_cl_colormap_op_free);
+  g_clear_pointer (&GST_CL_COLORMAP (filter)->op, gst_cl_colormap_op_free);
 }
 
 static void
@@ -98,7 +96,7 @@ add_pad (GstElementClass *klass, const gchar *name, GstPadDirection direction,
 }
 
 static void
-gst_cl_colormap_element_class_init (GstCLColormapElementClass *klass)
+gst_cl_colormap_class_init (GstCLColormapClass *klass)
 {
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstCLFilterClass *filter_class = GST_CL_FILTER_CLASS (klass);
@@ -122,8 +120,8 @@ gst_cl_colormap_element_class_init (GstCLColormapElementClass *klass)
   gst_cl_filter_class_add_setting (filter_class,
       offsetof (GstCLColormapParams, map),
       g_param_spec_enum ("map", "Map", "The colours",
-          gst_cl_register_enum ("GstCLColormap", maps), GST_CL_COLORMAP_TURBO,
-          GST_CL_PARAM_CONTROLLABLE));
+          gst_cl_register_enum ("GstCLColormapName", maps),
+          GST_CL_COLORMAP_TURBO, GST_CL_PARAM_CONTROLLABLE));
   gst_cl_filter_class_add_setting (filter_class,
       offsetof (GstCLColormapParams, min),
       g_param_spec_double ("min", "Minimum",
@@ -142,6 +140,6 @@ gst_cl_colormap_element_class_init (GstCLColormapElementClass *klass)
 }
 
 static void
-gst_cl_colormap_element_init (GstCLColormapElement *self)
+gst_cl_colormap_init (GstCLColormap *self)
 {
 }

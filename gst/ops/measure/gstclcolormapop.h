@@ -9,7 +9,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  GstCLColormap map;
+  GstCLColormapName map;
   /* The real numbers at its ends. -G_MAXDOUBLE stands for black, and
    * G_MAXDOUBLE for white. */
   gdouble min;

@@ -209,7 +209,7 @@ jet (gint index, gint quarter)
 }
 
 guint32
-gst_cl_colormap_get (GstCLColormap map, guint8 index)
+gst_cl_colormap_get (GstCLColormapName map, guint8 index)
 {
   if (map == GST_CL_COLORMAP_JET)
     return jet (index, 3) << 16 | jet (index, 2) << 8 | jet (index, 1);

@@ -13,9 +13,9 @@ typedef enum {
   GST_CL_COLORMAP_PLASMA,
   GST_CL_COLORMAP_JET,
   GST_CL_COLORMAP_GREY,
-} GstCLColormap;
+} GstCLColormapName;
 
 /* Returns 0xRRGGBB. */
-guint32 gst_cl_colormap_get (GstCLColormap map, guint8 index);
+guint32 gst_cl_colormap_get (GstCLColormapName map, guint8 index);
 
 G_END_DECLS

@@ -24,24 +24,23 @@ typedef struct {
 
 /* Every @pool channels in a row form one of @n_sets sets, and share a mapping.
  * Only a stretch can pool. */
-gboolean gst_cl_contrast_init (GstCLContrast *contrast, GstCLContext *context,
+gboolean gst_cl_contrast_init (GstCLContrast *self, GstCLContext *context,
     const GstCLSample *sample, cl_float2 range,
     const GstCLEqualizeParams *params, guint pool, guint n_sets,
     GError **error);
-void gst_cl_contrast_clear (GstCLContrast *contrast);
+void gst_cl_contrast_clear (GstCLContrast *self);
 
 /* Decides the mappings. */
-gboolean gst_cl_contrast_measure (GstCLContrast *contrast, GstCLQueue *queue,
+gboolean gst_cl_contrast_measure (GstCLContrast *self, GstCLQueue *queue,
     const GstCLEqualizeParams *params, const GstCLGrids *grids, GError **error);
 
 /* Maps the channels that were measured. */
-gboolean gst_cl_contrast_apply (GstCLContrast *contrast, GstCLQueue *queue,
+gboolean gst_cl_contrast_apply (GstCLContrast *self, GstCLQueue *queue,
     const GstCLGrids *in, const GstCLGrids *out, GError **error);
 
 /* Stretches whole planes, each picture as one set, which is quicker where
  * channels are interleaved. @kept is as in stretch.cl. */
-gboolean gst_cl_contrast_stretch_plane (GstCLContrast *contrast,
-    GstCLQueue *queue, const GstCLGrid *in, const GstCLGrid *out, guint kept,
-    GError **error);
+gboolean gst_cl_contrast_stretch_plane (GstCLContrast *self, GstCLQueue *queue,
+    const GstCLGrid *in, const GstCLGrid *out, guint kept, GError **error);
 
 G_END_DECLS

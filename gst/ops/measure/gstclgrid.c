@@ -169,7 +169,8 @@ extend (Grid *layout, const Grid *next)
   if (next->pitch != layout->pitch ||
       (layout->count > 1 && distance != layout->count * layout->inner_bytes))
     return FALSE;
-  layout->inner_bytes = distance / layout->count;
+  if (layout->count == 1)
+    layout->inner_bytes = distance;
   layout->inner = ++layout->count;
   return TRUE;
 }
