@@ -2,6 +2,8 @@
 /* Builds the storm's pipelines, with the probes that follow each frame. */
 #include "storm.h"
 
+#include <support/onnxmodel.h>
+
 #include <gst/base/base.h>
 
 void
@@ -305,6 +307,12 @@ storm_build (Storm *storm)
     stage_init (stage, kind);
     if (kind->flags & STAGE_MODEL)
       give_model (storm, stage->element);
+#ifdef HAVE_ONNX
+    if (kind->flags & STAGE_ONNX_MODEL) {
+      storm->model_folder = tidl_folder_new ();
+      onnx_model_give_classifier (stage->element, storm->model_folder);
+    }
+#endif
     g_autoptr (GstElement) side =
         gst_bin_get_by_name (GST_BIN (stage->bin), "side");
     if (side)

@@ -277,6 +277,10 @@ static const StageKind kinds[] = {
   /* It is last, so that nothing draws its results. */
   { "cltidl name=it preprocess=type-4", NULL,
       STAGE_MODEL | STAGE_LAST | STAGE_LONG, "top-k", { "1", "3" } },
+#ifdef HAVE_ONNX
+  { "clonnx name=it deviation=255", NULL,
+      STAGE_ONNX_MODEL | STAGE_LAST | STAGE_LONG, "interval", { "1", "3" } },
+#endif
   { "clbitwise name=it operation=xor", bitwise, 0, "scalar",
       { "85", "1", "240" } },
   { "clthreshold name=it threshold=100", threshold, STAGE_LONG, "mode",

@@ -33,12 +33,14 @@ typedef enum {
   STAGE_LAGS = 1 << 6,
   /* It brings too many kernels for the default run. */
   STAGE_LONG = 1 << 7,
-  /* Its element needs a network. */
+  /* Its element needs a network of TI's. */
   STAGE_MODEL = 1 << 8,
   /* Its element "valve" drops some frames. */
   STAGE_VALVE = 1 << 9,
   /* The inputs of its element claim to be live. */
   STAGE_LIVE = 1 << 10,
+  /* Its element needs an ONNX model. */
+  STAGE_ONNX_MODEL = 1 << 11,
 } StageFlags;
 
 typedef struct {
