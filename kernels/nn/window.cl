@@ -45,15 +45,20 @@ finish (BUFFERS, const NnWindow *window, Vector sum, int out, int residual,
   store (clip (sum, window->low, window->high), heap + out, 1, count);
 }
 
-/* Returns the first tap at or after position @start, and the first at or after
- * position @end. */
-INLINE int2
-find_taps (NnAxis axis, int corner, int start, int end)
+/* Returns the first tap at or after @position, or else the number of taps. */
+INLINE int
+find_tap (NnAxis axis, int corner, int position)
 {
-  const int2 reach = max ((int2) (start, end) - corner, 0);
+  const int reach = max (position - corner, 0);
 
   return min (axis.dilation == 1 ? reach : DIVIDE_UP (reach, axis.dilation),
       axis.n_taps);
+}
+
+INLINE int2
+find_taps (NnAxis axis, int corner, int start, int end)
+{
+  return (int2) (find_tap (axis, corner, start), find_tap (axis, corner, end));
 }
 
 INLINE int

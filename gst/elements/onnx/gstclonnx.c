@@ -15,20 +15,17 @@
 
 #include "gstclonnx-caps.h"
 #include "gstclonnx-meta.h"
+#include "gstclonnx-scaling.h"
 
 #include <gst/elements/nn/gstclnetwork.h>
-#include <gst/nn/onnx/gstonnxinfo.h>
 #include <gst/ops/readback/gstclreadback.h>
-#include <string.h>
-
-#define AUTO_ORDER (-1)
 
 typedef struct {
   GstCLNetworkSettings shared;
-  gchar *model, *mean, *deviation;
+  GstCLOnnxScaling scaling;
+  gchar *model;
   GstNnDecoderId decoder;
-  gint channel_order, precision;
-  GstCLFit fit;
+  gint precision;
   guint width, height;
   gdouble overlap;
 } Settings;
@@ -151,116 +148,18 @@ fixate_format (
                : fixate_annotated (self, g_steal_pointer (&video));
 }
 
-static gboolean
-apply_list (const gchar *property, const gchar *text, gint n_channels,
-    gdouble *values, GError **error)
-{
-  g_autoptr (GArray) list = gst_cl_parse_numbers (property, text, NULL, error);
-
-  if (!list)
-    return FALSE;
-  if (list->len > 1 && list->len != (guint) n_channels)
-    return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-        "\"%s\" has %u values. Give one, or one for each of the model's %d "
-        "channels.",
-        property, list->len, n_channels);
-  for (gint i = 0; list->len > 0 && i < n_channels; i++)
-    values[i] = g_array_index (list, gdouble, i % list->len);
-  return TRUE;
-}
-
-static gboolean
-is_set (const gchar *text)
-{
-  return text && text[strspn (text, " \t")];
-}
-
-/* The properties override a .modelinfo, and that overrides the decoder. */
-static gboolean
-choose_convention (GstCLOnnx *self, GstNnConvention *convention, GError **error)
-{
-  const Settings *settings = self->parent.parent.settings;
-  const GstOnnxSetup *setup = self->setup;
-  gint n_channels = setup->picture.n_channels;
-  GstNnType type = setup->input.type;
-
-  *convention = setup->variant->decoding.decoder->convention;
-  /* A guess has no place beside a given number, or in an input of bytes. */
-  if (type == GST_NN_UINT8 || type == GST_NN_INT8 ||
-      (convention->is_assumed &&
-          (is_set (settings->mean) || is_set (settings->deviation)))) {
-    convention->is_assumed = FALSE;
-    for (gint i = 0; i < n_channels; i++) {
-      convention->means[i] = type == GST_NN_INT8 ? -G_MININT8 : 0;
-      convention->deviations[i] = 1;
-    }
-  }
-  if (settings->channel_order != AUTO_ORDER)
-    convention->channel_order = settings->channel_order;
-  if (settings->fit != GST_CL_FIT_AUTO)
-    convention->fit = settings->fit;
-  if (!gst_onnx_info_apply_ranges (
-          setup->info, setup->input.name, n_channels, convention, error) ||
-      !apply_list (
-          "mean", settings->mean, n_channels, convention->means, error) ||
-      !apply_list ("deviation", settings->deviation, n_channels,
-          convention->deviations, error))
-    return FALSE;
-  for (gint i = 0; i < n_channels; i++) {
-    if (convention->deviations[i] == 0)
-      return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-          "\"deviation\" has a 0, and the samples are divided by it.");
-  }
-  return TRUE;
-}
-
-static gchar *
-list_numbers (const gdouble *values, gint count)
-{
-  GString *list = g_string_new (NULL);
-  gchar text[G_ASCII_DTOSTR_BUF_SIZE];
-
-  for (gint i = 0; i < count; i++)
-    g_string_append_printf (list, "%s%s", i ? "," : "",
-        g_ascii_formatd (text, sizeof (text), "%g", values[i]));
-  return g_string_free (list, FALSE);
-}
-
 static void
 warn_of_guess (GstCLOnnx *self, const GstNnConvention *convention)
 {
-  gint count = self->setup->picture.n_channels;
-  g_autofree gchar *means = list_numbers (convention->means, count);
-  g_autofree gchar *deviations = list_numbers (convention->deviations, count);
+  g_autofree gchar *guess = gst_cl_onnx_scaling_to_string (
+      convention, self->setup->picture.n_channels);
 
   self->has_warned = TRUE;
   GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-      ("Nothing says how the model's input is scaled, so mean=%s deviation=%s "
-       "channel-order=%s is assumed. Set \"mean\" and \"deviation\" to what it "
-       "was trained with.",
-          means, deviations,
-          convention->channel_order == GST_CL_CHANNELS_BGR ? "bgr" : "rgb"),
+      ("Nothing says how the model's input is scaled, so %s is assumed. Set "
+       "\"mean\" and \"deviation\" to what it was trained with.",
+          guess),
       (NULL));
-}
-
-/* A picture with the input's channels has the input's scale. */
-static gboolean
-choose_output_convention (
-    GstCLOnnx *self, GstNnInferenceSettings *settings, GError **error)
-{
-  const GstOnnxPort *port =
-      &g_array_index (self->setup->variant->outputs, GstOnnxPort, 0);
-  const GstNnDecoding *decoding = &settings->decoding;
-  GstNnConvention *convention = &settings->output_convention;
-
-  *convention = settings->convention;
-  if (port->type == GST_NN_UINT8)
-    *convention = (GstNnConvention){ .deviations = { 1, 1, 1 } };
-  else if (decoding->output.n_channels != decoding->input.n_channels)
-    *convention = decoding->decoder->convention;
-  convention->channel_order = settings->convention.channel_order;
-  return gst_onnx_info_apply_ranges (self->setup->info, port->name,
-      decoding->output.n_channels, convention, error);
 }
 
 static gboolean
@@ -310,9 +209,10 @@ configure (GstCLFilter *filter, GError **error)
   if (!GST_CL_FILTER_CLASS (gst_cl_onnx_parent_class)
            ->configure (filter, error) ||
       !choose_delivery (self, &settings.delivery, error) ||
-      !choose_convention (self, &settings.convention, error) ||
+      !gst_cl_onnx_scaling_choose (&((Settings *) filter->settings)->scaling,
+          self->setup, &settings.convention, error) ||
       (settings.delivery & GST_NN_DELIVER_PICTURE &&
-          !choose_output_convention (self, &settings, error)) ||
+          !gst_cl_onnx_scaling_choose_output (self->setup, &settings, error)) ||
       !(model = gst_onnx_setup_get_model (self->setup, filter->context, error)))
     return FALSE;
   if (settings.convention.is_assumed && filter->in_info.kind != GST_CL_TENSOR &&
@@ -465,7 +365,7 @@ add_choices (GstCLFilterClass *klass)
     { 0 },
   };
   static const GEnumValue orders[] = {
-    { AUTO_ORDER, "The decoder's", "auto" },
+    { GST_CL_ONNX_AUTO_ORDER, "The decoder's", "auto" },
     { GST_CL_CHANNELS_RGB, "Red, green, blue", "rgb" },
     { GST_CL_CHANNELS_BGR, "Blue, green, red", "bgr" },
     { 0 },
@@ -487,12 +387,13 @@ add_choices (GstCLFilterClass *klass)
       g_param_spec_enum ("decoder", "Decoder", "What the outputs mean",
           gst_cl_register_enum ("GstCLOnnxDecoder", decoders),
           GST_NN_DECODER_AUTO, GST_CL_PARAM_READY));
-  gst_cl_filter_class_add_setting (klass, offsetof (Settings, channel_order),
+  gst_cl_filter_class_add_setting (klass,
+      offsetof (Settings, scaling.channel_order),
       g_param_spec_enum ("channel-order", "Channel order",
           "The colours of the model's input",
-          gst_cl_register_enum ("GstCLOnnxChannelOrder", orders), AUTO_ORDER,
-          GST_CL_PARAM_READY));
-  gst_cl_filter_class_add_setting (klass, offsetof (Settings, fit),
+          gst_cl_register_enum ("GstCLOnnxChannelOrder", orders),
+          GST_CL_ONNX_AUTO_ORDER, GST_CL_PARAM_READY));
+  gst_cl_filter_class_add_setting (klass, offsetof (Settings, scaling.fit),
       g_param_spec_enum ("fit", "Fit",
           "What to do when the model's input has another shape than the "
           "picture",
@@ -514,12 +415,13 @@ add_settings (GstCLFilterClass *klass)
       g_param_spec_string ("model", "Model",
           "The .onnx file. A .modelinfo beside it is read too", NULL,
           GST_CL_PARAM_READY));
-  gst_cl_filter_class_add_setting (klass, offsetof (Settings, mean),
+  gst_cl_filter_class_add_setting (klass, offsetof (Settings, scaling.mean),
       g_param_spec_string ("mean", "Mean",
           "Subtracted from samples of 0 to 255: one value, or one for each "
           "channel",
           NULL, GST_CL_PARAM_READY));
-  gst_cl_filter_class_add_setting (klass, offsetof (Settings, deviation),
+  gst_cl_filter_class_add_setting (klass,
+      offsetof (Settings, scaling.deviation),
       g_param_spec_string ("deviation", "Deviation",
           "Divides the samples after that: one value, or one for each channel",
           NULL, GST_CL_PARAM_READY));

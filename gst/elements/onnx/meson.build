@@ -3,6 +3,7 @@ if has_onnx
   element_sources += files(
     'gstclonnx-caps.c',
     'gstclonnx-meta.c',
+    'gstclonnx-scaling.c',
     'gstclonnx.c',
   )
 endif

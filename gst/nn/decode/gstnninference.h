@@ -31,21 +31,21 @@ typedef struct _GstNnInference GstNnInference;
 GstNnInference *gst_nn_inference_new (GstNnModel *model,
     const GstNnInferenceSettings *settings, const GstCLFrameInfo *in,
     const GstCLFrameInfo *out, GError **error);
-void gst_nn_inference_free (GstNnInference *inference);
+void gst_nn_inference_free (GstNnInference *self);
 
 /* Submits the network for @part of @in. For video, @view becomes the rectangle
  * of the frame that the network's input covers. @readback is set if the host
  * has something to read. */
-gboolean gst_nn_inference_queue (GstNnInference *inference, GstCLQueue *queue,
+gboolean gst_nn_inference_queue (GstNnInference *self, GstCLQueue *queue,
     const GstCLFrame *in, const GstVideoRectangle *part, const GstCLFrame *out,
     GstNnBox *view, GstBuffer **readback, GError **error);
 
 /* Any thread may call these two, with the bytes of a finished readback. A
  * negative threshold stands for the decoder's. */
-void gst_nn_inference_decode (const GstNnInference *inference, GBytes *readback,
+void gst_nn_inference_decode (const GstNnInference *self, GBytes *readback,
     GstNnDecodeOptions options, GstNnFindings *findings);
 GBytes *gst_nn_inference_get_tensor (
-    const GstNnInference *inference, GBytes *readback, guint output);
+    const GstNnInference *self, GBytes *readback, guint output);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstNnInference, gst_nn_inference_free)
 

@@ -215,7 +215,7 @@ fill_taps (const Resize *resize, const ResizedAxis *axis, gint64 output,
           resize, fabs (position - x) / get_widening (resize, axis));
     total += shares ? shares[i] : 0;
   }
-  for (gint64 i = 0; total != 0 && i < n_taps; i++)
+  for (gint64 i = 0; shares && total != 0 && i < n_taps; i++)
     shares[i] = (gfloat) (shares[i] / total);
 }
 

@@ -177,7 +177,7 @@ fold_map (GstNnLayer *layer, const GstNnLayer *reader, guint side)
 {
   GstNnConvolution *convolution = layer->params;
   const GstNnMap *map = reader->params;
-  GstNnTensor *other = reader->n_inputs > 1 ? reader->inputs[1 - side] : NULL;
+  GstNnTensor *other = reader->inputs[reader->n_inputs > 1 ? 1 - side : 0];
   gboolean is_linear = convolution->activation.function == NN_COPY &&
       !convolution->clips && !layer->inputs[GST_NN_CONVOLUTION_RESIDUAL];
 

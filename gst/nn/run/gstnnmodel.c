@@ -133,7 +133,7 @@ gst_nn_model_unref (GstNnModel *model)
 static GstNnModel *
 find_or_claim (gchar *key)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   gpointer model;
 
   if (!shared)

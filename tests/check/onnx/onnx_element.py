@@ -31,7 +31,7 @@ class Inputs(rig.Case):
     def test_scaling(self):
         options = "mean=10,20,30 deviation=2 channel-order=bgr"
         deep = video(np.full((6, 9, 4), [0, *COLOUR], "uint16") * 257, "ARGB64")
-        for mode in rig.MODES:
+        for mode in rig.MODES if rig.IS_LONG else [""]:
             rig.set_mode(mode)
             for frame in flat(9, 6), deep:
                 x, warnings = self.seen(options, frame)
