@@ -11,9 +11,9 @@ import cases
 import filters
 import first_frame
 import front_end
+import kernel_files
 import measuring
 import networks
-import kernel_files
 import numpy as np
 import remap
 import scaling

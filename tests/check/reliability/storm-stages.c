@@ -8,6 +8,7 @@
 #include <reference/filters.h>
 #include <reference/median.h>
 #include <reference/regions.h>
+#include <reference/remap.h>
 #include <support/sweep.h>
 
 #include <reference/pointwise.h>
@@ -71,6 +72,15 @@ add (const StageInput *input)
 {
   return apply (input->in, ref_activation,
       &(RefActivation){ "linear", 1, 7 * input->variant });
+}
+
+static RefFrame *
+magnify (const StageInput *input)
+{
+  return apply (input->in, ref_remap,
+      &(RefRemap){ 1,
+          .matrix = {
+              input->variant ? 0.5 : 0.25, 0, 0, 0, 0.25, 0, 0, 0, 1 } });
 }
 
 static RefFrame *
@@ -292,6 +302,8 @@ static const StageKind kinds[] = {
   { "clblur name=it method=box radius=3", box_blur, STAGE_LONG, "radius",
       { "3", "0" } },
   { "clconvolve name=it", sharpen, STAGE_LONG, "offset", { "0", "7" } },
+  { "clremap name=it method=nearest", magnify, STAGE_LONG, "homography",
+      { "4,0,0,0,4,0,0,0,1", "2,0,0,0,4,0,0,0,1" } },
   { "clmedian name=it", median_by_rank, STAGE_LONG, "percentile",
       { "50", "25" } },
   { "clmedian name=it", median_by_radius, 0, "radius", { "1", "0", "2" } },
