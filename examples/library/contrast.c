@@ -31,13 +31,13 @@ static gboolean
 configure (GstCLFilter *filter, GError **error)
 {
   MyContrast *self = MY_CONTRAST (filter);
-  const GstCLWindowRecipe recipe = { "contrast", arithmetic,
+  const GstCLWindowSpec spec = { "contrast", arithmetic,
     .components = GST_CL_WINDOW_ALL, .radius_x = 1, .radius_y = 1 };
 
   self->window = gst_cl_window_filter_new (
       filter->context, &filter->in_info, FALSE, error);
   return self->window &&
-      gst_cl_window_filter_configure (self->window, &recipe, error);
+      gst_cl_window_filter_configure (self->window, &spec, error);
 }
 
 static gboolean

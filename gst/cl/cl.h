@@ -27,5 +27,5 @@
 #include <gst/cl/window/gstclwindow.h>
 #include <gst/cl/window/gstclwindowfilter.h>
 #include <gst/cl/window/gstclwindowgrid.h>
-#include <gst/cl/window/gstclwindowrecipe.h>
+#include <gst/cl/window/gstclwindowspec.h>
 #include <gst/cl/window/gstclwindowsetting.h>

@@ -167,13 +167,21 @@ gst_cl_side_history_borrows (const GstCLSideHistory *history)
   return FALSE;
 }
 
+gboolean
+gst_cl_side_history_is_large (const GstCLSideHistory *history)
+{
+  const GstCLSideFrame *newest = history->frames.tail->data;
+
+  return history->frames.length * gst_buffer_get_size (newest->buffer) >
+      SPARE_BYTES;
+}
+
 static gboolean
 is_past_bounds (GstCLSideHistory *history, GstClockTime latency)
 {
   const GstCLSideFrame *next = g_queue_peek_nth (&history->frames, 1);
   const GstCLSideFrame *newest = g_queue_peek_tail (&history->frames);
-  gboolean is_large =
-      history->frames.length * gst_buffer_get_size (next->buffer) > SPARE_BYTES;
+  gboolean is_large = gst_cl_side_history_is_large (history);
 
   if (history->frames.length > GST_CL_MAX_SIDE_FRAMES)
     return TRUE;

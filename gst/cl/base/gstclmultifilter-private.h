@@ -24,6 +24,8 @@
 #define GST_CL_SIDE_FRAMES 2
 /* No side holds more than this. */
 #define GST_CL_MAX_SIDE_FRAMES 256
+/* How often a wait looks around, and after how long "sink" counts as idle. */
+#define GST_CL_IDLE_TIME (50 * G_TIME_SPAN_MILLISECOND)
 
 /* A frame's place in its stream. Segment seeks play a stream in several loops,
  * and inputs of different lengths agree only on the time since a loop began. So
@@ -189,6 +191,8 @@ void gst_cl_side_frame_give_back (GstCLSideFrame *frame);
 void gst_cl_side_history_clear (GstCLSideHistory *history);
 void gst_cl_side_history_drop_oldest (GstCLSideHistory *history);
 gboolean gst_cl_side_history_borrows (const GstCLSideHistory *history);
+/* Whether the frames, of which there is at least one, take much memory. */
+gboolean gst_cl_side_history_is_large (const GstCLSideHistory *history);
 /* Drops the oldest frames of a live side until it is within its bounds. */
 void gst_cl_side_history_trim (GstCLSideHistory *history, GstClockTime latency);
 

@@ -55,15 +55,22 @@ is_overdue (GstCLMultiFilter *self, GstCLSidePad *side)
       side->timeline.loop < main->loop + main->done;
 }
 
-/* A side waits for "sink" unless it is live, or the wait could never end: its
- * thread feeds "sink" too, or is being taken away. */
+/* A side waits for "sink" unless it is live, or the wait might never end: its
+ * thread is being taken away, or feeds "sink" too, or it has the stream of an
+ * idle "sink" and so may be holding up their tee. */
 static gboolean
 has_room (GstCLMultiFilter *self, GstCLSidePad *side)
 {
-  guint most = self->priv->thread == g_thread_self () ? GST_CL_MAX_SIDE_FRAMES
-                                                      : GST_CL_SIDE_FRAMES;
+  guint held = side->history.frames.length;
 
-  return side->history.frames.length < most || side->is_live || !side->linked;
+  if (held < GST_CL_SIDE_FRAMES || side->is_live || !side->linked)
+    return TRUE;
+  return held < GST_CL_MAX_SIDE_FRAMES &&
+      (self->priv->thread == g_thread_self () ||
+          (gst_cl_multi_filter_has_same_stream (self, side) &&
+              self->priv->idle_since <
+                  g_get_monotonic_time () - GST_CL_IDLE_TIME &&
+              !gst_cl_side_history_is_large (&side->history)));
 }
 
 static GstFlowReturn

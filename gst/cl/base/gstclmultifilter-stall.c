@@ -3,7 +3,11 @@
  * with the likely cause. */
 #include "gstclmultifilter-private.h"
 
-#define LOOK_INTERVAL (500 * G_TIME_SPAN_MILLISECOND)
+#include <gst/cl/device/gstclprocess-private.h>
+
+/* How long a pad is silent before its branch is looked at, and before a
+ * warning. */
+#define LOOK_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
 #define STALL_PATIENCE (3 * G_TIME_SPAN_SECOND)
 /* Links may form a loop. */
 #define LONGEST_PATH 256
@@ -74,13 +78,13 @@ gst_cl_multi_filter_watch (
   gboolean awaits_side = silent == GST_PAD (side);
   g_autoptr (GstPad) kept = gst_object_ref (side);
 
-  if (g_cond_wait_until (
-          &priv->changed, &priv->lock, g_get_monotonic_time () + LOOK_INTERVAL))
+  if (g_cond_wait_until (&priv->changed, &priv->lock,
+          g_get_monotonic_time () + GST_CL_IDLE_TIME))
     return TRUE;
   if (!awaits_side)
     since = MAX (since, priv->idle_since);
   gint64 waited = g_get_monotonic_time () - since;
-  if (waited < LOOK_INTERVAL)
+  if (waited < LOOK_PATIENCE)
     return TRUE;
 
   /* The caller checks its condition again, so it misses no wake-up. An input
@@ -90,6 +94,10 @@ gst_cl_multi_filter_watch (
   g_mutex_lock (&priv->lock);
   if (refused && !priv->timeline.loops)
     return FALSE;
+
+  /* An element upstream may have been waiting for its kernels. */
+  waited = MIN (
+      waited, g_get_monotonic_time () - gst_cl_process_get_last_job_time ());
 
   gboolean is_live = awaits_side ? side->is_live : priv->sink_is_live;
   if (waited >= STALL_PATIENCE && (priv->playing || !is_live)) {

@@ -31,6 +31,9 @@ gboolean gst_cl_process_check_fork (GError **error);
  * runs. */
 void gst_cl_process_run_job (GstTaskPoolFunction func, gpointer data);
 
+/* The monotonic time at which a job last ran: now, if one is running. */
+gint64 gst_cl_process_get_last_job_time (void);
+
 /* exit() runs its handlers newest first. This puts the wait for jobs ahead of
  * the destructors that a compiler has registered so far. */
 void gst_cl_process_wait_at_exit (void);

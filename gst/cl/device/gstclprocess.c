@@ -87,6 +87,7 @@ typedef struct {
 } Job;
 
 static GMutex jobs_lock;
+static gint64 last_job_time;
 static GCond job_ended;
 static guint n_jobs;
 static GPrivate current_job;
@@ -103,8 +104,18 @@ run_job (gpointer data)
 
   g_mutex_lock (&jobs_lock);
   n_jobs--;
+  last_job_time = g_get_monotonic_time ();
   g_cond_broadcast (&job_ended);
   g_mutex_unlock (&jobs_lock);
+}
+
+gint64
+gst_cl_process_get_last_job_time (void)
+{
+  g_mutex_lock (&jobs_lock);
+  gint64 time = n_jobs > 0 ? g_get_monotonic_time () : last_job_time;
+  g_mutex_unlock (&jobs_lock);
+  return time;
 }
 
 static void

@@ -60,7 +60,7 @@ has_colours (const GstCLFrameInfo *info)
 /* One task covers the frame, and each of its channels is a plane. */
 static gboolean
 configure_joined (
-    GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe, GError **error)
+    GstCLWindowFilter *filter, const GstCLWindowSpec *spec, GError **error)
 {
   const GstCLFrameInfo *info = filter->window.info;
   guint period = info->planes[0].period;
@@ -71,9 +71,9 @@ configure_joined (
       .grid = { .row_samples = (cl_int) info->width, .spacing = 1,
         .height = (cl_int) info->height, .row_spacing = 1,
         .layers = (cl_int) info->batch, .period = 1, .layer_period = 1,
-        .filtered = (cl_int) ((recipe->components | unused) & GST_CL_WINDOW_ALL) },
-      .radius_x = (cl_int) recipe->radius_x,
-      .radius_y = (cl_int) recipe->radius_y,
+        .filtered = (cl_int) ((spec->components | unused) & GST_CL_WINDOW_ALL) },
+      .radius_x = (cl_int) spec->radius_x,
+      .radius_y = (cl_int) spec->radius_y,
       .layer_spacing = (cl_int) (info->planes[0].layers / info->batch),
     },
     .channels = MAX (info->n_components, period),
@@ -81,7 +81,7 @@ configure_joined (
   };
 
   return gst_cl_window_program_configure (
-      &filter->programs[0][0], filter->context, recipe, &task, error);
+      &filter->programs[0][0], filter->context, spec, &task, error);
 }
 
 static GstCLPlane
@@ -125,13 +125,13 @@ reserve_scratch (
 }
 
 static gboolean
-configure_pass (GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe,
+configure_pass (GstCLWindowFilter *filter, const GstCLWindowSpec *spec,
     guint index, GError **error)
 {
   const GstCLWindowPass *pass = &filter->window.passes[index];
   GstCLWindowProgram *programs = filter->programs[index];
   GstCLWindowTask task = { GST_CL_WINDOW_WHOLE, filter->window.info->sample,
-    { pass->grid, (cl_int) recipe->radius_x, (cl_int) recipe->radius_y,
+    { pass->grid, (cl_int) spec->radius_x, (cl_int) spec->radius_y,
         pass->is_chroma, 1 },
     1, 1 };
 
@@ -139,46 +139,46 @@ configure_pass (GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe,
     task.part = GST_CL_WINDOW_ACROSS;
     if (!reserve_scratch (filter, &pass->grid, error) ||
         !gst_cl_window_program_configure (
-            &programs[1], filter->context, recipe, &task, error))
+            &programs[1], filter->context, spec, &task, error))
       return FALSE;
     task.part = GST_CL_WINDOW_DOWN;
     task.pass.grid.keeps_output = FALSE;
   }
   return gst_cl_window_program_configure (
-      &programs[0], filter->context, recipe, &task, error);
+      &programs[0], filter->context, spec, &task, error);
 }
 
 gboolean
 gst_cl_window_filter_configure (
-    GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe, GError **error)
+    GstCLWindowFilter *filter, const GstCLWindowSpec *spec, GError **error)
 {
-  guint radius = MAX (recipe->radius_x, recipe->radius_y);
-  guint limit = recipe->separable ? MAX_SEPARABLE_RADIUS : MAX_RADIUS;
+  guint radius = MAX (spec->radius_x, spec->radius_y);
+  guint limit = spec->separable ? MAX_SEPARABLE_RADIUS : MAX_RADIUS;
 
   if (radius > limit) {
     return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
         "The radius is %u, and the %s filter takes up to %u. Lower the radius, "
         "or use several elements in a row.",
-        radius, recipe->name, limit);
+        radius, spec->name, limit);
   }
 
   /* Frames in flight still read the old numbers. */
   g_clear_pointer (&filter->numbers, gst_memory_unref);
   filter->numbers =
-      gst_cl_memory_new (filter->context, MAX (recipe->numbers_size, 1),
-          recipe->numbers_size ? recipe->numbers : NULL, error);
+      gst_cl_memory_new (filter->context, MAX (spec->numbers_size, 1),
+          spec->numbers_size ? spec->numbers : NULL, error);
   if (!filter->numbers)
     return FALSE;
 
-  filter->has_parts = gst_cl_window_has_parts (filter->context, recipe);
+  filter->has_parts = gst_cl_window_has_parts (filter->context, spec);
   filter->joins_colours =
-      recipe->joins_colours && has_colours (filter->window.info);
+      spec->joins_colours && has_colours (filter->window.info);
   if (filter->joins_colours)
-    return configure_joined (filter, recipe, error);
+    return configure_joined (filter, spec, error);
 
-  gst_cl_window_select (&filter->window, recipe->components);
+  gst_cl_window_select (&filter->window, spec->components);
   for (guint i = 0; i < filter->window.n_passes; i++) {
-    if (!configure_pass (filter, recipe, i, error))
+    if (!configure_pass (filter, spec, i, error))
       return FALSE;
   }
   return TRUE;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gst/cl/window/gstclwindow.h>
-#include <gst/cl/window/gstclwindowrecipe.h>
+#include <gst/cl/window/gstclwindowspec.h>
 
 G_BEGIN_DECLS
 
@@ -21,7 +21,7 @@ typedef struct _GstCLWindowFilter GstCLWindowFilter;
  * @tells_chroma: whether the arithmetic relies on `filter.is_chroma`
  * @error: as for gst_cl_window_check()
  *
- * Returns: (transfer full): a filter that has no recipe yet
+ * Returns: (transfer full): a filter that has no spec yet
  */
 GST_CL_API GstCLWindowFilter *gst_cl_window_filter_new (GstCLContext *context,
     const GstCLFrameInfo *info, gboolean tells_chroma, GError **error);
@@ -35,15 +35,15 @@ GST_CL_API void gst_cl_window_filter_free (GstCLWindowFilter *filter);
 /**
  * gst_cl_window_filter_configure: (skip)
  * @filter: a filter
- * @recipe: what it does from now on; nothing of it is referred to later
+ * @spec: what it does from now on; nothing of it is referred to later
  * @error: carries the compiler's words
  *
- * Builds the kernels for @recipe, and keeps those that still suit.
+ * Builds the kernels for @spec, and keeps those that still suit.
  *
  * Returns: whether @filter can run
  */
 GST_CL_API gboolean gst_cl_window_filter_configure (
-    GstCLWindowFilter *filter, const GstCLWindowRecipe *recipe, GError **error);
+    GstCLWindowFilter *filter, const GstCLWindowSpec *spec, GError **error);
 
 /**
  * gst_cl_window_filter_run: (skip)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gstclwindow.h"
-#include "gstclwindowrecipe.h"
+#include "gstclwindowspec.h"
 
 #include "kernels/window/abi.h"
 
@@ -15,7 +15,7 @@ typedef enum {
   GST_CL_WINDOW_ACROSS,
 } GstCLWindowPart;
 
-/* What a kernel is built for, besides its recipe. */
+/* What a kernel is built for, besides its spec. */
 typedef struct {
   GstCLWindowPart part;
   GstCLSample sample;
@@ -42,12 +42,12 @@ typedef struct {
   GstCLKernel *kernels[GST_CL_WINDOW_N_VARIANTS];
 } GstCLWindowProgram;
 
-/* Whether @recipe is run in two parts. */
+/* Whether @spec is run in two parts. */
 gboolean gst_cl_window_has_parts (
-    GstCLContext *context, const GstCLWindowRecipe *recipe);
+    GstCLContext *context, const GstCLWindowSpec *spec);
 
 gboolean gst_cl_window_program_configure (GstCLWindowProgram *program,
-    GstCLContext *context, const GstCLWindowRecipe *recipe,
+    GstCLContext *context, const GstCLWindowSpec *spec,
     const GstCLWindowTask *task, GError **error);
 void gst_cl_window_program_clear (GstCLWindowProgram *program);
 

@@ -37,10 +37,10 @@ is_gpu (GstCLContext *context)
 }
 
 gboolean
-gst_cl_window_has_parts (GstCLContext *context, const GstCLWindowRecipe *recipe)
+gst_cl_window_has_parts (GstCLContext *context, const GstCLWindowSpec *spec)
 {
-  return recipe->separable && is_gpu (context) &&
-      MAX (recipe->radius_x, recipe->radius_y) > GPU_MAX_WHOLE_RADIUS;
+  return spec->separable && is_gpu (context) &&
+      MAX (spec->radius_x, spec->radius_y) > GPU_MAX_WHOLE_RADIUS;
 }
 
 /* The radii that a kernel is built for. */
@@ -51,14 +51,14 @@ typedef struct {
 } Reach;
 
 static Reach
-find_reach (const GstCLWindowRecipe *recipe, GstCLWindowPart part)
+find_reach (const GstCLWindowSpec *spec, GstCLWindowPart part)
 {
-  Reach reach = { part == GST_CL_WINDOW_DOWN ? 0 : recipe->radius_x,
-    part == GST_CL_WINDOW_ACROSS ? 0 : recipe->radius_y };
+  Reach reach = { part == GST_CL_WINDOW_DOWN ? 0 : spec->radius_x,
+    part == GST_CL_WINDOW_ACROSS ? 0 : spec->radius_y };
   guint radius = MAX (reach.x, reach.y);
 
   if (radius >
-      (recipe->costly ? MAX_UNROLLED_COSTLY_RADIUS : MAX_UNROLLED_RADIUS)) {
+      (spec->costly ? MAX_UNROLLED_COSTLY_RADIUS : MAX_UNROLLED_RADIUS)) {
     guint bound = MAX ((1u << g_bit_storage (radius)) - 1, MAX_UNROLLED_RADIUS);
 
     reach = (Reach){ reach.x ? bound : 0, reach.y ? bound : 0, TRUE };
@@ -68,24 +68,24 @@ find_reach (const GstCLWindowRecipe *recipe, GstCLWindowPart part)
 
 static GstCLWindowSchedule
 schedule_for_cpu (
-    const GstCLWindowRecipe *recipe, const GstCLWindowTask *task, Reach reach)
+    const GstCLWindowSpec *spec, const GstCLWindowTask *task, Reach reach)
 {
-  guint outputs = recipe->costly ? 1 : CPU_OUTPUTS;
+  guint outputs = spec->costly ? 1 : CPU_OUTPUTS;
   guint column_bytes = (2 * reach.y + outputs) * task->channels *
-      (recipe->fixed_point ? sizeof (cl_ushort) : sizeof (cl_float));
+      (spec->fixed_point ? sizeof (cl_ushort) : sizeof (cl_float));
   guint strip = GST_ROUND_DOWN_N (CPU_RING_BYTES / column_bytes, CPU_LANES);
 
   return (GstCLWindowSchedule){ CLAMP (strip, CPU_MIN_STRIP, CPU_MAX_STRIP),
-    outputs, 2 * recipe->radius_y + 1 };
+    outputs, 2 * spec->radius_y + 1 };
 }
 
 static GstCLWindowSchedule
 schedule_for_gpu (
-    const GstCLWindowRecipe *recipe, const GstCLWindowTask *task, Reach reach)
+    const GstCLWindowSpec *spec, const GstCLWindowTask *task, Reach reach)
 {
   guint outputs = GPU_OUTPUTS;
 
-  if (recipe->costly)
+  if (spec->costly)
     outputs = task->channels > 1 || reach.at_run_time ? 1 : 2;
   else if (reach.x * task->pass.grid.spacing > GPU_MAX_SHARED_HALO)
     outputs = 1;
@@ -107,8 +107,8 @@ float_or_plain (const GstCLSample *sample, gboolean is_float)
 }
 
 static gchar *
-write_source (const GstCLWindowProgram *program,
-    const GstCLWindowRecipe *recipe, Reach reach)
+write_source (
+    const GstCLWindowProgram *program, const GstCLWindowSpec *spec, Reach reach)
 {
   const GstCLWindowTask *task = &program->task;
   gboolean gpu = is_gpu (program->context);
@@ -124,10 +124,10 @@ write_source (const GstCLWindowProgram *program,
     { "REACH_X", reach.x },
     { "REACH_Y", reach.y },
     { "RUN_TIME_RADII", reach.at_run_time },
-    { "ACROSS", recipe->separable && task->part != GST_CL_WINDOW_DOWN },
+    { "ACROSS", spec->separable && task->part != GST_CL_WINDOW_DOWN },
     { "DOWN", task->part != GST_CL_WINDOW_ACROSS },
     { "FINISH", task->part != GST_CL_WINDOW_DOWN },
-    { "FIXED_POINT", recipe->fixed_point },
+    { "FIXED_POINT", spec->fixed_point },
     /* A window of one column is the same at any spacing. */
     { "SPACING", gpu && !reach.x ? 1 : task->pass.grid.spacing },
     { "KEEPS_OUTPUT", gpu && task->pass.grid.keeps_output },
@@ -145,7 +145,7 @@ write_source (const GstCLWindowProgram *program,
   gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_GRID);
   gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_VECTORS);
   g_string_append (source, filter_cl);
-  g_string_append (source, recipe->arithmetic);
+  g_string_append (source, spec->arithmetic);
   g_string_append (source, fold_cl);
   if (!gpu)
     gst_cl_source_add_window (source, GST_CL_WINDOW_SOURCE_LINES);
@@ -201,23 +201,23 @@ gst_cl_window_program_clear (GstCLWindowProgram *program)
 
 gboolean
 gst_cl_window_program_configure (GstCLWindowProgram *program,
-    GstCLContext *context, const GstCLWindowRecipe *recipe,
+    GstCLContext *context, const GstCLWindowSpec *spec,
     const GstCLWindowTask *task, GError **error)
 {
   static const gchar *const parts[] = { "in one kernel", "downwards",
     "across" };
-  Reach reach = find_reach (recipe, task->part);
+  Reach reach = find_reach (spec, task->part);
 
   program->context = context;
   program->task = *task;
-  program->schedule = is_gpu (context) ? schedule_for_gpu (recipe, task, reach)
-                                       : schedule_for_cpu (recipe, task, reach);
+  program->schedule = is_gpu (context) ? schedule_for_gpu (spec, task, reach)
+                                       : schedule_for_cpu (spec, task, reach);
 
-  g_autofree gchar *source = write_source (program, recipe, reach);
+  g_autofree gchar *source = write_source (program, spec, reach);
   if (g_strcmp0 (source, program->source) != 0) {
     GST_INFO ("A window of %ux%u uses the method \"%s\", %s%s",
-        2 * recipe->radius_x + 1, 2 * recipe->radius_y + 1, recipe->name,
-        parts[task->part], recipe->fixed_point ? ", in fixed point" : "");
+        2 * spec->radius_x + 1, 2 * spec->radius_y + 1, spec->name,
+        parts[task->part], spec->fixed_point ? ", in fixed point" : "");
     gst_cl_window_program_clear (program);
     program->source = g_steal_pointer (&source);
   }

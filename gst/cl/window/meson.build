@@ -21,7 +21,7 @@ cl_room_headers = files(
   'gstclwindow.h',
   'gstclwindowfilter.h',
   'gstclwindowgrid.h',
-  'gstclwindowrecipe.h',
+  'gstclwindowspec.h',
   'gstclwindowsetting.h',
 )
 

@@ -135,11 +135,11 @@ configure_bilateral (GstCLBlurOp *op, GError **error)
     (gfloat) MIN (pow (root / sigma_of (params), 2), MAX_FACTOR),
     (gfloat) MIN (root / colour, MAX_FACTOR),
   };
-  const GstCLWindowRecipe recipe = { "bilateral", bilateral_cl, &numbers,
+  const GstCLWindowSpec spec = { "bilateral", bilateral_cl, &numbers,
     sizeof numbers, params->components, params->radius, params->radius,
     .costly = TRUE, .joins_colours = TRUE };
 
-  return gst_cl_window_filter_configure (op->filter, &recipe, error);
+  return gst_cl_window_filter_configure (op->filter, &spec, error);
 }
 
 gboolean

@@ -25,7 +25,7 @@ gst_cl_linear_configure (
   g_string_append (source, linear_cl);
   g_string_append (source, methods[linear->method].source);
 
-  const GstCLWindowRecipe recipe = {
+  const GstCLWindowSpec spec = {
     .name = methods[linear->method].name,
     .arithmetic = source->str,
     .numbers = &linear->numbers,
@@ -36,5 +36,5 @@ gst_cl_linear_configure (
     .separable = linear->method == GST_CL_LINEAR_SEPARABLE,
     .fixed_point = linear->fixed_point,
   };
-  return gst_cl_window_filter_configure (filter, &recipe, error);
+  return gst_cl_window_filter_configure (filter, &spec, error);
 }

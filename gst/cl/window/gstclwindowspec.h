@@ -6,7 +6,7 @@
 G_BEGIN_DECLS
 
 /**
- * GstCLWindowRecipe:
+ * GstCLWindowSpec:
  * @name: the method's name, for the log
  * @arithmetic: OpenCL C, as `kernels/window/filter.cl` describes it
  * @numbers: (nullable): what the arithmetic finds at `filter.numbers`; a change
@@ -41,6 +41,6 @@ typedef struct {
 
   /*< private >*/
   gpointer _gst_reserved[GST_PADDING];
-} GstCLWindowRecipe;
+} GstCLWindowSpec;
 
 G_END_DECLS
