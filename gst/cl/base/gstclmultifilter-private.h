@@ -104,8 +104,6 @@ struct _GstCLSidePad {
   gboolean stale;
   /* The side has let a frame of "sink" wait in vain, and sent nothing since. */
   gboolean silent;
-  /* The last flushing seek of "sink" flushed the side too. */
-  gboolean shares_source;
   gboolean is_live;
   gboolean knows_liveness;
 };

@@ -3,6 +3,8 @@
  * from after it. */
 #include "gstclmultifilter-private.h"
 
+#include "gstclupstream-private.h"
+
 /* How much of its end a side plays again, to find its last frame. */
 #define LAST_STRETCH GST_SECOND
 
@@ -19,19 +21,19 @@ set_stale (
   g_mutex_unlock (&self->priv->lock);
 }
 
-/* A side that shares its source with "sink" must not seek it again. A seek that
- * flushes shows that by its flush; any other goes by the last that did. */
+/* A side that shares its source with "sink" must not seek it again. */
 static gboolean
 is_due_to_seek (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek)
 {
   g_mutex_lock (&self->priv->lock);
-  if (side->flush_seqnum == gst_event_get_seqnum (seek))
-    side->shares_source = TRUE;
-  else if (side->stale)
-    side->shares_source = FALSE;
-  gboolean is_due = !side->shares_source;
+  gboolean was_flushed = side->flush_seqnum == gst_event_get_seqnum (seek);
+  gboolean awaits_flush = side->stale;
   g_mutex_unlock (&self->priv->lock);
-  return is_due;
+
+  return !was_flushed &&
+      (awaits_flush ||
+          !gst_cl_upstream_is_shared (
+              GST_BASE_TRANSFORM_SINK_PAD (self), GST_PAD (side)));
 }
 
 /* Each sink of a pipeline sends the same seek. Passed on again, it would take

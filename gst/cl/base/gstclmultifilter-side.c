@@ -29,7 +29,7 @@ gst_cl_side_pad_reset (GstCLSidePad *side)
   g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
   g_clear_pointer (&side->stream_id, g_free);
   side->flush_seqnum = side->past_end_seqnum = GST_SEQNUM_INVALID;
-  side->knows_liveness = side->shares_source = FALSE;
+  side->knows_liveness = FALSE;
   side->warned = 0;
 }
 

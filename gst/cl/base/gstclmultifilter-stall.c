@@ -3,14 +3,14 @@
  * with the likely cause. */
 #include "gstclmultifilter-private.h"
 
+#include "gstclupstream-private.h"
+
 #include <gst/cl/device/gstclprocess-private.h>
 
 /* How long a pad is silent before its branch is looked at, and before a
  * warning. */
 #define LOOK_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
 #define STALL_PATIENCE (3 * G_TIME_SPAN_SECOND)
-/* Links may form a loop. */
-#define LONGEST_PATH 256
 
 void
 gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,
@@ -28,46 +28,6 @@ gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,
   g_mutex_unlock (&self->priv->lock);
   GST_ELEMENT_WARNING (self, STREAM, FAILED, ("%s", text), (NULL));
   g_mutex_lock (&self->priv->lock);
-}
-
-/* The one sink pad that feeds @src within its element, or NULL. */
-static GstPad *
-only_link_of (GstPad *src)
-{
-  GstIterator *links = gst_pad_iterate_internal_links (src);
-  g_auto (GValue) first = G_VALUE_INIT;
-  g_auto (GValue) second = G_VALUE_INIT;
-
-  if (!links)
-    return NULL;
-  gboolean is_single = gst_iterator_next (links, &first) == GST_ITERATOR_OK &&
-      gst_iterator_next (links, &second) == GST_ITERATOR_DONE;
-  gst_iterator_free (links);
-  return is_single ? g_value_dup_object (&first) : NULL;
-}
-
-/* Whether the thread that feeds @input has been told to send no more. It then
- * relies on the source's EOS event, which a tee that we hold up cannot send.
- * The search ends at the pad that runs the thread, since frames may still be
- * queued behind a refusal further up. */
-static gboolean
-has_refused_frames (GstPad *input)
-{
-  g_autoptr (GstPad) sink = gst_object_ref (input);
-
-  for (guint i = 0; sink && i < LONGEST_PATH; i++) {
-    g_autoptr (GstPad) src = gst_pad_get_peer (sink);
-
-    if (!src)
-      break;
-    if (gst_pad_get_last_flow_return (src) == GST_FLOW_EOS)
-      return TRUE;
-    if (gst_pad_get_task_state (src) != GST_TASK_STOPPED)
-      break;
-    gst_object_unref (sink);
-    sink = only_link_of (src);
-  }
-  return FALSE;
 }
 
 gboolean
@@ -90,7 +50,7 @@ gst_cl_multi_filter_watch (
   /* The caller checks its condition again, so it misses no wake-up. An input
    * that loops is refused frames at each loop's end, and goes on. */
   g_mutex_unlock (&priv->lock);
-  gboolean refused = has_refused_frames (silent);
+  gboolean refused = gst_cl_upstream_has_refused (silent);
   g_mutex_lock (&priv->lock);
   if (refused && !priv->timeline.loops)
     return FALSE;

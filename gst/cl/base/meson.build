@@ -14,6 +14,7 @@ cl_sources += files(
   'gstclmultifilter.c',
   'gstclpusher.c',
   'gstclsettings.c',
+  'gstclupstream.c',
   'gstclworker.c',
 )
 
