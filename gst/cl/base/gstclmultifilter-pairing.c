@@ -165,6 +165,8 @@ judge_lateness (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
     return GST_CL_PAIRING_WAIT;
   if (is_expected && !side->silent && !attempt->past_patience)
     return be_patient (attempt);
+  if (!side->silent)
+    side->silent_since = g_get_monotonic_time ();
   side->silent = TRUE;
   return GST_CL_PAIRING_READY;
 }
@@ -318,6 +320,12 @@ explain (GstCLMultiFilter *self, const Attempt *attempt, GstCLPairing result)
 
     if (!side->linked && side->silent) {
       warn_of_link (self, side, "its last frame is repeated");
+    } else if (side->silent && !has_ended (side, main) &&
+        g_get_monotonic_time () > side->silent_since + GST_CL_STALL_TIME) {
+      gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_STALL,
+          "Pad %s has sent no frame for seconds, so its last one is repeated. "
+          "Check its source.",
+          GST_PAD_NAME (side));
     } else if (is_lost (side, main)) {
       gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_LAG,
           "Pad sink lags so far behind the live pad %s that the frames of the "

@@ -24,6 +24,8 @@
 #define GST_CL_SIDE_FRAMES 2
 /* No side holds more than this. */
 #define GST_CL_MAX_SIDE_FRAMES 256
+/* How long a pad is silent before a warning. */
+#define GST_CL_STALL_TIME (3 * G_TIME_SPAN_SECOND)
 /* How often a wait looks around, and after how long "sink" counts as idle. */
 #define GST_CL_IDLE_TIME (50 * G_TIME_SPAN_MILLISECOND)
 
@@ -94,6 +96,8 @@ struct _GstCLSidePad {
   /* The seek that went past the side's end, and was sent to its last frames
    * instead. */
   guint32 past_end_seqnum;
+  /* The flushing seek that the side was sent, until a frame comes of it. */
+  GstEvent *unanswered_seek;
   GstCLWarned warned;
   gboolean linked;
   /* The pad was linked after its last stream began. */
@@ -104,6 +108,7 @@ struct _GstCLSidePad {
   gboolean stale;
   /* The side has let a frame of "sink" wait in vain, and sent nothing since. */
   gboolean silent;
+  gint64 silent_since;
   gboolean is_live;
   gboolean knows_liveness;
 };
@@ -149,6 +154,8 @@ struct _GstCLMultiFilterPrivate {
   GstCLWarned warned;
   /* The last one that was accepted. */
   GstEvent *seek;
+  /* Held while a seek is sent on, and taken before the pairing lock. */
+  GRecMutex seek_lock;
 
   /* The waiter's while it has a frame, and else under the stream lock of
    * "sink". */
@@ -196,6 +203,8 @@ void gst_cl_side_history_trim (GstCLSideHistory *history, GstClockTime latency);
 
 GstCLSidePad *gst_cl_side_pad_new (GstPadTemplate *template, guint number);
 
+/* Lets the frame from before a seek serve, if no other has come. */
+void gst_cl_side_pad_use_fallback (GstCLSidePad *side);
 /* All in this group need the pairing lock, and the last two drop it a while. */
 void gst_cl_side_pad_reset (GstCLSidePad *side);
 gboolean gst_cl_multi_filter_has_same_stream (
@@ -229,6 +238,11 @@ void gst_cl_multi_filter_pass_time (GstCLMultiFilter *self, GstCLSpan span);
 
 /* Takes @seek, and sends it to every input. */
 gboolean gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *seek);
+
+/* For a side that has ended, under the pairing lock. If a seek has brought no
+ * frame, this arranges for an earlier one and returns TRUE. */
+gboolean gst_cl_multi_filter_seek_earlier (
+    GstCLMultiFilter *self, GstCLSidePad *side);
 
 /* Whether the picks need another configuration than the current one. */
 gboolean gst_cl_multi_filter_sides_changed (GstCLMultiFilterPrivate *priv);

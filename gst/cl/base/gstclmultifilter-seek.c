@@ -17,6 +17,7 @@ set_stale (
   g_mutex_lock (&self->priv->lock);
   if (side->flush_seqnum != gst_event_get_seqnum (seek))
     side->stale = stale;
+  gst_clear_event (&side->unanswered_seek);
   gst_cl_multi_filter_wake (self);
   g_mutex_unlock (&self->priv->lock);
 }
@@ -51,40 +52,110 @@ is_repeated (GstCLMultiFilter *self, GstEvent *seek)
   return same;
 }
 
-/* A side that is sought past its end would give no frame, or refuse. Returns a
- * seek to its last frames in that case, and else @seek. */
+/* A seek like @seek, to the last frames before @end. Under the pairing lock. */
 static GstEvent *
-fit_to_side (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek)
+seek_to_last_frames (
+    GstCLSidePad *side, GstEvent *seek, gint64 end, guint32 seqnum)
 {
-  GstSeekType start_type;
   GstSeekFlags flags;
-  GstFormat format;
-  gint64 start, duration;
   gdouble rate;
 
-  gst_event_parse_seek (
-      seek, &rate, &format, &flags, &start_type, &start, NULL, NULL);
-  if (format != GST_FORMAT_TIME || start_type != GST_SEEK_TYPE_SET ||
-      rate < 0 || !(flags & GST_SEEK_FLAG_FLUSH) ||
-      !gst_pad_peer_query_duration (GST_PAD (side), format, &duration) ||
-      duration <= 0 || start < duration)
-    return gst_event_ref (seek);
-
-  GstEvent *earlier = gst_event_new_seek (rate, format,
+  gst_event_parse_seek (seek, &rate, NULL, &flags, NULL, NULL, NULL, NULL);
+  GstEvent *earlier = gst_event_new_seek (rate, GST_FORMAT_TIME,
       flags & (GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT), GST_SEEK_TYPE_SET,
-      MAX (duration - (gint64) LAST_STRETCH, 0), GST_SEEK_TYPE_SET, -1);
-  gst_event_set_seqnum (earlier, gst_event_get_seqnum (seek));
-  GST_DEBUG_OBJECT (side, "the seek is past the end; finding the last frame");
-  g_mutex_lock (&self->priv->lock);
-  side->past_end_seqnum = gst_event_get_seqnum (seek);
-  g_mutex_unlock (&self->priv->lock);
+      MAX (end - (gint64) LAST_STRETCH, 0), GST_SEEK_TYPE_SET, -1);
+  gst_event_set_seqnum (earlier, seqnum);
+  side->past_end_seqnum = seqnum;
   return earlier;
+}
+
+/* The time at which @seek starts to play forward, or 0 if it names none. */
+static gint64
+start_of (GstEvent *seek)
+{
+  GstSeekType type;
+  GstFormat format;
+  gint64 start;
+  gdouble rate;
+
+  gst_event_parse_seek (seek, &rate, &format, NULL, &type, &start, NULL, NULL);
+  return format == GST_FORMAT_TIME && type == GST_SEEK_TYPE_SET && rate > 0
+      ? start
+      : 0;
+}
+
+/* A side that is sought past its end would give no frame, or refuse, so it is
+ * sent to its last frames instead. */
+static gboolean
+send_to_side (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *seek)
+{
+  gint64 duration;
+  gboolean is_past_end = gst_pad_peer_query_duration (
+                             GST_PAD (side), GST_FORMAT_TIME, &duration) &&
+      duration > 0 && start_of (seek) >= duration;
+
+  g_mutex_lock (&self->priv->lock);
+  GstEvent *event = is_past_end
+      ? seek_to_last_frames (side, seek, duration, gst_event_get_seqnum (seek))
+      : gst_event_ref (seek);
+  gst_event_replace (&side->unanswered_seek, side->stale ? event : NULL);
+  g_mutex_unlock (&self->priv->lock);
+  return gst_pad_push_event (GST_PAD (side), event);
+}
+
+/* A file's duration may be that of a longer sound track. Halving the start each
+ * time soon finds the video. */
+static void
+seek_earlier (GstElement *element, gpointer data)
+{
+  GstCLMultiFilter *self = GST_CL_MULTI_FILTER (element);
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker =
+      g_rec_mutex_locker_new (&self->priv->seek_lock);
+  GstCLSidePad *side = data;
+  GstEvent *event = NULL;
+
+  g_mutex_lock (&self->priv->lock);
+  if (side->stale && side->unanswered_seek) {
+    gint64 start = start_of (side->unanswered_seek);
+
+    event = seek_to_last_frames (side, side->unanswered_seek,
+        gst_event_get_seqnum (side->unanswered_seek) == side->past_end_seqnum
+            ? start / 2
+            : start,
+        gst_util_seqnum_next ());
+    gst_event_replace (&side->unanswered_seek, event);
+  }
+  g_mutex_unlock (&self->priv->lock);
+  if (!event || gst_pad_push_event (GST_PAD (side), event))
+    return;
+
+  g_mutex_lock (&self->priv->lock);
+  side->stale = FALSE;
+  gst_cl_side_pad_use_fallback (side);
+  gst_cl_multi_filter_wake (self);
+  g_mutex_unlock (&self->priv->lock);
+}
+
+gboolean
+gst_cl_multi_filter_seek_earlier (GstCLMultiFilter *self, GstCLSidePad *side)
+{
+  if (!side->unanswered_seek || side->stale ||
+      start_of (side->unanswered_seek) <= 0 ||
+      self->priv->eos_action == GST_CL_EOS_END)
+    return FALSE;
+  GST_DEBUG_OBJECT (side, "the seek is past the end; finding the last frame");
+  side->stale = TRUE;
+  gst_element_call_async (GST_ELEMENT (self), seek_earlier,
+      gst_object_ref (side), gst_object_unref);
+  return TRUE;
 }
 
 gboolean
 gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *event)
 {
   g_autoptr (GstEvent) seek = event;
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker =
+      g_rec_mutex_locker_new (&self->priv->seek_lock);
   GstSeekFlags flags;
 
   if (is_repeated (self, seek))
@@ -106,9 +177,7 @@ gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *event)
     GstCLSidePad *side = sides->pdata[i];
 
     if (is_due_to_seek (self, side, seek) &&
-        !(accepted &&
-            gst_pad_push_event (
-                GST_PAD (side), fit_to_side (self, side, seek))))
+        !(accepted && send_to_side (self, side, seek)))
       set_stale (self, side, seek, FALSE);
   }
   return accepted;

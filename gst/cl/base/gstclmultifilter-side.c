@@ -27,6 +27,7 @@ gst_cl_side_pad_reset (GstCLSidePad *side)
   forget_stream (side);
   gst_cl_timeline_init (&side->timeline);
   g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
+  gst_clear_event (&side->unanswered_seek);
   g_clear_pointer (&side->stream_id, g_free);
   side->flush_seqnum = side->past_end_seqnum = GST_SEQNUM_INVALID;
   side->knows_liveness = FALSE;
@@ -140,6 +141,8 @@ store (GstCLMultiFilter *self, GstCLSidePad *side, GstCLSideFrame *frame)
 
   frame->serial = ++side->n_received;
   side->silent = FALSE;
+  if (!side->stale)
+    gst_clear_event (&side->unanswered_seek);
   g_clear_pointer (&side->fallback, gst_cl_side_frame_free);
   g_queue_push_tail (&history->frames, frame);
   if (side->is_live)
@@ -151,7 +154,9 @@ static gboolean
 is_past_end (GstCLSidePad *side)
 {
   return side->past_end_seqnum != GST_SEQNUM_INVALID &&
-      side->past_end_seqnum == side->flush_seqnum && side->timeline.loop == 0;
+      (side->past_end_seqnum == side->timeline.seqnum ||
+          (side->past_end_seqnum == side->flush_seqnum &&
+              side->timeline.loop == 0));
 }
 
 static GstFlowReturn
@@ -166,10 +171,11 @@ side_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 
   g_mutex_lock (&self->priv->lock);
   GstCLSpan span = frame->span = is_past_end (side)
-      ? long_ago
+      ? (GstCLSpan){ 0, 0, side->timeline.loop }
       : gst_cl_timeline_place_frame (&side->timeline, buffer, frame->caps);
   if (gst_cl_buffer_is_gap (buffer)) {
     side->gap = frame->span;
+    side->silent = FALSE;
     flow = GST_FLOW_OK;
   } else if (!frame->caps) {
     gst_cl_fail (&error, GST_CL_ERROR_FORMAT,
@@ -210,8 +216,8 @@ retire_stream (GstCLSidePad *side)
   gst_cl_timeline_init (&side->timeline);
 }
 
-static void
-use_fallback (GstCLSidePad *side)
+void
+gst_cl_side_pad_use_fallback (GstCLSidePad *side)
 {
   if (side->fallback)
     g_queue_push_tail (
@@ -227,7 +233,7 @@ start_stream (GstCLSidePad *side, GstEvent *event)
   gst_event_parse_stream_start (event, &id);
   if (side->relinked && side->stream_id) {
     retire_stream (side);
-    use_fallback (side);
+    gst_cl_side_pad_use_fallback (side);
     side->flush_seqnum = GST_SEQNUM_INVALID;
   }
   g_free (side->stream_id);
@@ -278,14 +284,17 @@ side_event (GstPad *pad, GstObject *parent, GstEvent *event)
       break;
     case GST_EVENT_GAP:
       side->gap = gst_cl_timeline_place_gap (&side->timeline, event);
+      side->silent = FALSE;
       break;
     case GST_EVENT_SEGMENT_DONE:
       gst_cl_timeline_update (&side->timeline, event);
-      use_fallback (side);
+      if (!gst_cl_multi_filter_seek_earlier (self, side))
+        gst_cl_side_pad_use_fallback (side);
       break;
     case GST_EVENT_EOS:
       side->ended = TRUE;
-      use_fallback (side);
+      if (!gst_cl_multi_filter_seek_earlier (self, side))
+        gst_cl_side_pad_use_fallback (side);
       break;
     default:
       break;

@@ -7,10 +7,8 @@
 
 #include <gst/cl/device/gstclprocess-private.h>
 
-/* How long a pad is silent before its branch is looked at, and before a
- * warning. */
+/* How long a pad is silent before its branch is looked at. */
 #define LOOK_PATIENCE (500 * G_TIME_SPAN_MILLISECOND)
-#define STALL_PATIENCE (3 * G_TIME_SPAN_SECOND)
 
 void
 gst_cl_multi_filter_warn (GstCLMultiFilter *self, GstCLWarned *warned,
@@ -60,7 +58,7 @@ gst_cl_multi_filter_watch (
       waited, g_get_monotonic_time () - gst_cl_process_get_last_job_time ());
 
   gboolean is_live = awaits_side ? side->is_live : priv->sink_is_live;
-  if (waited >= STALL_PATIENCE && (priv->playing || !is_live)) {
+  if (waited >= GST_CL_STALL_TIME && (priv->playing || !is_live)) {
     gst_cl_multi_filter_warn (self, &side->warned, GST_CL_WARNED_OF_STALL,
         "Pad %s is still waiting for a frame on pad %s. If a tee or a demuxer "
         "feeds both, put a queue before each, or enlarge the queue before pad "

@@ -7,6 +7,7 @@
 
 #include "gstclfilter-private.h"
 
+#define MOST_HELD_GAPS 64
 #define PARENT gst_cl_multi_filter_base_class
 
 static void
@@ -30,14 +31,30 @@ end_stream (GstCLMultiFilter *self, GstEvent *eos)
   return PARENT->sink_event (GST_BASE_TRANSFORM (self), eos);
 }
 
-static void
+/* Takes @buffer, and tells downstream that there is no frame for its time. */
+static GstFlowReturn
 skip_frame (GstCLMultiFilter *self, GstBuffer *buffer)
 {
-  if (!self->priv->caps_held && GST_BUFFER_PTS_IS_VALID (buffer)) {
-    PARENT->sink_event (GST_BASE_TRANSFORM (self),
-        gst_event_new_gap (
-            GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer)));
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+  g_autoptr (GstBuffer) input = buffer;
+
+  if (gst_cl_buffer_is_gap (input) && !self->priv->caps_held) {
+    return self->priv->parent_chain (
+        trans->sinkpad, GST_OBJECT (self), g_steal_pointer (&input));
   }
+  if (!GST_BUFFER_PTS_IS_VALID (input))
+    return GST_FLOW_OK;
+
+  GstEvent *gap =
+      gst_event_new_gap (GST_BUFFER_PTS (input), GST_BUFFER_DURATION (input));
+  if (!self->priv->caps_held)
+    PARENT->sink_event (trans, gap);
+  else if (gst_cl_buffer_is_gap (input) &&
+      self->priv->held_events.length < MOST_HELD_GAPS)
+    g_queue_push_tail (&self->priv->held_events, gap);
+  else
+    gst_event_unref (gap);
+  return GST_FLOW_OK;
 }
 
 static GstFlowReturn
@@ -75,8 +92,7 @@ conclude (GstCLMultiFilter *self, GstBuffer *buffer, GstCLPairing pairing,
     flow = process_picks (self, g_steal_pointer (&buffer));
     g_array_set_size (priv->picks, 0);
   } else if (pairing == GST_CL_PAIRING_SKIP) {
-    skip_frame (self, buffer);
-    flow = GST_FLOW_OK;
+    flow = skip_frame (self, g_steal_pointer (&buffer));
   } else if (pairing == GST_CL_PAIRING_END) {
     /* In a segment seek, upstream answers this with segment-done. */
     if (!(priv->timeline.segment.flags & GST_SEGMENT_FLAG_SEGMENT))
@@ -130,6 +146,9 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 
   GstCLPairing pairing =
       gst_cl_multi_filter_try_pairing (self, span_of (self, buffer), &error);
+  /* A gap has nothing to wait for. */
+  if (pairing == GST_CL_PAIRING_WAIT && gst_cl_buffer_is_gap (buffer))
+    pairing = GST_CL_PAIRING_SKIP;
   if (pairing != GST_CL_PAIRING_WAIT)
     return conclude (self, buffer, pairing, error);
 

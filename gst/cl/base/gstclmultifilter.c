@@ -263,6 +263,7 @@ finalize (GObject *object)
   g_array_unref (self->priv->picks);
   g_array_unref (self->priv->imports);
   g_mutex_clear (&self->priv->lock);
+  g_rec_mutex_clear (&self->priv->seek_lock);
   g_cond_clear (&self->priv->changed);
   g_free (self->inputs);
   G_OBJECT_CLASS (gst_cl_multi_filter_parent_class)->finalize (object);
@@ -309,6 +310,7 @@ gst_cl_multi_filter_init (GstCLMultiFilter *self)
 {
   self->priv = gst_cl_multi_filter_get_instance_private (self);
   g_mutex_init (&self->priv->lock);
+  g_rec_mutex_init (&self->priv->seek_lock);
   g_cond_init (&self->priv->changed);
   gst_cl_multi_filter_init_inputs (self);
   gst_cl_multi_filter_init_stream (self);

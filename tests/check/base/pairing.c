@@ -258,6 +258,21 @@ GST_START_TEST (test_empty_gap_buffers)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_stream_starts_with_a_gap)
+{
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  GstBuffer *gap = gst_buffer_new ();
+
+  start ("");
+  GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+  GST_BUFFER_PTS (gap) = 0;
+  fail_unless_equals_int (test_push (lead, caps, gap), GST_FLOW_OK);
+  push (lead, 40, 0);
+  push (side, 40, 1);
+  expect (1, 8);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_side_answers_context_query)
 {
   g_autoptr (GstQuery) query = gst_query_new_context ("gst.opencl.context");
@@ -625,6 +640,7 @@ pairing_suite (void)
   tcase_add_loop_test (tcase, test_live_history_is_bounded, 0, 2);
   tcase_add_test (tcase, test_live_side_spares_a_small_pool);
   tcase_add_test (tcase, test_empty_gap_buffers);
+  tcase_add_test (tcase, test_stream_starts_with_a_gap);
   tcase_add_test (tcase, test_side_answers_context_query);
   tcase_add_test (tcase, test_drain_returns_side_frames);
   tcase_add_loop_test (tcase, test_refused_seek, 0, 2);

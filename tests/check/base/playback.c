@@ -162,6 +162,9 @@ static const struct {
   { "matroskamux", "matroskademux", RATE },
   { "matroskamux", "decodebin", RATE },
   { "matroskamux", "matroskademux ! queue", 4 * RATE },
+  /* Its sound is three times as long as its video. */
+  { "mux. audiotestsrc num-buffers=130 ! queue ! matroskamux name=mux",
+      "matroskademux ! video/x-raw", RATE },
   { "pngenc", "decodebin", 1 },
   { "pngenc", "pngdec", 1 },
   { "pngenc", "pngdec ! imagefreeze", 1 },
@@ -171,7 +174,8 @@ static const struct {
 static gboolean
 open_files (guint side, const gchar *properties)
 {
-  static const gchar *const needed[] = { "matroskamux", "decodebin" };
+  static const gchar *const needed[] = { "matroskamux", "audiotestsrc",
+    "decodebin" };
 
   for (guint i = 0; i < G_N_ELEMENTS (needed); i++) {
     if (!gst_registry_check_feature_version (
@@ -218,6 +222,25 @@ GST_START_TEST (test_segment_seeks_loop)
   assert_pairs (0, 0, 2 * RATE, files[__i__].length);
   assert_pairs (2 * RATE, 0, 2 * RATE, files[__i__].length);
   assert_pairs (4 * RATE, 10, 2 * RATE - 10, files[__i__].length);
+  tear_down ();
+}
+GST_END_TEST;
+
+GST_START_TEST (test_loop_past_the_side)
+{
+  if (!open_files (1, ""))
+    return;
+  fail_unless (gst_element_seek (pipeline, 1, GST_FORMAT_TIME,
+      GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT | GST_SEEK_FLAG_ACCURATE,
+      GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, 10 * FRAME - 1));
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  await_message (GST_MESSAGE_SEGMENT_DONE);
+  fail_unless (
+      gst_element_seek (pipeline, 1, GST_FORMAT_TIME, GST_SEEK_FLAG_ACCURATE,
+          GST_SEEK_TYPE_SET, 37 * FRAME, GST_SEEK_TYPE_SET, -1));
+  await_message (GST_MESSAGE_EOS);
+  assert_pairs (0, 0, 10, RATE);
+  assert_pairs (pairs->len - 13, 37, 13, RATE);
   tear_down ();
 }
 GST_END_TEST;
@@ -339,6 +362,19 @@ GST_START_TEST (test_live_tee_with_a_valve)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_dead_live_side_is_reported)
+{
+  OPEN ("videotestsrc name=a is-live=true ! " GREY " ! " JOIN
+        "videotestsrc name=b is-live=true ! " GREY " ! valve name=v ! c.");
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  await_pairs (1);
+  g_object_set (named ("v"), "drop", TRUE, NULL);
+  await_message (GST_MESSAGE_WARNING);
+  await_pairs (30);
+  tear_down ();
+}
+GST_END_TEST;
+
 typedef enum {
   UPSTREAM_FIRST,
   STATE_FIRST,
@@ -426,6 +462,8 @@ playback_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   tcase_add_loop_test (tcase, test_segment_seeks_loop, 0, G_N_ELEMENTS (files));
+  tcase_add_test (tcase, test_loop_past_the_side);
+  tcase_add_test (tcase, test_dead_live_side_is_reported);
   tcase_add_test (tcase, test_segment_ends_with_the_side);
   tcase_add_loop_test (tcase, test_seek_past_the_side, 1, G_N_ELEMENTS (files));
   tcase_add_loop_test (tcase, test_side_links_late, 0, 2);
