@@ -78,7 +78,10 @@ mix_components (const Job *job, bool may_adjust, int grid, int x, int y,
     }
   }
 #if TONE
-  change_tone (job->table, job->tone, components);
+  if (grid * OUT_X_SHIFT > 0)
+    change_tone_of_half (job->table, job->tone, components);
+  else
+    change_tone (job->table, job->tone, components);
 #endif
 
   FOR_EACH (c, OUT_SLOTS) {

@@ -89,12 +89,8 @@ compress (Reals *light)
 
 /* Makes the output's red, green and blue, from 0 to 1, of the input's first
  * three components. */
-#if GPU_SCHEDULE
 INLINE void
-#else
-OUT_OF_LINE void
-#endif
-change_tone (__global const int *table, Tone tone, Reals *x)
+change_lanes (__global const int *table, Tone tone, Reals *x)
 {
   __global const ulong *curves =
       (__global const ulong *) (table + TABLE_CURVES);
@@ -122,5 +118,27 @@ change_tone (__global const int *table, Tone tone, Reals *x)
 #endif
   }
 }
+
+#if GPU_SCHEDULE
+#define change_tone change_lanes
+#define change_tone_of_half change_lanes
+#else
+OUT_OF_LINE void
+change_tone (__global const int *table, Tone tone, Reals *x)
+{
+  change_lanes (table, tone, x);
+}
+
+/* For subsampled chroma. The compiler drops the work of the unused lanes. */
+OUT_OF_LINE void
+change_tone_of_half (__global const int *table, Tone tone, Reals *x)
+{
+  Reals lanes[] = { x[0], x[1], x[2] };
+
+  change_lanes (table, tone, lanes);
+  FOR_EACH (c, 3)
+    x[c].lo = lanes[c].lo;
+}
+#endif
 
 #endif

@@ -75,9 +75,10 @@ def with_onnx_files(words):
 
 
 def with_tidl_files(words):
+    words = list(words)
     for word in words:
         key, _, name = word.partition("=")
-        if key in ("config", "labels", "network", "parameters"):
+        if "cltidl" in words and key in ("config", "labels", "network", "parameters"):
             if not (TIDL_DATA / "test/testvecs").is_dir():
                 raise Skip("it needs TI's files; set GST_CL_TEST_TIDL_DATA")
             found = next(TIDL_DATA.rglob(Path(name).name), None)

@@ -20,6 +20,8 @@ EXIT_SKIP = 77
 CHECK = re.compile(r"(ok|not ok) \d+ - [^:]*:([^:]*):(\w+): .*")
 UNITTEST = re.compile(r"\s*(test\w*) \(.*\) \.\.\. (ok|FAIL|ERROR|skipped (.*))")
 REASON = re.compile(r"(?:SKIP|Skipped): (.*)")
+# Meson copies the output into XML, which cannot hold these.
+CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f]")
 OWN = re.compile(r"(PASS|SKIP|FAIL) (.*)")
 
 
@@ -55,7 +57,7 @@ def run(command: list[str]) -> None:
             report.add(f"{match[2]}/{match[3]}", match[1] == "ok", reason)
             reason = None
             continue
-        print(line, file=sys.stderr, flush=True)
+        print(CONTROLS.sub("", line), file=sys.stderr, flush=True)
         if match := REASON.fullmatch(line):
             reason = match[1]
         elif match := UNITTEST.fullmatch(line):

@@ -31,7 +31,7 @@ gst_cl_filter_update_geometry (GstCLFilter *self)
       gst_cl_filter_describe_geometry (self, 0, &self->in_info);
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (GBytes) old_data = self->priv->geometry.data;
+  G_GNUC_UNUSED g_autoptr (GBytes) old_data = self->priv->geometry.data;
   self->priv->geometry = geometry;
   GST_OBJECT_UNLOCK (self);
 }

@@ -167,7 +167,7 @@ move_results (GstCLMultiFilter *self, guint index, GstBuffer *output)
 {
   GstCLGeometry geometry = gst_cl_filter_describe_geometry (
       GST_CL_FILTER (self), index, &self->inputs[index]);
-  g_autoptr (GBytes) data = geometry.data;
+  G_GNUC_UNUSED g_autoptr (GBytes) data = geometry.data;
 
   if (geometry.source.w > 0)
     gst_cl_results_move (

@@ -34,7 +34,7 @@ gst_cl_multi_filter_watch (
 {
   GstCLMultiFilterPrivate *priv = self->priv;
   gboolean awaits_side = silent == GST_PAD (side);
-  g_autoptr (GstPad) kept = gst_object_ref (side);
+  G_GNUC_UNUSED g_autoptr (GstPad) kept = gst_object_ref (side);
 
   if (g_cond_wait_until (&priv->changed, &priv->lock,
           g_get_monotonic_time () + GST_CL_IDLE_TIME))

@@ -5,4 +5,5 @@ programs = {
   'results': files('results.c'),
   'streaming': files('streaming.c'),
   'subclass': files('subclass.c'),
+  'tees': files('tees.c'),
 }

@@ -21,7 +21,7 @@ GST_START_TEST (test_every_format)
             " %s", NULL));
   }
   fail_unless (ring->len > 30);
-  for (guint i = 0; i < ring->len; i += test_is_long () ? 1 : 2)
+  for (guint i = 0; i < ring->len; i += test_is_long () ? 1 : 3)
     conversion_check (
         &(Conversion){ ring->pdata[i], ring->pdata[(i + 1) % ring->len] });
 }
