@@ -243,23 +243,25 @@ GST_START_TEST (test_measuring)
 }
 GST_END_TEST;
 
+/* A quick check of a driver takes only the paths that the device itself gets.
+ */
+#define test_add_some_modes(tcase, function, n_rows) \
+  for (gint turn = 0; turn < (gint) (n_rows) *TEST_N_MODES; \
+       turn += g_getenv ("GST_CL_TEST_NATIVE_ONLY") ? TEST_N_MODES : 1) \
+  tcase_add_loop_test (tcase, function, turn, turn + 1)
+
 static Suite *
 tiny_suite (void)
 {
   Suite *suite = suite_create ("tiny");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  tcase_add_loop_test (
-      tcase, test_steps, 0, G_N_ELEMENTS (steps) * TEST_N_MODES);
-  tcase_add_loop_test (
-      tcase, test_windows, 0, G_N_ELEMENTS (windows) * TEST_N_MODES);
-  tcase_add_loop_test (tcase, test_temporal_median, 0, 2 * TEST_N_MODES);
-  tcase_add_loop_test (
-      tcase, test_pairs, 0, G_N_ELEMENTS (pairs) * TEST_N_MODES);
-  tcase_add_loop_test (
-      tcase, test_conversions, 0, G_N_ELEMENTS (conversions) * TEST_N_MODES);
-  tcase_add_loop_test (
-      tcase, test_measuring, 0, G_N_ELEMENTS (measurings) * TEST_N_MODES);
+  test_add_some_modes (tcase, test_steps, G_N_ELEMENTS (steps));
+  test_add_some_modes (tcase, test_windows, G_N_ELEMENTS (windows));
+  test_add_some_modes (tcase, test_temporal_median, 2);
+  test_add_some_modes (tcase, test_pairs, G_N_ELEMENTS (pairs));
+  test_add_some_modes (tcase, test_conversions, G_N_ELEMENTS (conversions));
+  test_add_some_modes (tcase, test_measuring, G_N_ELEMENTS (measurings));
   return suite;
 }
 
