@@ -102,7 +102,7 @@ find_axes (const RefConvert *convert, Axis *axes)
   const RefPlane *in = convert->in->planes, *out = convert->out->planes;
   const int *crop = settings->crop;
   Real scales[2] = { 0 };
-  int cells[2] = { 0 };
+  int cells[2] = { 1, 1 };
 
   for (int o = 0; o < 2; o++) {
     char letter = letters_of (settings)[o];

@@ -236,8 +236,8 @@ GstCLPairing gst_cl_multi_filter_await_pairing (
 /* Lets the sides move on while "sink" has a gap. */
 void gst_cl_multi_filter_pass_time (GstCLMultiFilter *self, GstCLSpan span);
 
-/* Takes @seek, and sends it to every input. */
-gboolean gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *seek);
+/* Takes the seek @event, and sends it to every input. */
+gboolean gst_cl_multi_filter_seek (GstCLMultiFilter *self, GstEvent *event);
 
 /* For a side that has ended, under the pairing lock. If a seek has brought no
  * frame, this arranges for an earlier one and returns TRUE. */
