@@ -125,6 +125,7 @@ use_device (void)
   if (!context)
     context = gst_cl_context_obtain (NULL, NULL);
   g_assert_nonnull (context);
+  GST_OBJECT_FLAG_SET (context, GST_OBJECT_FLAG_MAY_BE_LEAKED);
   n_device_runs = 0;
 }
 
