@@ -50,13 +50,16 @@ place (const GstCLTimeline *timeline, GstClockTime pts, GstClockTime duration)
     return span;
   if (GST_CLOCK_TIME_IS_VALID (duration))
     span.duration = (GstClockTime) ((gdouble) duration / ABS (segment->rate));
-  if (gst_segment_to_running_time_full (
-          segment, GST_FORMAT_TIME, pts, &span.start) < 0) {
-    if (GST_CLOCK_TIME_IS_VALID (span.duration))
-      span.duration -= MIN (span.duration, span.start);
-    span.start = 0;
-  }
-  span.start -= MIN (span.start, timeline->loop_base);
+
+  /* What lies before the loop's beginning is cut off. */
+  GstClockTime time;
+  gint sign =
+      gst_segment_to_running_time_full (segment, GST_FORMAT_TIME, pts, &time);
+  GstClockTimeDiff start =
+      sign * (GstClockTimeDiff) time - (GstClockTimeDiff) timeline->loop_base;
+  if (start < 0 && GST_CLOCK_TIME_IS_VALID (span.duration))
+    span.duration -= MIN (span.duration, (GstClockTime) -start);
+  span.start = MAX (start, 0);
   return span;
 }
 

@@ -91,6 +91,8 @@ struct _GstCLSidePad {
   /* The side has no other frame that starts before this ends. */
   GstCLSpan gap;
   guint64 n_received;
+  /* Frames of this segment that came after "sink" had finished its loop. */
+  guint n_overdue;
   gchar *stream_id;
   guint32 flush_seqnum;
   /* The seek that went past the side's end, and was sent to its last frames

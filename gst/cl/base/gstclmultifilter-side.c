@@ -8,6 +8,9 @@
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/memory/gstclmemory.h>
 
+/* More than a queue normally holds. */
+#define NEARLY_DONE (3 * GST_SECOND / 2)
+
 G_DEFINE_TYPE (GstCLSidePad, gst_cl_side_pad, GST_TYPE_PAD)
 
 /* Such a frame serves only until the side has a better one. */
@@ -56,6 +59,24 @@ is_overdue (GstCLMultiFilter *self, GstCLSidePad *side)
       side->timeline.loop < main->loop + main->done;
 }
 
+/* The application gets segment-done only when every source has finished, so an
+ * overdue side is told to end. But a queue that is refused a frame while it
+ * holds the next loop's segment stops for good. So a side that is about to end
+ * anyway plays on, and frames that were already on their way are taken. A tee
+ * would pass a refusal on to the source of "sink". */
+static gboolean
+should_refuse (GstCLMultiFilter *self, GstCLSidePad *side, GstBuffer *buffer)
+{
+  const GstSegment *segment = &side->timeline.segment;
+  GstClockTime end = MIN (segment->stop, segment->duration);
+
+  if (gst_cl_multi_filter_has_same_stream (self, side) ||
+      (GST_CLOCK_TIME_IS_VALID (end) && GST_BUFFER_PTS_IS_VALID (buffer) &&
+          GST_BUFFER_PTS (buffer) + NEARLY_DONE > end))
+    return FALSE;
+  return side->n_overdue++ % GST_CL_MAX_SIDE_FRAMES == 0;
+}
+
 /* A side waits for "sink" unless it is live, or the wait might never end: its
  * thread is being taken away, or feeds "sink" too, or it has the stream of an
  * idle "sink" and so may be holding up their tee. */
@@ -75,18 +96,16 @@ has_room (GstCLMultiFilter *self, GstCLSidePad *side)
 }
 
 static GstFlowReturn
-wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side)
+wait_for_room (GstCLMultiFilter *self, GstCLSidePad *side, GstBuffer *buffer)
 {
   gint64 since = g_get_monotonic_time ();
 
   while (!side->flushing && !self->priv->ended) {
-    /* The application gets segment-done only when every source has finished, so
-     * an overdue side is told to. But the stream of "sink" itself ends anyway,
-     * and a tee would pass the refusal on to its source. */
     if (is_overdue (self, side)) {
-      if (!gst_cl_multi_filter_has_same_stream (self, side))
+      if (should_refuse (self, side, buffer))
         break;
-      gst_cl_side_history_clear (&side->history);
+      while (side->history.frames.length > 1)
+        gst_cl_side_history_drop_oldest (&side->history);
     }
     if (has_room (self, side))
       return GST_FLOW_OK;
@@ -126,7 +145,7 @@ store (GstCLMultiFilter *self, GstCLSidePad *side, GstCLSideFrame *frame)
 
   if (!side->knows_liveness)
     learn_liveness (self, side);
-  GstFlowReturn flow = wait_for_room (self, side);
+  GstFlowReturn flow = wait_for_room (self, side, frame->buffer);
 
   /* A side that does not wait borrows one buffer at most. */
   if (flow == GST_FLOW_OK && frame->is_borrowed &&
@@ -253,6 +272,7 @@ start_segment (GstCLMultiFilter *self, GstCLSidePad *side, GstEvent *event)
           side->flush_seqnum != GST_SEQNUM_INVALID);
 
   gst_cl_timeline_update (own, event);
+  side->n_overdue = 0;
   if (own->loops && main->loops && !keeps_count) {
     own->loop = main->loop + (own->seqnum != main->seqnum);
     own->loop_base = own->loop > 0 ? own->segment.base : 0;

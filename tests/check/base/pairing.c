@@ -311,6 +311,41 @@ flush (GstHarness *harness)
   gst_harness_push_event (harness, gst_event_new_segment (&segment));
 }
 
+static void
+start_loop (GstHarness *harness, guint32 seqnum, gint base_ms)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.flags = GST_SEGMENT_FLAG_SEGMENT;
+  segment.start = 400 * MS;
+  segment.base = base_ms * MS;
+
+  GstEvent *event = gst_event_new_segment (&segment);
+  gst_event_set_seqnum (event, seqnum);
+  gst_harness_push_event (harness, event);
+}
+
+/* A demuxer starts a loop at the key frame before its beginning. */
+GST_START_TEST (test_frames_before_a_loop_do_not_count)
+{
+  start ("");
+  push (side, 0, 1);
+  push (lead, 0, 0);
+  expect (1, 8);
+  for (gint i = 0; i < 2; i++) {
+    guint32 seqnum = gst_util_seqnum_next ();
+
+    start_loop (lead, seqnum, i * 2000);
+    start_loop (side, seqnum, i * 1000);
+  }
+  push (side, 360, 2);
+  push (lead, 400, 0);
+  push (side, 400, 3);
+  expect (3, 8);
+}
+GST_END_TEST;
+
 static gboolean
 refuse_event (GstPad *pad, GstObject *parent, GstEvent *event)
 {
@@ -489,6 +524,7 @@ pairing_suite (void)
   tcase_add_test (tcase, test_side_answers_context_query);
   tcase_add_test (tcase, test_drain_returns_side_frames);
   tcase_add_loop_test (tcase, test_refused_seek, 0, 2);
+  tcase_add_test (tcase, test_frames_before_a_loop_do_not_count);
   tcase_add_test (tcase, test_one_seek_from_two_sinks);
   tcase_add_loop_test (tcase, test_seek_past_side_end, 0, 2);
   tcase_add_test (tcase, test_release_wakes_the_waiter);
