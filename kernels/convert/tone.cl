@@ -15,6 +15,17 @@ INLINE Reals
 follow_curve (__global const ulong *curve, Ints piece, Reals x)
 {
   IntLanes pieces = { piece };
+#if LANES == 16
+  /* In this order, one shuffle of AVX parts eight pairs. */
+  __global const float2 *lines = (__global const float2 *) curve;
+#define LINE(i) lines[(uint) pieces.lane[i]]
+#define EIGHT_LINES(i) \
+  (float16) (LINE (i), LINE (i + 1), LINE (i + 4), LINE (i + 5), LINE (i + 2), \
+      LINE (i + 3), LINE (i + 6), LINE (i + 7))
+  float16 low = EIGHT_LINES (0), high = EIGHT_LINES (8);
+  Reals intercept = (Reals) (low.s028a46ce, high.s028a46ce);
+  Reals slope = (Reals) (low.s139b57df, high.s139b57df);
+#else
   LANES_OF (ulong) pairs;
 
   FOR_EACH (i, LANES)
@@ -24,6 +35,7 @@ follow_curve (__global const ulong *curve, Ints piece, Reals x)
       REINTERPRET (float, LANES, CONVERT (uint, LANES, pairs.vector));
   Reals slope =
       REINTERPRET (float, LANES, CONVERT (uint, LANES, pairs.vector >> 32));
+#endif
   return MULTIPLY_ADD (slope, x, intercept);
 }
 
