@@ -18,7 +18,9 @@ from xml.etree import ElementTree
 
 EXIT_SKIP = 77
 CHECK = re.compile(r"(ok|not ok) \d+ - [^:]*:([^:]*):(\w+): .*")
-UNITTEST = re.compile(r"\s*(test\w*) \(.*\) \.\.\. (ok|FAIL|ERROR|skipped (.*))")
+# A test's own output may come between its name and its verdict.
+UNITTEST = re.compile(r"\s*(test\w*) \(.*?\) \.\.\. ?(.*)")
+VERDICT = re.compile(r"ok|FAIL|ERROR|skipped (.*)")
 REASON = re.compile(r"(?:SKIP|Skipped): (.*)")
 # Meson copies the output into XML, which cannot hold these.
 CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f]")
@@ -42,7 +44,7 @@ class Report:
 
 def run(command: list[str]) -> None:
     report = Report()
-    reason = None
+    reason = running = None
     process = subprocess.Popen(
         command,
         env=os.environ | {"CK_TAP_LOG_FILE_NAME": "-"},
@@ -58,10 +60,14 @@ def run(command: list[str]) -> None:
             reason = None
             continue
         print(CONTROLS.sub("", line), file=sys.stderr, flush=True)
+        rest = line
+        if match := UNITTEST.fullmatch(line):
+            running, rest = match.groups()
         if match := REASON.fullmatch(line):
             reason = match[1]
-        elif match := UNITTEST.fullmatch(line):
-            report.add(match[1], match[2] not in ("FAIL", "ERROR"), match[3])
+        elif running and (match := VERDICT.fullmatch(rest)):
+            report.add(running, rest not in ("FAIL", "ERROR"), match[1])
+            running = None
         elif match := OWN.fullmatch(line):
             skipped = "cannot run here" if match[1] == "SKIP" else None
             report.add(match[2], match[1] != "FAIL", skipped)
