@@ -18,9 +18,9 @@ from xml.etree import ElementTree
 
 EXIT_SKIP = 77
 CHECK = re.compile(r"(ok|not ok) \d+ - [^:]*:([^:]*):(\w+): .*")
-# A test's own output may come between its name and its verdict.
-UNITTEST = re.compile(r"\s*(test\w*) \(.*?\) \.\.\. ?(.*)")
-VERDICT = re.compile(r"ok|FAIL|ERROR|skipped (.*)")
+# A test's docstring and its own output may come between its name and its verdict.
+UNITTEST = re.compile(r"\s*(test\w*) \([\w.]+\).*")
+VERDICT = re.compile(r"(?:.* \.\.\. )?(ok|FAIL|ERROR|skipped (.*))")
 REASON = re.compile(r"(?:SKIP|Skipped): (.*)")
 # Meson copies the output into XML, which cannot hold these.
 CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f]")
@@ -60,13 +60,12 @@ def run(command: list[str]) -> None:
             reason = None
             continue
         print(CONTROLS.sub("", line), file=sys.stderr, flush=True)
-        rest = line
         if match := UNITTEST.fullmatch(line):
-            running, rest = match.groups()
+            running = match[1]
         if match := REASON.fullmatch(line):
             reason = match[1]
-        elif running and (match := VERDICT.fullmatch(rest)):
-            report.add(running, rest not in ("FAIL", "ERROR"), match[1])
+        elif running and (match := VERDICT.fullmatch(line)):
+            report.add(running, match[1] not in ("FAIL", "ERROR"), match[2])
             running = None
         elif match := OWN.fullmatch(line):
             skipped = "cannot run here" if match[1] == "SKIP" else None
