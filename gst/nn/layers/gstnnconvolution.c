@@ -1,14 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Convolutions, transposed convolutions and products with a constant matrix.
- *
- * A transposed convolution runs as several ordinary ones, called phases. Each
- * writes the outputs that have the same remainder by the stride, and uses only
- * the taps that reach them. */
+/* Convolutions, transposed convolutions and products with a constant matrix. */
 #include <gst/common/gstclarithmetic.h>
 #include <gst/gst.h>
-#include <gst/nn/layers/gstnnwindow.h>
-
-#include <math.h>
+#include <gst/nn/layers/gstnnphase.h>
 
 #define MAX_PHASES 1024
 /* The weights of a CPU's work unit should stay in its second-level cache. */
@@ -138,6 +132,15 @@ get_channels (const GstNnLayer *layer, const GstNnTensor *tensor)
   return tensor->shape.dims[gst_nn_convolution_get_channel_axis (layer)];
 }
 
+gboolean
+gst_nn_convolution_is_depthwise (const GstNnLayer *layer)
+{
+  gint64 n_groups = ((GstNnConvolution *) layer->params)->n_groups;
+
+  return n_groups > 1 && n_groups == get_channels (layer, layer->outputs[0]) &&
+      n_groups == get_channels (layer, INPUT (layer, INPUT));
+}
+
 static gdouble
 count_operations (const GstNnLayer *layer)
 {
@@ -151,220 +154,24 @@ count_operations (const GstNnLayer *layer)
       (gdouble) gst_nn_tensor_count (INPUT (layer, WEIGHTS));
 }
 
-/* One axis of a phase. Its tap i is the layer's tap first_tap + i * spacing. */
-typedef struct {
-  NnAxis axis;
-  gint first_tap, spacing;
-} Phase;
-
-static Phase
-describe_phase (const GstNnConvolution *convolution,
-    const GstNnWindowAxis *axis, gint64 in_size, gint64 out_size, gint phase)
-{
-  Phase result = { gst_nn_window_encode_axis (axis, in_size, out_size), 0, 1 };
-
-  if (!convolution->is_transposed)
-    return result;
-  result.axis = (NnAxis){ (gint) in_size,
-    (gint) GST_CL_DIVIDE_UP (out_size - phase, axis->stride), 0, 1, 1 };
-  for (gint tap = (gint) axis->n_taps - 1; tap >= 0; tap--) {
-    gint64 reach = phase + axis->pad_before - tap * axis->dilation;
-
-    if (reach % axis->stride != 0)
-      continue;
-    if (result.axis.n_taps == 0) {
-      result.first_tap = tap;
-      result.axis.origin = (gint) (reach / axis->stride);
-    } else if (result.axis.n_taps == 1) {
-      result.spacing = tap - result.first_tap;
-      result.axis.dilation = (gint) (reach / axis->stride) - result.axis.origin;
-    }
-    result.axis.n_taps++;
-  }
-  return result;
-}
-
-static gint64
-count_blocks (const NnWindow *window)
-{
-  return (gint64) window->n_groups *
-      GST_CL_DIVIDE_UP (window->n_filters, NN_BLOCK);
-}
-
-/* Returns the place of an output channel among the packed filters. */
-static gint64
-find_filter (const NnWindow *window, gint64 channel)
-{
-  return channel / window->n_filters *
-      GST_ROUND_UP_N (window->n_filters, NN_BLOCK) +
-      channel % window->n_filters;
-}
-
-static gfloat *
-reserve_floats (GstNnPlan *plan, guint64 count, gint *offset)
-{
-  gfloat *values =
-      gst_nn_plan_reserve_weights (plan, count * sizeof (gfloat), offset);
-
-  *offset /= (gint) sizeof (gfloat);
-  return values;
-}
-
-static void
-pack_biases (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
-{
-  const GstNnConvolution *convolution = layer->params;
-  const GstNnTensor *given = INPUT (layer, BIASES);
-  gint64 count = count_blocks (window) * NN_BLOCK;
-  gfloat *biases = reserve_floats (
-      plan, count * (convolution->slopes ? 2 : 1), &window->biases);
-
-  window->slopes = window->biases + (convolution->slopes ? (gint) count : 0);
-  for (gint i = 0; biases && i < window->n_groups * window->n_filters; i++) {
-    gdouble bias = given ? gst_nn_values_get_real (given, i) : 0;
-
-    if (convolution->scales)
-      bias = bias * convolution->scales[i] + convolution->shifts[i];
-    biases[find_filter (window, i)] = (gfloat) bias;
-    if (convolution->slopes)
-      biases[count + find_filter (window, i)] = convolution->slopes[i];
-  }
-}
-
-static void
-pack_filters (GstNnPlan *plan, const GstNnLayer *layer, const Phase *x,
-    const Phase *y, NnWindow *window)
-{
-  const GstNnConvolution *convolution = layer->params;
-  const GstNnTensor *weights = INPUT (layer, WEIGHTS);
-  const gfloat *values = g_bytes_get_data (weights->data, NULL);
-  gint64 n_channels = (gint64) window->n_groups * window->n_filters;
-  gint64 group_size = n_channels / convolution->n_groups;
-  gint64 depth = window->depth, n_taps = weights->strides[1];
-  gint64 length = depth * x->axis.n_taps * y->axis.n_taps;
-  gint64 spacing = convolution->is_transposed ? weights->strides[0] : n_taps;
-  gfloat *packed = reserve_floats (
-      plan, count_blocks (window) * NN_BLOCK * length, &window->filters);
-
-  for (gint64 channel = 0; packed && channel < n_channels; channel++) {
-    gint64 filter = find_filter (window, channel);
-    gfloat *to =
-        packed + filter / NN_BLOCK * NN_BLOCK * length + filter % NN_BLOCK;
-    const gfloat *first = values +
-        (convolution->is_transposed ? channel / group_size * depth * spacing +
-                    channel % group_size * n_taps
-                                    : channel * depth * n_taps);
-    gfloat scale = convolution->scales ? convolution->scales[channel] : 1;
-
-    for (gint row = 0; row < y->axis.n_taps; row++) {
-      for (gint column = 0; column < x->axis.n_taps; column++) {
-        const gfloat *from = first +
-            (y->first_tap + row * y->spacing) * convolution->x.n_taps +
-            x->first_tap + column * x->spacing;
-
-        /* Pruning leaves subnormal weights, which slow a CPU manyfold. */
-        for (gint64 i = 0; i < depth; i++, to += NN_BLOCK) {
-          gfloat weight = from[i * spacing] * scale;
-
-          *to = fabsf (weight) < FLT_MIN ? 0 : weight;
-        }
-      }
-    }
-  }
-}
-
-/* Narrows an output to the pixels of one phase. */
-static void
-select_phase (
-    NnImage *image, const GstNnConvolution *convolution, gint x, gint y)
-{
-  if (!convolution->is_transposed)
-    return;
-  image->offset += y * image->row_stride + x * image->pixel_stride;
-  image->row_stride = (gint) (image->row_stride * convolution->y.stride);
-  image->pixel_stride = (gint) (image->pixel_stride * convolution->x.stride);
-}
-
 static gboolean
 is_depthwise (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
 {
-  gint64 n_groups = ((GstNnConvolution *) layer->params)->n_groups;
-
-  return n_groups > 1 && n_groups == get_channels (layer, layer->outputs[0]) &&
-      n_groups == get_channels (layer, INPUT (layer, INPUT));
-}
-
-typedef void (*LaunchFunc) (
-    GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window);
-
-static void
-emit_phases (
-    GstNnPlan *plan, const GstNnLayer *layer, gint scratch, LaunchFunc launch)
-{
-  const GstNnConvolution *convolution = layer->params;
-  const GstNnTensor *residual = INPUT (layer, RESIDUAL);
-  gboolean is_matrix = convolution->is_matrix;
-  GstNnImages in = gst_nn_images_describe (INPUT (layer, INPUT), is_matrix);
-  GstNnImages out = gst_nn_images_describe (layer->outputs[0], is_matrix);
-  gint64 n_groups =
-      is_depthwise (plan, layer, NULL) ? 1 : convolution->n_groups;
-  gint n_x = 1, n_y = 1;
-  NnWindow whole = {
-    .n_images = (gint) in.n_images,
-    .in = gst_nn_images_encode (plan, INPUT (layer, INPUT), is_matrix),
-    .out = gst_nn_images_encode (plan, layer->outputs[0], is_matrix),
-    .n_groups = (gint) n_groups,
-    .depth = (gint) (in.channels / convolution->n_groups),
-    .n_filters = (gint) (out.channels / n_groups),
-    .function = convolution->activation.function,
-    .has_residual = residual != NULL,
-    .a = convolution->activation.a,
-    .b = convolution->activation.b,
-    .low = convolution->clips ? convolution->low : -INFINITY,
-    .high = convolution->clips ? convolution->high : INFINITY,
-    .scratch = scratch / (gint) sizeof (gfloat),
-  };
-
-  if (residual)
-    whole.residual = gst_nn_images_encode (plan, residual, is_matrix);
-  if (convolution->is_transposed) {
-    n_x = (gint) MIN (convolution->x.stride, out.width);
-    n_y = (gint) MIN (convolution->y.stride, out.height);
-  }
-  pack_biases (plan, layer, &whole);
-  reserve_floats (plan, whole.depth, &whole.zeros);
-
-  for (gint i = 0; i < n_x * n_y; i++) {
-    Phase x = describe_phase (
-        convolution, &convolution->x, in.width, out.width, i % n_x);
-    Phase y = describe_phase (
-        convolution, &convolution->y, in.height, out.height, i / n_x);
-    NnWindow window = whole;
-
-    window.x = x.axis;
-    window.y = y.axis;
-    select_phase (&window.out, convolution, i % n_x, i / n_x);
-    select_phase (&window.residual, convolution, i % n_x, i / n_x);
-    pack_filters (plan, layer, &x, &y, &window);
-    /* A phase that no tap reaches is its bias. Kernels divide by the taps. */
-    if (x.axis.n_taps == 0 || y.axis.n_taps == 0) {
-      window.x.n_taps = 1;
-      window.y.n_taps = 0;
-    }
-    launch (plan, layer, &window);
-  }
+  return gst_nn_convolution_is_depthwise (layer);
 }
 
 static void
-launch_depthwise (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+launch_depthwise (GstNnPlan *plan, GstNnPhase *phase)
 {
+  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
+
   gst_nn_window_launch (plan, "nn_depthwise", window);
 }
 
 static void
 emit_depthwise (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
 {
-  emit_phases (plan, layer, scratch, launch_depthwise);
+  gst_nn_phases_emit (plan, layer, scratch, launch_depthwise);
 }
 
 static gint64
@@ -380,11 +187,12 @@ has_vectors (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
 }
 
 static void
-launch_registers (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+launch_registers (GstNnPlan *plan, GstNnPhase *phase)
 {
+  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
   gint64 n_items = plan->schedule.max_groups;
   gint64 n_tiles = GST_CL_DIVIDE_UP (count_pixels (window), NN_TILE_PIXELS);
-  gint64 n_blocks = count_blocks (window) / window->n_groups;
+  gint64 n_blocks = GST_CL_DIVIDE_UP (window->n_filters, NN_BLOCK);
   gint64 block_size = (gint64) sizeof (gfloat) * NN_BLOCK * window->depth *
       MAX (window->x.n_taps * window->y.n_taps, 1);
   gint64 n_shares =
@@ -413,7 +221,7 @@ launch_registers (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
 static void
 emit_registers (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
 {
-  emit_phases (plan, layer, scratch, launch_registers);
+  gst_nn_phases_emit (plan, layer, scratch, launch_registers);
 }
 
 /* Returns the parts into which a GPU splits each sum. A small output with long
@@ -445,9 +253,11 @@ reserve_parts (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
 }
 
 static void
-launch_tiles (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
+launch_tiles (GstNnPlan *plan, GstNnPhase *phase)
 {
-  window->n_parts = (gint) count_parts (plan, layer);
+  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
+
+  window->n_parts = (gint) count_parts (plan, phase->layer);
   window->n_units =
       (gint) count_pixels (window) * window->n_groups * window->n_filters;
   gst_nn_program_launch_groups (plan, "nn_convolve",
@@ -463,7 +273,7 @@ launch_tiles (GstNnPlan *plan, const GstNnLayer *layer, NnWindow *window)
 static void
 emit_tiles (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
 {
-  emit_phases (plan, layer, scratch, launch_tiles);
+  gst_nn_phases_emit (plan, layer, scratch, launch_tiles);
 }
 
 const GstNnKind gst_nn_kind_convolution = {

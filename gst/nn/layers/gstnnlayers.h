@@ -106,5 +106,7 @@ typedef struct {
   gfloat low, high;
 } GstNnConvolution;
 gint gst_nn_convolution_get_channel_axis (const GstNnLayer *layer);
+/* Tells whether there are several channels, each with one filter of its own. */
+gboolean gst_nn_convolution_is_depthwise (const GstNnLayer *layer);
 
 G_END_DECLS

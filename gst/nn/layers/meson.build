@@ -3,6 +3,7 @@ nn_sources += files(
   'gstnnconvolution.c',
   'gstnngather.c',
   'gstnnmap.c',
+  'gstnnphase.c',
   'gstnnpool.c',
   'gstnnproduct.c',
   'gstnnprogram.c',

@@ -131,10 +131,42 @@ gst_nn_plan_add_launch (GstNnPlan *plan, guint kernel, gint64 n_items,
     .group_size = plan->schedule.group_size,
     .arguments = g_bytes_new (arguments, size),
     .layer = plan->emitting,
+    .method = plan->emitting_method,
   };
 
   g_array_append_val (plan->launches, launch);
   return &g_array_index (plan->launches, GstNnLaunch, plan->launches->len - 1);
+}
+
+gchar *
+gst_nn_plan_describe_launch (const GstNnPlan *plan, guint index)
+{
+  const GstNnLaunch *launch =
+      &g_array_index (plan->launches, GstNnLaunch, index);
+  const GstNnLayer *layer = launch->layer;
+  const gchar *kernel =
+      g_array_index (plan->kernels, GstNnKernel, launch->kernel).name;
+  g_autofree gchar *name = NULL;
+  GString *text;
+
+  if (!layer || layer->n_outputs == 0)
+    return g_strdup_printf ("0\t-\t-\t%s\t-\t-\t-", kernel);
+
+  /* A layer's operations count once, in its first launch. */
+  text = g_string_new (NULL);
+  g_string_printf (text, "%.0f\t%s\t%s\t%s\t",
+      index > 0 && launch[-1].layer == layer
+          ? 0
+          : gst_nn_layer_count_operations (layer),
+      layer->kind->name, launch->method ? launch->method->name : "-", kernel);
+  for (guint i = 0; i < layer->n_inputs; i++) {
+    if (layer->inputs[i])
+      g_string_append (text, GST_NN_SHAPE_TEXT (&layer->inputs[i]->shape));
+  }
+  name = g_strescape (layer->name ? layer->name : "-", "\"");
+  g_string_append_printf (
+      text, "\t%s\t%s", GST_NN_SHAPE_TEXT (&layer->outputs[0]->shape), name);
+  return g_string_free (text, FALSE);
 }
 
 /* A tensor's place within the one that owns its space. */
@@ -258,10 +290,12 @@ gst_nn_plan_emit (GstNnPlan *plan, GError **error)
 {
   for (guint i = 0; i < plan->graph->layers->len && !plan->is_too_large; i++) {
     plan->emitting = gst_nn_graph_get_layer (plan->graph, i);
+    plan->emitting_method = plan->methods[i];
     if (plan->methods[i])
       plan->methods[i]->emit (plan, plan->emitting, plan->scratches[i]);
   }
   plan->emitting = NULL;
+  plan->emitting_method = NULL;
   return !plan->is_too_large ||
       GST_NN_FAIL (error, TOO_LARGE,
           "the network needs more device memory than the limit of %d bytes "

@@ -28,6 +28,9 @@ typedef struct {
   gint group_size;
   gint max_groups;
   gint n_cores;
+  /* Whether a CPU runs many layers in one launch. Its work-items then wait for
+   * each other, which only a CPU's threads can do. */
+  gboolean joins_layers;
 } GstNnSchedule;
 
 /* One way to run a kind of layer. */
@@ -56,6 +59,7 @@ typedef struct {
   gboolean needs_whole_groups;
   GBytes *arguments;
   const GstNnLayer *layer; /* NULL if it serves none, or several */
+  const GstNnMethod *method; /* of that layer */
 } GstNnLaunch;
 
 struct _GstNnPlan {
@@ -78,6 +82,7 @@ struct _GstNnPlan {
   const GstNnMethod **methods; /* by layer */
   gint *scratches; /* by layer */
   const GstNnLayer *emitting;
+  const GstNnMethod *emitting_method;
   gboolean is_too_large;
 };
 
@@ -118,6 +123,11 @@ guint gst_nn_plan_add_kernel (
  * may be adjusted until the next is added. */
 GstNnLaunch *gst_nn_plan_add_launch (GstNnPlan *plan, guint kernel,
     gint64 n_items, gconstpointer arguments, gsize size);
+
+/* Returns the columns of a profile that describe a launch, between tabs: the
+ * layer's operations, its kind and method, the kernel, the shapes of the inputs
+ * and of the output, and the layer's name. */
+gchar *gst_nn_plan_describe_launch (const GstNnPlan *plan, guint index);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstNnPlan, gst_nn_plan_free)
 

@@ -16,6 +16,12 @@ static GHashTable *shared;
 static GMutex lock;
 static GCond made;
 
+gboolean
+gst_nn_is_profiled (void)
+{
+  return gst_debug_category_get_threshold (GST_CAT_DEFAULT) >= GST_LEVEL_TRACE;
+}
+
 GstNnSchedule
 gst_nn_schedule_choose (GstCLContext *context)
 {
@@ -24,7 +30,10 @@ gst_nn_schedule_choose (GstCLContext *context)
 
   if (gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
     return (GstNnSchedule){ GPU_GROUP_SIZE, GPU_MAX_GROUPS, n_cores };
-  return (GstNnSchedule){ 1, n_cores * GROUPS_PER_CORE, n_cores };
+  return (GstNnSchedule){ 1, n_cores * GROUPS_PER_CORE, n_cores,
+    .joins_layers = device->is_pocl && device->type & CL_DEVICE_TYPE_CPU &&
+        !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
+        !gst_nn_is_profiled () };
 }
 
 GPtrArray *

@@ -21,6 +21,9 @@ typedef struct {
   gchar *key;
 } GstNnModel;
 
+/* Tells whether the log asks for the time of each layer. */
+gboolean gst_nn_is_profiled (void);
+
 /* Returns the schedule that suits the context's device. */
 GstNnSchedule gst_nn_schedule_choose (GstCLContext *context);
 

@@ -70,26 +70,29 @@ gst_nn_run_launch (
       launch->group_size, args, G_N_ELEMENTS (args), error);
 }
 
+/* The device's own clock leaves out the wait, but only a tracer turns it on. */
 static gboolean
-time_launch (
-    GstNnRun *run, GstCLQueue *queue, const GstNnLaunch *launch, GError **error)
+time_launch (GstNnRun *run, GstCLQueue *queue, guint index, GError **error)
 {
-  const GArray *kernels = run->model->plan->kernels;
-  const GstNnLayer *layer = launch->layer;
+  const GstNnPlan *plan = run->model->plan;
+  g_autofree gchar *text = gst_nn_plan_describe_launch (plan, index);
+  GstCLStats before, after;
   gint64 start;
+  gdouble time;
 
   if (!gst_cl_queue_finish (queue, error))
     return FALSE;
+  gst_cl_queue_get_stats (queue, &before);
   start = g_get_monotonic_time ();
-  if (!gst_nn_run_launch (run, queue, launch, error) ||
+  if (!gst_nn_run_launch (run, queue,
+          &g_array_index (plan->launches, GstNnLaunch, index), error) ||
       !gst_cl_queue_finish (queue, error))
     return FALSE;
-  GST_TRACE ("%6" G_GINT64_FORMAT
-             " us, %8.3g operations in its layer: %s of %s",
-      g_get_monotonic_time () - start,
-      layer ? gst_nn_layer_count_operations (layer) : 0,
-      g_array_index (kernels, GstNnKernel, launch->kernel).name,
-      layer && layer->name ? layer->name : "the network");
+  time = (gdouble) (g_get_monotonic_time () - start);
+  gst_cl_queue_get_stats (queue, &after);
+  if (after.kernel_time > before.kernel_time)
+    time = (gdouble) (after.kernel_time - before.kernel_time) / GST_USECOND;
+  GST_TRACE ("profile\t%u\t%.1f\t%s", index, time, text);
   return TRUE;
 }
 
@@ -97,14 +100,13 @@ gboolean
 gst_nn_run_process (GstNnRun *run, GstCLQueue *queue, GError **error)
 {
   const GArray *launches = run->model->plan->launches;
-  gboolean is_timed =
-      gst_debug_category_get_threshold (GST_CAT_DEFAULT) >= GST_LEVEL_TRACE;
+  gboolean is_profiled = gst_nn_is_profiled ();
 
   for (guint i = 0; i < launches->len; i++) {
     const GstNnLaunch *launch = &g_array_index (launches, GstNnLaunch, i);
 
-    if (!(is_timed ? time_launch : gst_nn_run_launch) (
-            run, queue, launch, error))
+    if (!(is_profiled ? time_launch (run, queue, i, error)
+                      : gst_nn_run_launch (run, queue, launch, error)))
       return FALSE;
   }
   return TRUE;

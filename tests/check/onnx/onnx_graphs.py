@@ -3,6 +3,8 @@
 operators that are newer than ONNX's packaged cases."""
 
 import math
+import os
+import subprocess
 import unittest
 
 import rig
@@ -223,6 +225,27 @@ class Graphs(rig.Case):
         output = model.Neg(model.Relu("x"))
         model.nodes.reverse()
         self.assert_close(self.infer(model.proto(output), x)[0], -np.maximum(x, 0))
+
+    def test_profile(self):
+        model = Model([1, 3, 8, 8])
+        name = model.Conv("x", self.floats(5, 3, 1, 1), name="a\tb")
+        path = self.save(model.proto(model.Neg(model.Relu(name))))
+        pipeline = f"videotestsrc num-buffers=1 ! clonnx model={path} decoder=none"
+        log = subprocess.run(
+            ["gst-launch-1.0", *pipeline.split(), "!", "fakesink"],
+            env={**os.environ, "GST_DEBUG": "openclnn:7", "GST_TRACERS": "clstats"},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+        rows = [row.split("\t") for row in log.splitlines() if "profile\t" in row]
+        self.assertEqual(
+            [row[3:5] for row in rows], [["960", "convolution"], ["320", "map"]]
+        )
+        self.assertGreater(float(rows[0][2]), 0)
+        self.assertEqual(
+            rows[0][7:], ["[1, 3, 8, 8][5, 3, 1, 1]", "[1, 5, 8, 8]", r'Conv "a\tb"']
+        )
 
     def test_long_graph(self):
         x, model, name = self.floats(3), Model([3]), "x"
