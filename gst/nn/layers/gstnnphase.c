@@ -144,10 +144,10 @@ select_phase (
   image->pixel_stride = (gint) (image->pixel_stride * convolution->x.stride);
 }
 
-void
-gst_nn_phases_emit (
-    GstNnPlan *plan, const GstNnLayer *layer, gint scratch, GstNnPhaseFunc emit)
+GArray *
+gst_nn_phases_list (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
 {
+  GArray *phases = g_array_new (FALSE, FALSE, sizeof (GstNnPhase));
   const GstNnConvolution *convolution = layer->params;
   const GstNnTensor *residual = INPUT (layer, RESIDUAL);
   gboolean is_matrix = convolution->is_matrix;
@@ -196,6 +196,17 @@ gst_nn_phases_emit (
       window->x.n_taps = 1;
       window->y.n_taps = 0;
     }
-    emit (plan, &phase);
+    g_array_append_val (phases, phase);
   }
+  return phases;
+}
+
+void
+gst_nn_phases_emit (
+    GstNnPlan *plan, const GstNnLayer *layer, gint scratch, GstNnPhaseFunc emit)
+{
+  g_autoptr (GArray) phases = gst_nn_phases_list (plan, layer, scratch);
+
+  for (guint i = 0; i < phases->len; i++)
+    emit (plan, &g_array_index (phases, GstNnPhase, i));
 }

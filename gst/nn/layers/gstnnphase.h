@@ -26,8 +26,10 @@ typedef struct {
 
 typedef void (*GstNnPhaseFunc) (GstNnPlan *plan, GstNnPhase *phase);
 
-/* Adds the layer's biases and slopes to the weights, and calls @emit for each
- * phase. */
+/* Adds the layer's biases and slopes to the weights, and returns its phases. */
+GArray *gst_nn_phases_list (
+    GstNnPlan *plan, const GstNnLayer *layer, gint scratch);
+/* Does that, and calls @emit for each phase. */
 void gst_nn_phases_emit (GstNnPlan *plan, const GstNnLayer *layer, gint scratch,
     GstNnPhaseFunc emit);
 

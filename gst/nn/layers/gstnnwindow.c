@@ -35,7 +35,8 @@ gst_nn_images_encode (const GstNnPlan *plan, const GstNnTensor *tensor,
   GstNnImages images = gst_nn_images_describe (tensor, channels_are_last);
 
   return (NnImage){
-    gst_nn_plan_get_offset (plan, tensor) / (gint) sizeof (gfloat),
+    gst_nn_plan_get_offset (plan, tensor) /
+        (gint) gst_nn_type_get_size (tensor->storage),
     (gint) images.image_stride,
     (gint) images.row_stride,
     (gint) images.pixel_stride,

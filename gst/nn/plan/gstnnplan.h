@@ -31,6 +31,14 @@ typedef struct {
   /* Whether a CPU runs many layers in one launch. Its work-items then wait for
    * each other, which only a CPU's threads can do. */
   gboolean joins_layers;
+
+  /* The rest is for a GPU. Its kernels for convolutions take groups of up to
+   * this many items, and of group_size if this is less. */
+  gint largest_group;
+  /* Whether the device is NVIDIA's, from Ampere on. Kernels then use PTX, and
+   * are built for more kinds of layer, which its compiler does quickly. */
+  gboolean has_tensor_cores;
+  gboolean is_half; /* whether convolutions may take and give halves */
 } GstNnSchedule;
 
 /* One way to run a kind of layer. */

@@ -22,6 +22,23 @@ gst_nn_is_profiled (void)
   return gst_debug_category_get_threshold (GST_CAT_DEFAULT) >= GST_LEVEL_TRACE;
 }
 
+static GstNnSchedule
+choose_for_gpu (GstCLContext *context, gint n_cores)
+{
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
+  GstNnSchedule schedule = { GPU_GROUP_SIZE, GPU_MAX_GROUPS, n_cores,
+    .largest_group = GPU_GROUP_SIZE };
+
+  schedule.has_tensor_cores = device->nvidia_capability >= 80 &&
+      !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE);
+  if (schedule.has_tensor_cores)
+    schedule.largest_group *= 4;
+  else if (device->max_group_size >= 2UL * GPU_GROUP_SIZE &&
+      device->local_memory >= 32 << 10)
+    schedule.largest_group *= 2;
+  return schedule;
+}
+
 GstNnSchedule
 gst_nn_schedule_choose (GstCLContext *context)
 {
@@ -29,7 +46,7 @@ gst_nn_schedule_choose (GstCLContext *context)
   gint n_cores = (gint) CLAMP (device->compute_units, 1, G_MAXUINT16);
 
   if (gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
-    return (GstNnSchedule){ GPU_GROUP_SIZE, GPU_MAX_GROUPS, n_cores };
+    return choose_for_gpu (context, n_cores);
   return (GstNnSchedule){ 1, n_cores * GROUPS_PER_CORE, n_cores,
     .joins_layers = device->is_pocl && device->type & CL_DEVICE_TYPE_CPU &&
         !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
