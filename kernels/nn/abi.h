@@ -16,6 +16,11 @@
 #define NN_TILE_PIXELS 6
 /* The blocks that the widest CPU keeps in registers for each of them. */
 #define NN_MAX_TILE_BLOCKS 4
+/* The most pixels in a work unit of those tiles. */
+#define NN_MAX_BAND_PIXELS (16 * NN_TILE_PIXELS)
+/* The most taps in a window of a CPU's strips. */
+#define NN_MAX_STRIP_TAPS 256
+#define NN_WHOLE_BLOCKS(count) (((count) + NN_BLOCK - 1) & -NN_BLOCK)
 /* The rows of a matrix product that one work unit computes. */
 #define NN_PRODUCT_ROWS 4
 
@@ -174,15 +179,75 @@ typedef struct {
   /* These are in the weights. Each group's filters fill whole blocks. */
   int filters; /* [block][y][x][depth][NN_BLOCK] */
   int biases, slopes; /* [block][NN_BLOCK] */
-  int zeros; /* as many as the depth */
 
   int function, has_residual;
   float a, b, low, high;
 
-  int unit_pixels, unit_blocks; /* a CPU's work unit */
+  /* A CPU's work unit has some blocks, for some pixels or rows. Successive
+   * units either keep the filters or keep the pixels. */
+  int unit_blocks, unit_pixels, unit_rows, keeps_filters;
+  int padding; /* a CPU reads this pixel in the heap for any outside the input
+                */
   /* A GPU splits each sum into parts that go to the scratch space, as
    * [part][pixel][channel], unless there is only one. */
   int n_parts, scratch;
 } NnWindow;
+
+/* Winograd's method evaluates at 0, at NEAR and FAR with both signs, and at
+ * infinity. These points lose fewer digits than the usual 1 and 2. */
+#define NN_WINOGRAD_NEAR 0.707106781f
+#define NN_WINOGRAD_FAR 1.41421356f
+#define NN_WINOGRAD_SIDE 6
+#define NN_WINOGRAD_OUTPUTS 4 /* along each side of a patch */
+#define NN_WINOGRAD_MAX_PATCHES (5 * NN_TILE_PIXELS) /* in a work unit */
+/* The extra block keeps the patches of a tile in different sets of the cache.
+ */
+#define NN_WINOGRAD_PATCH_SIZE(depth) \
+  (NN_WINOGRAD_SIDE * NN_WINOGRAD_SIDE * NN_WHOLE_BLOCKS (depth) + NN_BLOCK)
+
+/* The window's filters are transformed, and so have 6x6 taps. */
+typedef struct {
+  NnWindow window;
+  int n_patches;
+  int item_size; /* of each work-item's scratch space */
+} NnWinograd;
+
+/* The kernels that a CPU can run as tasks, with the member that holds their
+ * arguments. nn_winograd is one too, and also takes the number of its item. */
+#define NN_FOR_EACH_TASK(apply) \
+  apply (nn_convolve, window) apply (nn_depthwise_strips, window) \
+      apply (nn_max_strips, window) apply (nn_average_strips, window) \
+          apply (nn_map, map) apply (nn_copy, walk) apply (nn_gather, gather) \
+              apply (nn_reduce, reduce) apply (nn_multiply, product)
+
+#define NN_NAME_TASK(name, member) NN_TASK_##name,
+enum {
+  NN_FOR_EACH_TASK (NN_NAME_TASK) NN_TASK_nn_winograd
+};
+
+/* A task lies in the heap. Its units are taken in chunks of about equal size.
+ */
+typedef struct {
+  int kernel_index, n_units, n_chunks;
+  int next; /* the place of the launch's next task, or 0 */
+  union {
+    NnWindow window;
+    NnWinograd winograd;
+    NnMap map;
+    NnWalk walk;
+    NnGather gather;
+    NnReduce reduce;
+    NnProduct product;
+  } arguments;
+} NnTask;
+
+#define NN_MAX_TASKS 128 /* in one launch */
+#define NN_COUNTERS_SIZE(n_shares) ((2 + (n_shares)) * NN_MAX_TASKS)
+
+typedef struct {
+  int first; /* the place of the first task */
+  int n_shares; /* into which each task's chunks are divided */
+  int counters; /* in the heap; they are zeros between launches */
+} NnTasks;
 
 #endif

@@ -2,11 +2,9 @@
 /* Convolutions, transposed convolutions and products with a constant matrix. */
 #include <gst/common/gstclarithmetic.h>
 #include <gst/gst.h>
-#include <gst/nn/layers/gstnnphase.h>
+#include <gst/nn/layers/gstnncpu.h>
 
 #define MAX_PHASES 1024
-/* The weights of a CPU's work unit should stay in its second-level cache. */
-#define UNIT_WEIGHTS_SIZE (128 << 10)
 /* A GPU splits the sums until each core has this many groups. */
 #define GROUPS_PER_CORE 8
 #define MIN_PART_LENGTH 64
@@ -180,50 +178,6 @@ count_pixels (const NnWindow *window)
   return (gint64) window->n_images * window->y.out_size * window->x.out_size;
 }
 
-static gboolean
-has_vectors (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
-{
-  return gst_nn_plan_has_vectors (plan);
-}
-
-static void
-launch_registers (GstNnPlan *plan, GstNnPhase *phase)
-{
-  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
-  gint64 n_items = plan->schedule.max_groups;
-  gint64 n_tiles = GST_CL_DIVIDE_UP (count_pixels (window), NN_TILE_PIXELS);
-  gint64 n_blocks = GST_CL_DIVIDE_UP (window->n_filters, NN_BLOCK);
-  gint64 block_size = (gint64) sizeof (gfloat) * NN_BLOCK * window->depth *
-      MAX (window->x.n_taps * window->y.n_taps, 1);
-  gint64 n_shares =
-      MAX (GST_CL_DIVIDE_UP (n_blocks * block_size, UNIT_WEIGHTS_SIZE),
-          GST_CL_DIVIDE_UP (n_items, n_tiles * window->n_groups));
-  gint64 unit_blocks = GST_CL_DIVIDE_UP (n_blocks, n_shares), n_bands;
-
-  /* The widest tile needs whole sets of blocks. */
-  if (unit_blocks > NN_MAX_TILE_BLOCKS)
-    unit_blocks = GST_ROUND_UP_N (unit_blocks, NN_MAX_TILE_BLOCKS);
-  else if (unit_blocks != 2 && n_tiles > 1)
-    unit_blocks = GST_ROUND_UP_2 (unit_blocks);
-  n_shares = window->n_groups * GST_CL_DIVIDE_UP (n_blocks, unit_blocks);
-  /* With a band for each item, the units divide evenly among the items. */
-  n_bands = MIN (n_tiles, n_items);
-
-  window->unit_blocks = (gint) unit_blocks;
-  window->unit_pixels =
-      (gint) GST_CL_DIVIDE_UP (n_tiles, n_bands) * NN_TILE_PIXELS;
-  window->n_units = (gint) (n_shares *
-      GST_CL_DIVIDE_UP (count_pixels (window), window->unit_pixels));
-  gst_nn_program_launch (
-      plan, "nn_convolve", window->n_units, window, sizeof (*window));
-}
-
-static void
-emit_registers (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
-{
-  gst_nn_phases_emit (plan, layer, scratch, launch_registers);
-}
-
 /* Returns the parts into which a GPU splits each sum. A small output with long
  * sums would else leave most of the cores idle. */
 static gint64
@@ -286,8 +240,8 @@ const GstNnKind gst_nn_kind_convolution = {
   .arrange = arrange,
   .get_dense_axis = get_dense_axis,
   .count_operations = count_operations,
-  .methods = GST_NN_METHODS (
+  .methods = GST_NN_METHODS (&gst_nn_method_depthwise_strips,
       &(const GstNnMethod){ "depthwise", is_depthwise, emit_depthwise },
-      &(const GstNnMethod){ "register tiles", has_vectors, emit_registers },
+      &gst_nn_method_winograd, &gst_nn_method_register_tiles,
       &(const GstNnMethod){ "local tiles", reserve_parts, emit_tiles }),
 };

@@ -179,7 +179,6 @@ gst_nn_phases_list (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
     n_y = (gint) MIN (convolution->y.stride, out.height);
   }
   pack_biases (plan, layer, &whole);
-  reserve_floats (plan, whole.depth, &whole.zeros);
 
   for (gint i = 0; i < n_x * n_y; i++) {
     GstNnPhase phase = { layer, whole };

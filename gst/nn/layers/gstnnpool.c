@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <gst/nn/layers/gstnnwindow.h>
+#include <gst/nn/layers/gstnncpu.h>
+
+#include <math.h>
 
 static gboolean
 infer (GstNnLayer *layer, GError **error)
@@ -51,20 +53,50 @@ encode_axis (const GstNnPool *pool, const GstNnWindowAxis *axis, gint64 in_size,
   return encoded;
 }
 
-static void
-emit (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+static NnWindow
+describe_window (const GstNnPlan *plan, const GstNnLayer *layer)
 {
   const GstNnPool *pool = layer->params;
   GstNnImages in = gst_nn_images_describe (layer->inputs[0], FALSE);
   GstNnImages out = gst_nn_images_describe (layer->outputs[0], FALSE);
-  NnWindow window = {
+
+  return (NnWindow){
     .n_images = (gint) in.n_images,
     .in = gst_nn_images_encode (plan, layer->inputs[0], FALSE),
     .out = gst_nn_images_encode (plan, layer->outputs[0], FALSE),
     .x = encode_axis (pool, &pool->x, in.width, out.width),
     .y = encode_axis (pool, &pool->y, in.height, out.height),
     .n_filters = (gint) in.channels,
+    .low = -INFINITY,
+    .high = INFINITY,
   };
+}
+
+static gboolean
+fits_strips (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
+{
+  const GstNnPool *pool = layer->params;
+
+  return gst_nn_strips_fit (
+      plan, &pool->x, &pool->y, layer->inputs[0]->shape.dims[1]);
+}
+
+static void
+emit_strips (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+{
+  NnWindow window = describe_window (plan, layer);
+
+  if (((GstNnPool *) layer->params)->averages)
+    gst_nn_strips_launch (plan, "nn_average_strips", &window, 0);
+  else
+    gst_nn_strips_launch (plan, "nn_max_strips", &window, -INFINITY);
+}
+
+static void
+emit (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
+{
+  const GstNnPool *pool = layer->params;
+  NnWindow window = describe_window (plan, layer);
 
   gst_nn_window_launch (
       plan, pool->averages ? "nn_average_pool" : "nn_max_pool", &window);
@@ -79,5 +111,7 @@ const GstNnKind gst_nn_kind_pool = {
   .arrange = arrange,
   .get_dense_axis = get_dense_axis,
   .count_operations = count_operations,
-  .methods = GST_NN_METHODS (&(const GstNnMethod){ "channels", NULL, emit }),
+  .methods = GST_NN_METHODS (
+      &(const GstNnMethod){ "strips", fits_strips, emit_strips },
+      &(const GstNnMethod){ "channels", NULL, emit }),
 };

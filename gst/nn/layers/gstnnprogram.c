@@ -3,7 +3,11 @@
 
 #include <kernels/nn/abi.h>
 
-#include "kernels/nn/convolution-cpu.cl.h"
+#include "kernels/nn/cpu/registers.cl.h"
+#include "kernels/nn/cpu/strips.cl.h"
+#include "kernels/nn/cpu/tasks.cl.h"
+#include "kernels/nn/cpu/tiles.cl.h"
+#include "kernels/nn/cpu/winograd.cl.h"
 #include "kernels/nn/convolution-gpu.cl.h"
 #include "kernels/nn/functions.cl.h"
 #include "kernels/nn/gather.cl.h"
@@ -14,13 +18,17 @@
 #include "kernels/nn/window.cl.h"
 
 static GRefString *
-write_source (gboolean has_vectors)
+write_source (const GstNnPlan *plan)
 {
-  g_autofree gchar *text = g_strconcat (has_vectors
-      ? "#define LANES " G_STRINGIFY (NN_BLOCK) "\n" : "#define LANES 1\n",
-            shared_cl, functions_cl, map_cl, gather_cl, reduce_cl, product_cl,
-            window_cl, has_vectors ? convolution_cpu_cl : convolution_gpu_cl,
-            NULL);
+  gboolean has_vectors = gst_nn_plan_has_vectors (plan);
+  g_autofree gchar *lanes =
+      g_strdup_printf ("#define LANES %d\n", has_vectors ? NN_BLOCK : 1);
+  g_autofree gchar *own = has_vectors
+      ? g_strconcat (registers_cl, tiles_cl, winograd_cl, strips_cl,
+            plan->schedule.joins_layers ? tasks_cl : "", NULL)
+      : g_strdup (convolution_gpu_cl);
+  g_autofree gchar *text = g_strconcat (lanes, shared_cl, functions_cl, map_cl,
+      gather_cl, reduce_cl, product_cl, window_cl, own, NULL);
 
   return g_ref_string_new_intern (text);
 }
@@ -30,7 +38,7 @@ gst_nn_program_add_kernel (GstNnPlan *plan, const gchar *name)
 {
   /* The source is all that the methods of this dialect share. */
   if (!plan->dialect) {
-    plan->dialect = write_source (gst_nn_plan_has_vectors (plan));
+    plan->dialect = write_source (plan);
     plan->free_dialect = (GDestroyNotify) g_ref_string_release;
   }
   return gst_nn_plan_add_kernel (plan, plan->dialect, name);

@@ -8,17 +8,25 @@ nn_sources += files(
   'gstnnproduct.c',
   'gstnnprogram.c',
   'gstnnreduce.c',
+  'gstnnstrips.c',
+  'gstnntasks.c',
+  'gstnntiles.c',
   'gstnntransfer.c',
   'gstnnvalues.c',
   'gstnnview.c',
   'gstnnwalk.c',
   'gstnnwindow.c',
+  'gstnnwinograd.c',
 )
 
 nn_kernels += embed.process(
   files(
-    kernel_dir / 'nn/convolution-cpu.cl',
     kernel_dir / 'nn/convolution-gpu.cl',
+    kernel_dir / 'nn/cpu/registers.cl',
+    kernel_dir / 'nn/cpu/strips.cl',
+    kernel_dir / 'nn/cpu/tasks.cl',
+    kernel_dir / 'nn/cpu/tiles.cl',
+    kernel_dir / 'nn/cpu/winograd.cl',
     kernel_dir / 'nn/functions.cl',
     kernel_dir / 'nn/gather.cl',
     kernel_dir / 'nn/map.cl',

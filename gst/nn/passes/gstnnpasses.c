@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/passes/gstnnpasses.h>
 
+#include <gst/nn/layers/gstnncpu.h>
 #include <gst/nn/layers/gstnntransfer.h>
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
@@ -72,6 +73,9 @@ gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
 
   if (!gst_nn_passes_run (graph, error) || !gst_nn_plan_place (plan, error) ||
       !gst_nn_plan_emit (plan, error))
+    return NULL;
+  gst_nn_tasks_join (plan);
+  if (!gst_nn_plan_check_size (plan, error))
     return NULL;
   gst_nn_transfer_prepare (plan);
   /* The weights are about to be copied again, so the first copy goes now. */

@@ -7,6 +7,11 @@
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
 
+/* Loading holds the packed weights twice. To keep that below 2.5 times the
+ * model's own, methods may add this share of those, and these bytes. */
+#define EXTRA_WEIGHTS_SHARE (1 / 6.0)
+#define EXTRA_WEIGHTS_SIZE (2 << 20)
+
 static void
 clear_kernel (gpointer data)
 {
@@ -102,6 +107,13 @@ gst_nn_plan_add_state (GstNnPlan *plan, gconstpointer data, gsize size)
   if (room && data)
     memcpy (room, data, size);
   return offset;
+}
+
+gpointer
+gst_nn_plan_get_state (GstNnPlan *plan, gint offset)
+{
+  return plan->is_too_large ? NULL
+                            : plan->state->data + (offset - plan->state_offset);
 }
 
 guint
@@ -215,19 +227,40 @@ note_use (
   block->last = MAX (block->last, stage);
 }
 
+static gint64
+count_spare_weights (const GstNnGraph *graph)
+{
+  gdouble size = 0;
+
+  for (guint i = 0; i < graph->tensors->len; i++) {
+    const GstNnTensor *tensor = graph->tensors->pdata[i];
+
+    if (tensor->data)
+      size += (gdouble) g_bytes_get_size (tensor->data);
+  }
+  return (gint64) (size * EXTRA_WEIGHTS_SHARE) + EXTRA_WEIGHTS_SIZE;
+}
+
+/* The first layers get the @spare_weights. They have the largest pictures, and
+ * so gain the most from each byte. */
 static gboolean
-choose_method (
-    GstNnPlan *plan, guint index, GstNnBlock *scratch, GError **error)
+choose_method (GstNnPlan *plan, guint index, GstNnBlock *scratch,
+    gint64 *spare_weights, GError **error)
 {
   const GstNnLayer *layer = gst_nn_graph_get_layer (plan->graph, index);
 
   if (!layer->kind->methods)
     return TRUE;
   for (const GstNnMethod *const *next = layer->kind->methods; *next; next++) {
-    gint64 size = 0;
+    gint64 size = 0, extra;
 
     if ((*next)->fits && !(*next)->fits (plan, layer, &size))
       continue;
+    extra =
+        (*next)->count_extra_weights ? (*next)->count_extra_weights (layer) : 0;
+    if (extra > *spare_weights)
+      continue;
+    *spare_weights -= extra;
     GST_DEBUG ("layer %u (%s) runs as \"%s\"", index, layer->kind->name,
         (*next)->name);
     plan->methods[index] = *next;
@@ -247,7 +280,7 @@ gst_nn_plan_place (GstNnPlan *plan, GError **error)
   /* There is a block for each tensor, then one for each layer's scratch. */
   g_autofree GstNnBlock *blocks = g_new0 (GstNnBlock, n_tensors + n_layers);
   g_autofree Home *homes = g_new0 (Home, n_tensors);
-  gint64 size;
+  gint64 size, spare_weights = count_spare_weights (graph);
 
   plan->methods = g_new0 (const GstNnMethod *, n_layers);
   for (guint i = 0; i < graph->inputs->len; i++)
@@ -255,7 +288,7 @@ gst_nn_plan_place (GstNnPlan *plan, GError **error)
   for (guint i = 0; i < n_layers; i++) {
     const GstNnLayer *layer = gst_nn_graph_get_layer (graph, i);
 
-    if (!choose_method (plan, i, &blocks[n_tensors + i], error))
+    if (!choose_method (plan, i, &blocks[n_tensors + i], &spare_weights, error))
       return FALSE;
     for (guint j = 0; j < layer->n_inputs; j++)
       note_use (blocks, homes, layer->inputs[j], layer->stage);
@@ -296,6 +329,12 @@ gst_nn_plan_emit (GstNnPlan *plan, GError **error)
   }
   plan->emitting = NULL;
   plan->emitting_method = NULL;
+  return gst_nn_plan_check_size (plan, error);
+}
+
+gboolean
+gst_nn_plan_check_size (const GstNnPlan *plan, GError **error)
+{
   return !plan->is_too_large ||
       GST_NN_FAIL (error, TOO_LARGE,
           "the network needs more device memory than the limit of %d bytes "

@@ -52,6 +52,9 @@ struct _GstNnMethod {
   /* Adds the layer's weights and launches. @scratch is an offset in the heap.
    */
   void (*emit) (GstNnPlan *plan, const GstNnLayer *layer, gint scratch);
+  /* Optional: the bytes by which it enlarges the weights of a layer that it
+   * fits. The planner passes over it once such methods have added too much. */
+  gint64 (*count_extra_weights) (const GstNnLayer *layer);
 };
 
 typedef struct {
@@ -101,6 +104,8 @@ GstNnPlan *gst_nn_plan_new (GstNnGraph *graph, const GstNnSchedule *schedule);
 gboolean gst_nn_plan_place (GstNnPlan *plan, GError **error);
 /* Lets each layer's method add its weights and launches. */
 gboolean gst_nn_plan_emit (GstNnPlan *plan, GError **error);
+/* Fails if anything that was added went past a limit. */
+gboolean gst_nn_plan_check_size (const GstNnPlan *plan, GError **error);
 void gst_nn_plan_free (GstNnPlan *plan);
 
 gsize gst_nn_plan_get_heap_size (const GstNnPlan *plan);
@@ -117,6 +122,9 @@ gst_nn_plan_get_offset (const GstNnPlan *plan, const GstNnTensor *tensor)
 /* Each returns the offset of an aligned copy of @data, or of zeros for NULL. */
 gint gst_nn_plan_add_weights (GstNnPlan *plan, gconstpointer data, gsize size);
 gint gst_nn_plan_add_state (GstNnPlan *plan, gconstpointer data, gsize size);
+/* Returns the state at @offset to change before more is added, or NULL past the
+ * limit. */
+gpointer gst_nn_plan_get_state (GstNnPlan *plan, gint offset);
 /* Returns zeroed weights to fill before more are added, or NULL past the limit.
  */
 gpointer gst_nn_plan_reserve_weights (
