@@ -131,15 +131,18 @@ pick_shape (Trial *trial)
       pick (trial, 1, 9), pick (trial, 1, 37));
 }
 
-/* Gives two axes, and enlarges @shape until a window fits. */
+/* Gives two axes, and enlarges @shape until a window fits. A @size other than 0
+ * fixes the taps, with no dilation and a stride of at most @max_stride. */
 static void
-pick_window (Trial *trial, GstNnShape *shape, RefWindow *axes,
-    GstNnWindowAxis *y, GstNnWindowAxis *x)
+pick_window (Trial *trial, gint size, gint max_stride, GstNnShape *shape,
+    RefWindow *axes, GstNnWindowAxis *y, GstNnWindowAxis *x)
 {
   for (gint i = 0; i < 2; i++) {
-    gint taps = pick (trial, 1, 4), dilation = pick_mostly_one (trial);
+    gint taps = size ? size : pick (trial, 1, 4);
+    gint dilation = size ? 1 : pick_mostly_one (trial);
 
-    axes[i] = (RefWindow){ taps, pick_mostly_one (trial), dilation,
+    axes[i] = (RefWindow){ taps,
+      size ? pick (trial, 1, max_stride) : pick_mostly_one (trial), dilation,
       pick (trial, 0, taps - 1), pick (trial, 0, taps - 1) };
     *(i ? x : y) = (GstNnWindowAxis){ taps, axes[i].stride, dilation,
       axes[i].pad_before, axes[i].pad_after };
@@ -147,22 +150,48 @@ pick_window (Trial *trial, GstNnShape *shape, RefWindow *axes,
   }
 }
 
-static void
-make_convolution (Trial *trial)
+static double
+add (double x, double y)
 {
-  gboolean is_depthwise = pick (trial, 0, 3) == 0;
-  GstNnShape shape = pick_shape (trial);
-  gint64 n_groups = is_depthwise ? shape.dims[1] : pick_mostly_one (trial);
-  gint64 depth = is_depthwise ? 1 : shape.dims[1] / n_groups + 1;
-  gint64 n_filters = is_depthwise ? 1 : pick (trial, 1, 100 / (gint) n_groups);
-  GstNnConvolution params = { .n_groups = n_groups, pick (trial, 0, 3) == 0 };
+  return x + y;
+}
+
+/* Appends one of the maps that the passes fold into a convolution. */
+static void
+follow_convolution (Trial *trial)
+{
+  GstNnTensor *inputs[2] = { g_ptr_array_steal_index (
+      trial->graph->outputs, 0) };
+  GstNnMap map = { NN_ADD, GST_NN_FLOAT32, -1,
+    pick (trial, 0, 1) ? 2 : INFINITY };
+  RefArray sums = trial->expected, residual, *out;
+
+  if (pick (trial, 0, 2) == 0) {
+    inputs[1] = add_input (trial, inputs[0]->shape, &residual);
+    ref_map (&sums, &residual, add,
+        add_output (trial, &gst_nn_kind_map, &map, inputs, 2));
+    return;
+  }
+  map.function = pick (trial, 0, 1) ? NN_CLIP : NN_SILU;
+  out = add_output (trial, &gst_nn_kind_map, &map, inputs, 1);
+  for (gint i = 0; i < ref_array_count (out); i++) {
+    gfloat x = sums.values[i];
+
+    out->values[i] =
+        map.function == NN_CLIP ? CLAMP (x, map.a, map.b) : x / (1 + expf (-x));
+  }
+}
+
+static void
+convolve (Trial *trial, GstNnShape shape, GstNnConvolution params,
+    gint64 n_filters, gint size, gint max_stride)
+{
+  gint64 n_groups = params.n_groups, depth = shape.dims[1] / n_groups;
   GstNnTensor *inputs[GST_NN_CONVOLUTION_N_INPUTS] = { NULL };
   RefArray in, weights, biases;
   RefWindow axes[2];
 
-  shape.dims[1] = depth * n_groups;
-  shape.dims[3] = shape.dims[3] / 2 + 1;
-  pick_window (trial, &shape, axes, &params.y, &params.x);
+  pick_window (trial, size, max_stride, &shape, axes, &params.y, &params.x);
   inputs[0] = add_input (trial, shape, &in);
   inputs[1] = add_constant (trial,
       GST_NN_SHAPE ((params.is_transposed ? depth : n_filters) * n_groups,
@@ -173,6 +202,47 @@ make_convolution (Trial *trial)
   ref_convolve (&in, &weights, biases.values, axes, (gint) n_groups,
       params.is_transposed,
       add_output (trial, &gst_nn_kind_convolution, &params, inputs, 4));
+  for (gint i = pick (trial, 0, 2); i > 0; i--)
+    follow_convolution (trial);
+}
+
+static void
+make_convolution (Trial *trial)
+{
+  gboolean is_depthwise = pick (trial, 0, 3) == 0;
+  GstNnShape shape = pick_shape (trial);
+  gint64 n_groups = is_depthwise ? shape.dims[1] : pick_mostly_one (trial);
+  GstNnConvolution params = { .n_groups = n_groups, pick (trial, 0, 3) == 0 };
+
+  if (!is_depthwise)
+    shape.dims[1] = (shape.dims[1] / n_groups + 1) * n_groups;
+  shape.dims[3] = shape.dims[3] / 2 + 1;
+  convolve (trial, shape, params,
+      is_depthwise ? 1 : pick (trial, 1, 100 / (gint) n_groups), 0, 0);
+}
+
+/* These shapes have methods of their own: depthwise windows of 3 and 5, windows
+ * too large for a CPU's strips, Winograd's, and few pixels with many filters.
+ */
+static void
+make_special_convolution (Trial *trial)
+{
+  GstNnShape shape = pick_shape (trial);
+  GstNnConvolution dense = { .n_groups = 1 };
+  GstNnConvolution depthwise = { .n_groups = shape.dims[1] };
+  gint choice = pick (trial, 0, 9);
+
+  if (choice < 5) {
+    convolve (trial, shape, depthwise, 1, choice ? 3 + choice % 2 * 2 : 17, 2);
+  } else if (choice < 7) {
+    shape = GST_NN_SHAPE (shape.dims[0], pick (trial, 8, 20),
+        pick (trial, 14, 22), pick (trial, 22, 30));
+    convolve (trial, shape, dense, pick (trial, 8, 70), 3, 1);
+  } else {
+    shape.dims[2] = pick (trial, 1, 7);
+    shape.dims[3] = pick_mostly_one (trial);
+    convolve (trial, shape, dense, pick (trial, 50, 260), 1, 1);
+  }
 }
 
 static void
@@ -186,7 +256,8 @@ make_pool (Trial *trial)
   RefWindow axes[2];
   RefArray in;
 
-  pick_window (trial, &shape, axes, &pool.y, &pool.x);
+  pick_window (
+      trial, pick (trial, 0, 19) ? 0 : 17, 2, &shape, axes, &pool.y, &pool.x);
   input = add_input (trial, shape, &in);
   ref_pool (&in, axes, pool.averages, pool.counts_padding,
       add_output (trial, &gst_nn_kind_pool, &pool, &input, 1));
@@ -224,12 +295,6 @@ make_gather (Trial *trial)
   ref_gather (&in, gather.axis, positions.values, shares.values,
       (gint) table.dims[1], gather.fill,
       add_output (trial, &gst_nn_kind_gather, &gather, inputs, 3));
-}
-
-static double
-add (double x, double y)
-{
-  return x + y;
 }
 
 static void
@@ -285,7 +350,7 @@ make_map (Trial *trial)
 }
 
 static void (*const makers[]) (Trial *) = { make_convolution, make_pool,
-  make_product, make_gather, make_reduce, make_map };
+  make_product, make_gather, make_reduce, make_map, make_special_convolution };
 
 static GstMemory *
 transfer (GstNnRun *run, GstCLQueue *queue, const GstNnTensor *tensor,
