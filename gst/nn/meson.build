@@ -4,6 +4,7 @@ nn_kernels = []
 nn_dependencies = [common_dep, cl_dep, ops_dep, math_dep]
 
 subdir('decode')
+subdir('gpu')
 subdir('graph')
 subdir('layers')
 subdir('onnx')

@@ -25,10 +25,6 @@
 #define NN_PRODUCT_ROWS 4
 
 #define NN_GROUP_SIZE 64
-/* A GPU's group computes this many filters for as many pixels, and takes
- * NN_GROUP_DEPTH terms of each sum at a time. */
-#define NN_GROUP_TILE 32
-#define NN_GROUP_DEPTH 16
 
 /* The functions of x, y and z, with the constants a and b. */
 typedef enum {
@@ -188,9 +184,7 @@ typedef struct {
   int unit_blocks, unit_pixels, unit_rows, keeps_filters;
   int padding; /* a CPU reads this pixel in the heap for any outside the input
                 */
-  /* A GPU splits each sum into parts that go to the scratch space, as
-   * [part][pixel][channel], unless there is only one. */
-  int n_parts, scratch;
+  int scratch; /* in the heap, for a method that asked for it */
 } NnWindow;
 
 /* Winograd's method evaluates at 0, at NEAR and FAR with both signs, and at

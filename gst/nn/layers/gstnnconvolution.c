@@ -5,9 +5,6 @@
 #include <gst/nn/layers/gstnncpu.h>
 
 #define MAX_PHASES 1024
-/* A GPU splits the sums until each core has this many groups. */
-#define GROUPS_PER_CORE 8
-#define MIN_PART_LENGTH 64
 
 #define INPUT(layer, name) ((layer)->inputs[GST_NN_CONVOLUTION_##name])
 
@@ -172,64 +169,7 @@ emit_depthwise (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
   gst_nn_phases_emit (plan, layer, scratch, launch_depthwise);
 }
 
-static gint64
-count_pixels (const NnWindow *window)
-{
-  return (gint64) window->n_images * window->y.out_size * window->x.out_size;
-}
-
-/* Returns the parts into which a GPU splits each sum. A small output with long
- * sums would else leave most of the cores idle. */
-static gint64
-count_parts (const GstNnPlan *plan, const GstNnLayer *layer)
-{
-  const GstNnConvolution *convolution = layer->params;
-  gint64 channels = get_channels (layer, layer->outputs[0]);
-  gint64 n_pixels = gst_nn_tensor_count (layer->outputs[0]) / channels;
-  gint64 length = gst_nn_tensor_count (INPUT (layer, WEIGHTS)) / channels;
-  gint64 n_tiles = convolution->n_groups *
-      GST_CL_DIVIDE_UP (n_pixels, NN_GROUP_TILE) *
-      GST_CL_DIVIDE_UP (channels / convolution->n_groups, NN_GROUP_TILE);
-  gint64 n_parts = MIN (plan->schedule.n_cores * GROUPS_PER_CORE / n_tiles,
-      length / MIN_PART_LENGTH);
-
-  return MAX (n_parts, 1);
-}
-
-static gboolean
-reserve_parts (const GstNnPlan *plan, const GstNnLayer *layer, gint64 *scratch)
-{
-  gint64 n_parts = count_parts (plan, layer);
-
-  if (n_parts > 1)
-    *scratch = n_parts * (gint64) gst_nn_tensor_get_size (layer->outputs[0]);
-  return TRUE;
-}
-
-static void
-launch_tiles (GstNnPlan *plan, GstNnPhase *phase)
-{
-  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
-
-  window->n_parts = (gint) count_parts (plan, phase->layer);
-  window->n_units =
-      (gint) count_pixels (window) * window->n_groups * window->n_filters;
-  gst_nn_program_launch_groups (plan, "nn_convolve",
-      GST_CL_DIVIDE_UP (count_pixels (window), NN_GROUP_TILE) *
-          GST_CL_DIVIDE_UP (window->n_filters, NN_GROUP_TILE) *
-          window->n_groups * window->n_parts,
-      window, sizeof (*window));
-  if (window->n_parts > 1)
-    gst_nn_program_launch (
-        plan, "nn_join_parts", window->n_units, window, sizeof (*window));
-}
-
-static void
-emit_tiles (GstNnPlan *plan, const GstNnLayer *layer, gint scratch)
-{
-  gst_nn_phases_emit (plan, layer, scratch, launch_tiles);
-}
-
+/* On a GPU, gst/nn/gpu takes all but some depthwise ones. */
 const GstNnKind gst_nn_kind_convolution = {
   .name = "convolution",
   .min_inputs = GST_NN_CONVOLUTION_N_INPUTS,
@@ -242,6 +182,5 @@ const GstNnKind gst_nn_kind_convolution = {
   .count_operations = count_operations,
   .methods = GST_NN_METHODS (&gst_nn_method_depthwise_strips,
       &(const GstNnMethod){ "depthwise", is_depthwise, emit_depthwise },
-      &gst_nn_method_winograd, &gst_nn_method_register_tiles,
-      &(const GstNnMethod){ "local tiles", reserve_parts, emit_tiles }),
+      &gst_nn_method_winograd, &gst_nn_method_register_tiles),
 };

@@ -8,7 +8,6 @@
 #include "kernels/nn/cpu/tasks.cl.h"
 #include "kernels/nn/cpu/tiles.cl.h"
 #include "kernels/nn/cpu/winograd.cl.h"
-#include "kernels/nn/convolution-gpu.cl.h"
 #include "kernels/nn/functions.cl.h"
 #include "kernels/nn/gather.cl.h"
 #include "kernels/nn/map.cl.h"
@@ -26,7 +25,7 @@ write_source (const GstNnPlan *plan)
   g_autofree gchar *own = has_vectors
       ? g_strconcat (registers_cl, tiles_cl, winograd_cl, strips_cl,
             plan->schedule.joins_layers ? tasks_cl : "", NULL)
-      : g_strdup (convolution_gpu_cl);
+      : NULL;
   g_autofree gchar *text = g_strconcat (lanes, shared_cl, functions_cl, map_cl,
       gather_cl, reduce_cl, product_cl, window_cl, own, NULL);
 

@@ -21,7 +21,6 @@ nn_sources += files(
 
 nn_kernels += embed.process(
   files(
-    kernel_dir / 'nn/convolution-gpu.cl',
     kernel_dir / 'nn/cpu/registers.cl',
     kernel_dir / 'nn/cpu/strips.cl',
     kernel_dir / 'nn/cpu/tasks.cl',

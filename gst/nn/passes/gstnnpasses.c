@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/passes/gstnnpasses.h>
 
+#include <gst/nn/gpu/gstnngpu.h>
 #include <gst/nn/layers/gstnncpu.h>
 #include <gst/nn/layers/gstnntransfer.h>
 
@@ -71,8 +72,15 @@ gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
 {
   g_autoptr (GstNnPlan) plan = gst_nn_plan_new (graph, schedule);
 
-  if (!gst_nn_passes_run (graph, error) || !gst_nn_plan_place (plan, error) ||
-      !gst_nn_plan_emit (plan, error))
+  if (!gst_nn_passes_run (graph, error))
+    return NULL;
+  if (!gst_nn_plan_has_vectors (plan)) {
+    gst_nn_pass_join (graph, schedule);
+    gst_nn_pass_prune (graph);
+    if (schedule->is_half)
+      gst_nn_pass_narrow (graph);
+  }
+  if (!gst_nn_plan_place (plan, error) || !gst_nn_plan_emit (plan, error))
     return NULL;
   gst_nn_tasks_join (plan);
   if (!gst_nn_plan_check_size (plan, error))

@@ -1,4 +1,5 @@
 programs = {'nnlayers': files('nnlayers.c', source_root / 'tests/reference/nn.c')}
+programs += {'nnblocks': files('nnblocks.c', source_root / 'tests/reference/nn.c')}
 
 # These build their models with the onnx package, which Debian installs for this
 # interpreter only.
