@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import cases
+import detection
 import filters
 import first_frame
 import front_end
@@ -42,7 +43,14 @@ GROUPS = {
     "redaction": measuring.redactions,
     "networks": networks.cases,
 }
-NAMES = [*GROUPS, "front-end-quality", "motion-alarm", "scaling", "first-frame"]
+NAMES = [
+    *GROUPS,
+    "front-end-quality",
+    "motion-alarm",
+    "boxes",
+    "scaling",
+    "first-frame",
+]
 
 
 def seconds_of(result: Result) -> float:
@@ -174,6 +182,9 @@ def main() -> int:
         print(f"\n### {group}\n")
         if group == "motion-alarm":
             table.failures += measuring.report_alarm(options.rounds)
+            continue
+        if group == "boxes":
+            table.failures += detection.report(options.rounds)
             continue
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
