@@ -9,7 +9,7 @@
 void
 test_set_mode (TestMode mode)
 {
-  static const gchar *const forced[] = { "", "discrete,gpu-schedule",
+  static const gchar *const forced[] = { "", "discrete,gpu-schedule,all-brief",
     "portable,hand-over" };
 
   g_setenv ("GST_CL_FORCE", forced[mode], TRUE);
@@ -40,8 +40,8 @@ test_disguise_driver (const gchar *words)
   g_setenv ("GST_CL_TEST_DISGUISE", words, TRUE);
 }
 
-const gchar *const test_paths[] = { "", "discrete", "hand-over",
-  "discrete,gpu-schedule" };
+const gchar *const test_paths[] = { "", "discrete,all-brief", "hand-over",
+  "discrete,gpu-schedule,shared-queue" };
 
 gint
 test_count_paths (void)

@@ -16,6 +16,7 @@ gst_cl_context_finalize (GObject *object)
 
   g_hash_table_unref (self->wraps);
   g_clear_pointer (&self->pinning_queue, clReleaseCommandQueue);
+  g_clear_pointer (&self->shared_queue, gst_cl_shared_queue_free);
   g_clear_pointer (&self->programs, gst_cl_programs_close);
   G_OBJECT_CLASS (gst_cl_context_parent_class)->finalize (object);
 }
@@ -41,6 +42,8 @@ choose_traits (const GstCLDeviceInfo *device)
     { "gpu-schedule", GST_CL_TRAIT_GPU_SCHEDULE },
     { "portable", GST_CL_TRAIT_PORTABLE },
     { "disk-cache", GST_CL_TRAIT_DISK_CACHE },
+    { "shared-queue", GST_CL_TRAIT_SHARED_QUEUE },
+    { "all-brief", GST_CL_TRAIT_ALL_BRIEF },
   };
   guint forced = g_parse_debug_string (
       g_getenv ("GST_CL_FORCE"), keys, G_N_ELEMENTS (keys));
@@ -63,6 +66,10 @@ choose_traits (const GstCLDeviceInfo *device)
     traits |= GST_CL_TRAIT_PORTABLE;
   if (!device->is_pocl && !device->nvidia_capability)
     traits |= GST_CL_TRAIT_DISK_CACHE;
+  /* A kernel that fails takes the commands behind it along. That costs nothing
+   * on NVIDIA's driver, where it ends the whole context anyway. */
+  if (device->nvidia_capability || (traits & GST_CL_TRAIT_ALL_BRIEF))
+    traits |= GST_CL_TRAIT_SHARED_QUEUE;
   return traits;
 }
 
@@ -127,6 +134,10 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
 
   self->pinning_queue = clCreateCommandQueue (handle, device->id, 0, &status);
   if (!gst_cl_check (status, "create a command queue", error))
+    return NULL;
+  if ((self->traits & GST_CL_TRAIT_SHARED_QUEUE) &&
+      !(self->shared_queue =
+              gst_cl_shared_queue_new (handle, device->id, error)))
     return NULL;
 
   log_traits (self);

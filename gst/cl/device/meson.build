@@ -6,10 +6,12 @@ cl_sources += files(
   'gstclkernel.c',
   'gstclopencl.c',
   'gstclpocl.c',
+  'gstclpolling.c',
   'gstclprocess.c',
   'gstclprogram.c',
   'gstclprogramfile.c',
   'gstclprogress.c',
+  'gstclsharedqueue.c',
   'gstclsource.c',
 )
 

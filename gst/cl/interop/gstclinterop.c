@@ -217,8 +217,11 @@ collect_events (GstCLAccessPrivate *priv, GError **error)
   for (guint i = 0; i < priv->waits->len; i++) {
     GstCLFence *fence = g_ptr_array_index (priv->waits, i);
 
-    if (!gst_cl_fence_poll (fence))
-      g_array_append_val (priv->events, fence->event);
+    if (!gst_cl_fence_poll (fence)) {
+      cl_event event = gst_cl_fence_get_event (fence);
+
+      g_array_append_val (priv->events, event);
+    }
   }
   for (guint i = 0; i < priv->inputs->len; i++) {
     GstCLFence *fence = g_ptr_array_index (priv->inputs, i);

@@ -15,17 +15,27 @@ typedef struct {
   _Atomic guint64 bytes_staged;
 } GstCLCounters;
 
+/* What a command queue is for. Each runs its commands in order, so transfers
+ * overlap kernels, and each other, only on command queues of their own. */
+typedef enum {
+  GST_CL_FOR_KERNELS,
+  GST_CL_FOR_TRIALS,
+  GST_CL_FOR_UPLOADS,
+  GST_CL_FOR_DOWNLOADS,
+  GST_CL_N_PURPOSES,
+} GstCLPurpose;
+
 typedef struct {
   GstCLContext *context;
   GWeakRef owner;
   GstCLCounters *counters;
   gboolean timed;
 
-  /* Each runs its commands in order. Transfers overlap kernels, and each other,
-   * only if they have command queues of their own. */
-  cl_command_queue kernels;
-  cl_command_queue uploads;
-  cl_command_queue downloads;
+  /* Each is made when it is first needed. */
+  _Atomic (cl_command_queue) commands[GST_CL_N_PURPOSES];
+  /* How many of its next submissions to the shared queue get an event, because
+   * somebody had to ask for one. */
+  gint n_awaited;
 } GstCLChannel;
 
 /* The channel adds to @counters, or to new ones if that is NULL. */
@@ -33,6 +43,10 @@ GstCLChannel *gst_cl_channel_new (GstCLContext *context, GstElement *owner,
     GstCLCounters *counters, gboolean timed, GError **error);
 GstCLChannel *gst_cl_channel_ref (GstCLChannel *channel);
 void gst_cl_channel_unref (GstCLChannel *channel);
+
+/* Returns the channel's own command queue for @purpose, or NULL. */
+cl_command_queue gst_cl_channel_get_commands (
+    GstCLChannel *channel, GstCLPurpose purpose, GError **error);
 
 /* Posts a failure that has no caller to return to. Hold no lock. */
 void gst_cl_channel_report (GstCLChannel *channel, const GError *error);

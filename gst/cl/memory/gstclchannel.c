@@ -4,15 +4,30 @@
 #include <gst/cl/device/gstclcontext-private.h>
 #include <gst/cl/device/gstclprocess-private.h>
 
-static gboolean
-open_commands (GstCLContext *context, gboolean timed,
-    cl_command_queue *commands, GError **error)
+#include <stdatomic.h>
+
+cl_command_queue
+gst_cl_channel_get_commands (
+    GstCLChannel *channel, GstCLPurpose purpose, GError **error)
 {
+  cl_command_queue commands = channel->commands[purpose];
   cl_int status;
 
-  *commands = clCreateCommandQueue (context->handle, context->device->id,
-      timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-  return gst_cl_check (status, "create a command queue", error);
+  if (G_LIKELY (commands))
+    return commands;
+
+  gboolean timed = purpose == GST_CL_FOR_TRIALS ||
+      (purpose == GST_CL_FOR_KERNELS && channel->timed);
+  cl_command_queue made = clCreateCommandQueue (channel->context->handle,
+      channel->context->device->id, timed ? CL_QUEUE_PROFILING_ENABLE : 0,
+      &status);
+  if (!gst_cl_check (status, "create a command queue", error))
+    return NULL;
+  if (atomic_compare_exchange_strong (
+          &channel->commands[purpose], &commands, made))
+    return made;
+  clReleaseCommandQueue (made);
+  return commands;
 }
 
 GstCLChannel *
@@ -29,9 +44,7 @@ gst_cl_channel_new (GstCLContext *context, GstElement *owner,
                                : g_atomic_rc_box_new0 (GstCLCounters);
   channel->timed = timed;
 
-  if (!open_commands (context, timed, &channel->kernels, error) ||
-      !open_commands (context, FALSE, &channel->uploads, error) ||
-      !open_commands (context, FALSE, &channel->downloads, error))
+  if (!gst_cl_channel_get_commands (channel, GST_CL_FOR_KERNELS, error))
     return NULL;
   return g_steal_pointer (&channel);
 }
@@ -47,9 +60,10 @@ channel_clear (gpointer data)
 {
   GstCLChannel *channel = data;
 
-  g_clear_pointer (&channel->kernels, clReleaseCommandQueue);
-  g_clear_pointer (&channel->uploads, clReleaseCommandQueue);
-  g_clear_pointer (&channel->downloads, clReleaseCommandQueue);
+  for (guint i = 0; i < GST_CL_N_PURPOSES; i++) {
+    if (channel->commands[i])
+      clReleaseCommandQueue (channel->commands[i]);
+  }
   g_atomic_rc_box_release (channel->counters);
   g_weak_ref_clear (&channel->owner);
   gst_object_unref (channel->context);

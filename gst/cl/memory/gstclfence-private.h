@@ -4,10 +4,13 @@
 #pragma once
 
 #include "gstclchannel-private.h"
+#include <gst/cl/device/gstclsharedqueue-private.h>
 
 typedef struct {
+  /* A launch on the shared queue has a ticket in place of an event. */
   cl_event event;
-  /* Who submitted the command, and to which of the channel's command queues.
+  GstCLTicket ticket;
+  /* Who submitted the command, and to which command queue.
    * For an application's command @commands is NULL, and so is @event if the
    * command had already ended. */
   GstCLChannel *channel;
@@ -27,6 +30,9 @@ GPtrArray *gst_cl_fence_array_new (void);
  * thread or command queue sees the fence. */
 GstCLFence *gst_cl_fence_new (GstCLChannel *channel, cl_command_queue commands,
     cl_event event, gboolean is_kernel, GPtrArray *inputs);
+/* The same for a launch on the shared queue, whose @ticket it takes. */
+GstCLFence *gst_cl_fence_new_shared (
+    GstCLChannel *channel, const GstCLTicket *ticket, GPtrArray *inputs);
 GstCLFence *gst_cl_fence_ref (GstCLFence *fence);
 void gst_cl_fence_unref (GstCLFence *fence);
 
@@ -36,6 +42,13 @@ void gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence);
 /* Returns whether the command has ended, well or badly. This blocks only if the
  * driver fails to answer. */
 gboolean gst_cl_fence_poll (GstCLFence *fence);
+
+/* The event to wait for, after gst_cl_fence_poll() has returned FALSE. */
+cl_event gst_cl_fence_get_event (GstCLFence *fence);
+
+/* How long a command that has ended took on a command queue with profiling, or
+ * GST_CLOCK_TIME_NONE. */
+GstClockTime gst_cl_fence_get_duration (GstCLFence *fence);
 
 /* Waits for the command to end, and returns whether it worked. */
 gboolean gst_cl_fence_wait (GstCLFence *fence, GError **error);

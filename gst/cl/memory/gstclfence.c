@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclfence-private.h"
 
+#include <gst/cl/device/gstclcontext-private.h>
 #include <gst/cl/device/gstclpocl-private.h>
+#include <gst/cl/device/gstclpolling-private.h>
 #include <gst/cl/device/gstclprocess-private.h>
 
-/* A sleep takes about this long however short it is asked to be. */
-#define SPIN_MICROSECONDS 50
-#define MICROSECONDS_PER_WAITER 20
-#define LONGEST_SLEEP_MICROSECONDS 1000
+/* Who waits for one frame is likely to wait for this many more. */
+#define AWAITED_SUBMISSIONS 64
 
 GPtrArray *
 gst_cl_fence_array_new (void)
@@ -32,6 +32,18 @@ gst_cl_fence_new (GstCLChannel *channel, cl_command_queue commands,
 }
 
 GstCLFence *
+gst_cl_fence_new_shared (
+    GstCLChannel *channel, const GstCLTicket *ticket, GPtrArray *inputs)
+{
+  GstCLFence *fence = gst_cl_fence_new (channel,
+      gst_cl_shared_queue_get_handle (channel->context->shared_queue), NULL,
+      TRUE, inputs);
+
+  fence->ticket = *ticket;
+  return fence;
+}
+
+GstCLFence *
 gst_cl_fence_ref (GstCLFence *fence)
 {
   return g_atomic_rc_box_acquire (fence);
@@ -44,6 +56,7 @@ fence_clear (gpointer data)
 
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
   g_clear_pointer (&fence->event, clReleaseEvent);
+  g_clear_pointer (&fence->ticket.mark, gst_cl_mark_unref);
   gst_cl_channel_unref (fence->channel);
   g_mutex_clear (&fence->lock);
 }
@@ -64,16 +77,24 @@ gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence)
     gst_cl_fence_unref (old);
 }
 
-static void
-count_kernel_time (GstCLFence *fence)
+cl_event
+gst_cl_fence_get_event (GstCLFence *fence)
+{
+  return fence->ticket.mark ? gst_cl_mark_get_event (fence->ticket.mark)
+                            : fence->event;
+}
+
+GstClockTime
+gst_cl_fence_get_duration (GstCLFence *fence)
 {
   cl_ulong start, end;
 
   if (clGetEventProfilingInfo (fence->event, CL_PROFILING_COMMAND_START,
-          sizeof start, &start, NULL) == CL_SUCCESS &&
+          sizeof start, &start, NULL) != CL_SUCCESS ||
       clGetEventProfilingInfo (fence->event, CL_PROFILING_COMMAND_END,
-          sizeof end, &end, NULL) == CL_SUCCESS)
-    fence->channel->counters->kernel_time += end - start;
+          sizeof end, &end, NULL) != CL_SUCCESS)
+    return GST_CLOCK_TIME_NONE;
+  return end - start;
 }
 
 /* Records how the command ended, and releases the fences of its inputs. */
@@ -93,9 +114,37 @@ settle (GstCLFence *fence, cl_int status)
       status = MIN (status, g_atomic_int_get (&input->status));
   }
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
-  if (fence->is_kernel && fence->channel->timed)
-    count_kernel_time (fence);
+  if (fence->is_kernel && fence->channel->timed) {
+    GstClockTime duration = gst_cl_fence_get_duration (fence);
+
+    if (GST_CLOCK_TIME_IS_VALID (duration))
+      fence->channel->counters->kernel_time += duration;
+  }
   g_atomic_int_set (&fence->status, status);
+}
+
+static cl_int
+ask_status (GstCLFence *fence)
+{
+  cl_int status;
+
+  if (fence->ticket.mark) {
+    if (gst_cl_mark_close (fence->ticket.mark))
+      g_atomic_int_set (&fence->channel->n_awaited, AWAITED_SUBMISSIONS);
+    return gst_cl_mark_poll (fence->ticket.mark);
+  }
+
+  cl_int result = clGetEventInfo (fence->event,
+      CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  if (result == CL_SUCCESS)
+    return status;
+
+  /* The command may still be using memory that the caller would free. */
+  if (fence->commands)
+    clFinish (fence->commands);
+  else
+    clWaitForEvents (1, &fence->event);
+  return result;
 }
 
 gboolean
@@ -110,50 +159,22 @@ gst_cl_fence_poll (GstCLFence *fence)
     return TRUE;
   }
 
-  cl_int result = clGetEventInfo (fence->event,
-      CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-  if (result != CL_SUCCESS) {
-    /* The command may still be using memory that the caller would free. */
-    if (fence->commands)
-      clFinish (fence->commands);
-    else
-      clWaitForEvents (1, &fence->event);
-    status = result;
-  }
+  status = ask_status (fence);
   if (status <= CL_COMPLETE)
     settle (fence, status);
   return status <= CL_COMPLETE;
-}
-
-/* NVIDIA's blocking calls spin a core for as long as they wait. Sleeps that
- * grow with the time waited end at most an eighth late, at next to no cost. */
-static void
-wait_by_polling (GstCLFence *fence)
-{
-  static gint n_waiting;
-  gint64 start = g_get_monotonic_time ();
-
-  g_atomic_int_inc (&n_waiting);
-  while (!gst_cl_fence_poll (fence)) {
-    gint64 waited = g_get_monotonic_time () - start;
-    /* Other waiters keep the device busy, and polls contend with launches. */
-    gint64 others = g_atomic_int_get (&n_waiting) - 1;
-
-    if (waited > SPIN_MICROSECONDS || others > 0)
-      g_usleep (MIN (waited / 8 + others * MICROSECONDS_PER_WAITER,
-          LONGEST_SLEEP_MICROSECONDS));
-  }
-  g_atomic_int_add (&n_waiting, -1);
 }
 
 gboolean
 gst_cl_fence_wait (GstCLFence *fence, GError **error)
 {
   if (!gst_cl_fence_poll (fence)) {
+    cl_event event = gst_cl_fence_get_event (fence);
+
     /* The event's status tells the outcome, whatever this call returns. */
     if (!gst_cl_context_get_device (fence->channel->context)->nvidia_capability)
-      clWaitForEvents (1, &fence->event);
-    wait_by_polling (fence);
+      clWaitForEvents (1, &event);
+    gst_cl_wait_by_polling ((GstCLPollFunc) gst_cl_fence_poll, fence);
   }
 
   cl_int status = g_atomic_int_get (&fence->status);
@@ -182,7 +203,7 @@ gst_cl_fences_get_wait_list (
       continue;
     if (!events)
       events = g_new (cl_event, fences->len);
-    events[(*count)++] = fence->event;
+    events[(*count)++] = gst_cl_fence_get_event (fence);
   }
   return events;
 }

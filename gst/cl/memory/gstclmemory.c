@@ -14,13 +14,17 @@ has_trait (GstCLMemory *self, GstCLTraits trait)
   return (self->traits & trait) != 0;
 }
 
-/* A command queue runs in order, so its newest fence stands for the others. */
+/* A command queue runs in order, so its newest fence stands for the others.
+ * Threads that share one may bring their fences in any order. */
 static void
 add_user (GstCLMemory *self, GstCLFence *fence)
 {
   for (guint i = self->users->len; i-- > 0;) {
     GstCLFence *user = g_ptr_array_index (self->users, i);
 
+    if (user->commands == fence->commands &&
+        user->ticket.number > fence->ticket.number)
+      return;
     if (user->commands ? user->commands == fence->commands ||
                 g_atomic_int_get (&user->status) <= CL_COMPLETE
                        : gst_cl_fence_poll (user))

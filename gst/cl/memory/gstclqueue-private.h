@@ -3,6 +3,16 @@
 
 #include "gstclfence-private.h"
 #include "gstclqueue.h"
+#include "gstcltrials-private.h"
+
+/* The command queue that a submission's launches go to. A submission may leave
+ * the shared queue for the channel's own, and changes in no other way. */
+typedef enum {
+  GST_CL_ROUTE_UNDECIDED,
+  GST_CL_ROUTE_SHARED,
+  GST_CL_ROUTE_OWN,
+  GST_CL_ROUTE_TRIAL,
+} GstCLRoute;
 
 /* The launches since the last gst_cl_queue_submit(). They share one fence. */
 typedef struct {
@@ -11,6 +21,10 @@ typedef struct {
   GstCLKernel *kernel;
   GstCLRange range;
   gsize local_bytes;
+  guint64 signature; /* of its kernel, range and values */
+  GstCLRoute route;
+  /* The newest launch that went to the shared queue, or NULL. */
+  GstCLFence *shared;
   GPtrArray *waits; /* fences that the held launch must follow */
   GPtrArray *inputs; /* fences that made what the launches read */
   GArray *uses; /* a GstCLArg for each memory, with a reference to it */
@@ -21,7 +35,10 @@ typedef struct {
 struct _GstCLQueue {
   GstCLChannel *channel;
   GstCLSubmission next;
-  GQueue running; /* GstCLFence, oldest first */
+  /* The GstCLFence of each submission, oldest first. */
+  GQueue running;
+  GQueue running_shared;
+  GstCLTrials trials;
 };
 
 /* A queue for another thread, with the owner and the counters of @channel. */

@@ -72,6 +72,9 @@ gst_cl_queue_close (GstCLQueue *queue)
 {
   gst_cl_queue_cancel (queue);
   gst_cl_queue_finish (queue, NULL);
+  gst_cl_trials_cancel (&queue->trials);
+  if (queue->channel->context->shared_queue && !gst_cl_process_is_forked ())
+    gst_cl_shared_queue_tidy (queue->channel->context->shared_queue);
   g_ptr_array_unref (queue->next.waits);
   g_ptr_array_unref (queue->next.inputs);
   g_array_unref (queue->next.uses);
@@ -114,56 +117,180 @@ check_inputs (GstCLSubmission *next, GError **error)
   return TRUE;
 }
 
-/* Enqueues the launch that was held back. @event may be NULL. */
 static gboolean
-enqueue_held (GstCLQueue *queue, cl_event *event, GError **error)
+may_share (GstCLQueue *queue)
+{
+  /* The tracer needs an event for each launch. */
+  return queue->channel->context->shared_queue && !queue->channel->timed;
+}
+
+/* Whether the held launch could start as soon as the shared queue reached it.
+ */
+static gboolean
+waits_only_for_shared (GstCLSubmission *next)
+{
+  for (guint i = 0; i < next->waits->len; i++) {
+    GstCLFence *fence = g_ptr_array_index (next->waits, i);
+
+    if (!fence->ticket.mark && !gst_cl_fence_poll (fence))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static GstCLRoute
+choose_route (GstCLQueue *queue)
 {
   GstCLSubmission *next = &queue->next;
-  gsize items[3], group[3];
-  cl_uint n_events;
-  g_autofree cl_event *events = gst_cl_fences_get_wait_list (
-      next->waits, queue->channel->kernels, &n_events);
+  gboolean all_brief = queue->channel->context->traits & GST_CL_TRAIT_ALL_BRIEF;
+  GstCLRoute route = GST_CL_ROUTE_OWN;
 
-  if (!check_inputs (next, error))
+  if (next->route == GST_CL_ROUTE_OWN || next->route == GST_CL_ROUTE_TRIAL)
+    return next->route;
+  if (!may_share (queue))
+    return GST_CL_ROUTE_OWN;
+
+  if (next->route == GST_CL_ROUTE_UNDECIDED && !all_brief &&
+      gst_cl_trials_is_due (&queue->trials))
+    route = GST_CL_ROUTE_TRIAL;
+  else if (all_brief ||
+      gst_cl_trials_is_brief (&queue->trials, next->signature))
+    route = GST_CL_ROUTE_SHARED;
+  return route != GST_CL_ROUTE_OWN && waits_only_for_shared (next)
+      ? route
+      : GST_CL_ROUTE_OWN;
+}
+
+/* The held launch, as the driver takes it. */
+typedef struct {
+  gsize items[3];
+  gsize group[3];
+  gboolean is_last;
+} Launch;
+
+static gboolean
+check_launch (
+    GstCLSubmission *next, const Launch *launch, cl_int status, GError **error)
+{
+  /* A limit that the launch exceeds says more than the driver's status. */
+  return status == CL_SUCCESS ||
+      (gst_cl_kernel_check_group (
+           next->kernel, launch->group, next->local_bytes, error) &&
+          gst_cl_check (status, "launch a kernel", error));
+}
+
+/* The submission's own fence fails if any of its inputs does. */
+static GPtrArray *
+take_inputs (GstCLSubmission *next, const Launch *launch)
+{
+  GPtrArray *inputs = launch->is_last ? next->inputs : NULL;
+
+  if (inputs)
+    next->inputs = gst_cl_fence_array_new ();
+  return inputs;
+}
+
+static gboolean
+enqueue_shared (
+    GstCLQueue *queue, const Launch *launch, GstCLFence **fence, GError **error)
+{
+  GstCLSubmission *next = &queue->next;
+  GstCLChannel *channel = queue->channel;
+  gboolean is_awaited =
+      launch->is_last && g_atomic_int_get (&channel->n_awaited) > 0;
+  GstCLTicket ticket;
+  cl_int status = gst_cl_shared_queue_launch (channel->context->shared_queue,
+      next->kernel->handle, launch->items, launch->group, is_awaited, &ticket);
+
+  if (!check_launch (next, launch, status, error))
     return FALSE;
+  if (is_awaited)
+    g_atomic_int_add (&channel->n_awaited, -1);
+  *fence =
+      gst_cl_fence_new_shared (channel, &ticket, take_inputs (next, launch));
+  gst_cl_fence_set (&next->shared, *fence);
+  return TRUE;
+}
+
+static GstCLPurpose
+purpose_of (GstCLRoute route)
+{
+  return route == GST_CL_ROUTE_TRIAL ? GST_CL_FOR_TRIALS : GST_CL_FOR_KERNELS;
+}
+
+static gboolean
+enqueue_own (
+    GstCLQueue *queue, const Launch *launch, GstCLFence **fence, GError **error)
+{
+  GstCLSubmission *next = &queue->next;
+  GstCLChannel *channel = queue->channel;
+  gboolean is_trial = next->route == GST_CL_ROUTE_TRIAL;
+  gboolean has_event = launch->is_last || channel->timed ||
+      (is_trial && !gst_cl_trials_is_full (&queue->trials));
+  cl_command_queue commands =
+      gst_cl_channel_get_commands (channel, purpose_of (next->route), error);
+  cl_uint n_events;
+  cl_event event;
+
+  if (!commands)
+    return FALSE;
+
+  g_autofree cl_event *events =
+      gst_cl_fences_get_wait_list (next->waits, commands, &n_events);
+  if (!check_inputs (next, error) ||
+      !check_launch (next, launch,
+          clEnqueueNDRangeKernel (commands, next->kernel->handle, 3, NULL,
+              launch->items, launch->group, n_events, events,
+              has_event ? &event : NULL),
+          error))
+    return FALSE;
+
+  if (has_event)
+    *fence = gst_cl_fence_new (
+        channel, commands, event, TRUE, take_inputs (next, launch));
+  if (is_trial)
+    gst_cl_trials_add (&queue->trials, next->signature, *fence);
+  return !launch->is_last || (*fence = gst_cl_fence_start (*fence, error));
+}
+
+/* Enqueues the launch that was held back. With @last, it ends the submission,
+ * whose fence is stored there. */
+static gboolean
+enqueue_held (GstCLQueue *queue, GstCLFence **last, GError **error)
+{
+  GstCLSubmission *next = &queue->next;
+  Launch launch = { .is_last = last != NULL };
+  GstCLRoute before = next->route;
+  GstCLFence *fence = NULL;
+
   for (guint i = 0; i < 3; i++) {
-    group[i] = MAX (next->range.group[i], 1);
-    items[i] =
-        (MAX (next->range.items[i], 1) + group[i] - 1) / group[i] * group[i];
+    gsize group = launch.group[i] = MAX (next->range.group[i], 1);
+
+    launch.items[i] =
+        (MAX (next->range.items[i], 1) + group - 1) / group * group;
   }
+
+  /* Nothing but their order ties the launches of a submission together. */
+  next->route = choose_route (queue);
+  if (before == GST_CL_ROUTE_SHARED && next->route != before)
+    g_ptr_array_add (next->waits, gst_cl_fence_ref (next->shared));
+
+  if (next->route == GST_CL_ROUTE_SHARED
+          ? !check_inputs (next, error) ||
+              !enqueue_shared (queue, &launch, &fence, error)
+          : !enqueue_own (queue, &launch, &fence, error))
+    return FALSE;
+  if (last)
+    *last = fence;
+  else if (fence)
+    g_ptr_array_add (next->inputs, fence);
+
   g_autoptr (GstCLKernel) kernel = g_steal_pointer (&next->kernel);
-  cl_int status = clEnqueueNDRangeKernel (queue->channel->kernels,
-      kernel->handle, 3, NULL, items, group, n_events, events, event);
-
   g_ptr_array_set_size (next->waits, 0);
-  if (status != CL_SUCCESS) {
-    /* A limit that the launch exceeds says more than the driver's status. */
-    return gst_cl_kernel_check_group (
-               kernel, group, next->local_bytes, error) &&
-        gst_cl_check (status, "launch a kernel", error);
-  }
-
   queue->channel->counters->launches++;
   if (G_UNLIKELY (!kernel->has_run) && !next->new_kernel)
     next->new_kernel = g_strdup (kernel->name);
   kernel->has_run = TRUE;
-  return TRUE;
-}
-
-static gboolean
-make_room_for_launch (GstCLQueue *queue, GError **error)
-{
-  cl_event event;
-
-  if (!queue->next.kernel)
-    return TRUE;
-  if (!enqueue_held (queue, queue->channel->timed ? &event : NULL, error))
-    return FALSE;
-  if (queue->channel->timed) {
-    g_ptr_array_add (queue->next.inputs,
-        gst_cl_fence_new (
-            queue->channel, queue->channel->kernels, event, TRUE, NULL));
-  }
   return TRUE;
 }
 
@@ -217,28 +344,59 @@ hold_launch (GstCLQueue *queue, GstCLKernel *kernel, const GstCLArg *args,
   return TRUE;
 }
 
+static guint64
+sign_launch (GstCLKernel *kernel, const GstCLRange *range, const GstCLArg *args,
+    guint n_args)
+{
+  guint64 signature = GPOINTER_TO_SIZE (kernel);
+
+  signature =
+      gst_cl_signature_add (signature, range->items, sizeof range->items);
+  for (guint i = 0; i < n_args; i++) {
+    if (args[i].value)
+      signature = gst_cl_signature_add (signature, args[i].value, args[i].size);
+  }
+  return signature;
+}
+
 gboolean
 gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
     const GstCLRange *range, const GstCLArg *args, guint n_args, GError **error)
 {
   if (!gst_cl_process_check_fork (error) ||
-      !make_room_for_launch (queue, error) ||
+      (queue->next.kernel && !enqueue_held (queue, NULL, error)) ||
       !hold_launch (queue, kernel, args, n_args, error)) {
     gst_cl_queue_cancel (queue);
     return FALSE;
   }
   queue->next.range = *range;
+  if (may_share (queue))
+    queue->next.signature = sign_launch (kernel, range, args, n_args);
   return TRUE;
+}
+
+static void
+forget_route (GstCLSubmission *next)
+{
+  next->route = GST_CL_ROUTE_UNDECIDED;
+  gst_cl_fence_set (&next->shared, NULL);
 }
 
 void
 gst_cl_queue_cancel (GstCLQueue *queue)
 {
   GstCLSubmission *next = &queue->next;
+  cl_command_queue commands =
+      queue->channel->commands[purpose_of (next->route)];
 
   /* No fence guards the memories of the launches that are already queued. */
-  if (next->uses->len > 0 && !gst_cl_process_is_forked ())
-    clFinish (queue->channel->kernels);
+  if (next->shared)
+    gst_cl_fence_wait (next->shared, NULL);
+  if (next->uses->len > 0 && commands && !gst_cl_process_is_forked ())
+    clFinish (commands);
+  if (next->route == GST_CL_ROUTE_TRIAL)
+    gst_cl_trials_cancel (&queue->trials);
+  forget_route (next);
   for (guint i = 0; i < next->uses->len; i++) {
     const GstCLArg *use = &g_array_index (next->uses, GstCLArg, i);
 
@@ -254,12 +412,12 @@ gst_cl_queue_cancel (GstCLQueue *queue)
 
 /* Waits for all submissions but the newest @keep, and forgets them. */
 static gboolean
-retire (GstCLQueue *queue, guint keep, GError **error)
+retire (GQueue *running, guint keep, GError **error)
 {
   gboolean ok = TRUE;
 
-  while (queue->running.length > keep) {
-    g_autoptr (GstCLFence) oldest = g_queue_pop_head (&queue->running);
+  while (running->length > keep) {
+    g_autoptr (GstCLFence) oldest = g_queue_pop_head (running);
 
     ok &= gst_cl_fence_wait (oldest, ok ? error : NULL);
   }
@@ -326,23 +484,15 @@ gst_cl_queue_submit (GstCLQueue *queue, GError **error)
 {
   GstCLSubmission *next = &queue->next;
   GstCLFence *fence = NULL;
-  cl_event event;
 
   if (!next->kernel)
     return TRUE;
-
-  if (enqueue_held (queue, &event, error)) {
-    fence = gst_cl_fence_start (
-        gst_cl_fence_new (
-            queue->channel, queue->channel->kernels, event, TRUE, next->inputs),
-        error);
-    next->inputs = gst_cl_fence_array_new ();
-  }
-  if (!fence) {
+  if (!enqueue_held (queue, &fence, error)) {
     gst_cl_queue_cancel (queue);
     return FALSE;
   }
 
+  forget_route (next);
   for (guint i = 0; i < next->uses->len; i++) {
     const GstCLArg *use = &g_array_index (next->uses, GstCLArg, i);
 
@@ -351,14 +501,38 @@ gst_cl_queue_submit (GstCLQueue *queue, GError **error)
   if (G_UNLIKELY (next->new_kernel) && !await_first_run (queue, fence, error))
     return FALSE;
   g_array_set_size (next->uses, 0);
-  g_queue_push_tail (&queue->running, fence);
-  return retire (queue, MAX_RUNNING_SUBMISSIONS, error);
+
+  /* The shared queue bounds itself, so its old fences have always ended. */
+  gboolean is_shared = fence->ticket.mark != NULL;
+  GQueue *running = is_shared ? &queue->running_shared : &queue->running;
+  g_queue_push_tail (running, fence);
+  return retire (running,
+      is_shared ? GST_CL_SHARED_QUEUE_DEPTH : MAX_RUNNING_SUBMISSIONS, error);
 }
 
 gboolean
 gst_cl_queue_finish (GstCLQueue *queue, GError **error)
 {
-  gboolean submitted = gst_cl_queue_submit (queue, error);
+  gboolean ok = gst_cl_queue_submit (queue, error);
 
-  return retire (queue, 0, submitted ? error : NULL) && submitted;
+  ok &= retire (&queue->running, 0, ok ? error : NULL);
+  ok &= retire (&queue->running_shared, 0, ok ? error : NULL);
+  return ok;
+}
+
+gboolean
+gst_cl_queue_await (
+    GstCLQueue *queue, GstMemory *memory, GstMapFlags access, GError **error)
+{
+  g_autoptr (GPtrArray) waits = gst_cl_fence_array_new ();
+  g_autoptr (GPtrArray) inputs = gst_cl_fence_array_new ();
+  gboolean ok = gst_cl_process_check_fork (error) &&
+      gst_cl_memory_begin_use (
+          memory, queue->channel, access, waits, inputs, error);
+
+  for (guint i = 0; ok && i < waits->len; i++)
+    gst_cl_fence_wait (g_ptr_array_index (waits, i), NULL);
+  for (guint i = 0; ok && i < inputs->len; i++)
+    ok = gst_cl_fence_wait (g_ptr_array_index (inputs, i), error);
+  return ok;
 }

@@ -210,6 +210,22 @@ GST_CL_API gboolean gst_cl_queue_submit (GstCLQueue *queue, GError **error);
 GST_CL_API gboolean gst_cl_queue_finish (GstCLQueue *queue, GError **error);
 
 /**
+ * gst_cl_queue_await: (skip)
+ * @queue: a queue with no launches since its last submission
+ * @memory: OpenCL memory of its context
+ * @access: what a kernel is to do with @memory
+ * @error: why its content could not be computed or uploaded
+ *
+ * Brings @memory to the device, and waits on the host until a kernel on any
+ * queue could use it at once. A launch that serves several streams then neither
+ * waits for one of them nor fails with it.
+ *
+ * Returns: whether it worked
+ */
+GST_CL_API gboolean gst_cl_queue_await (
+    GstCLQueue *queue, GstMemory *memory, GstMapFlags access, GError **error);
+
+/**
  * gst_cl_queue_get_stats: (skip)
  * @queue: a queue; it may be in use by another thread
  * @stats: (out): its totals

@@ -10,6 +10,6 @@ GstCLFence *gst_cl_transfer_copy (GstCLChannel *channel, gboolean to_device,
     gpointer host, cl_mem device, gsize size, GPtrArray *waits,
     GstCLFence *input, GError **error);
 
-/* Fills @device with zeros, ahead of the channel's next kernel. */
+/* Fills @device with zeros. */
 GstCLFence *gst_cl_transfer_clear (
     GstCLChannel *channel, cl_mem device, gsize size, GError **error);

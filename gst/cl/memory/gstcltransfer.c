@@ -8,10 +8,13 @@ gst_cl_transfer_copy (GstCLChannel *channel, gboolean to_device, gpointer host,
     cl_mem device, gsize size, GPtrArray *waits, GstCLFence *input,
     GError **error)
 {
-  if (!gst_cl_process_check_fork (error))
+  cl_command_queue commands;
+
+  if (!gst_cl_process_check_fork (error) ||
+      !(commands = gst_cl_channel_get_commands (channel,
+            to_device ? GST_CL_FOR_UPLOADS : GST_CL_FOR_DOWNLOADS, error)))
     return NULL;
 
-  cl_command_queue commands = to_device ? channel->uploads : channel->downloads;
   cl_uint n_events;
   g_autofree cl_event *events =
       gst_cl_fences_get_wait_list (waits, commands, &n_events);
@@ -38,13 +41,14 @@ GstCLFence *
 gst_cl_transfer_clear (
     GstCLChannel *channel, cl_mem device, gsize size, GError **error)
 {
+  cl_command_queue commands = channel->commands[GST_CL_FOR_KERNELS];
   const cl_uchar zero = 0;
   cl_event event;
 
-  if (!gst_cl_check (clEnqueueFillBuffer (channel->kernels, device, &zero, 1, 0,
-                         size, 0, NULL, &event),
+  if (!gst_cl_check (clEnqueueFillBuffer (
+                         commands, device, &zero, 1, 0, size, 0, NULL, &event),
           "clear a buffer", error))
     return NULL;
   return gst_cl_fence_start (
-      gst_cl_fence_new (channel, channel->kernels, event, FALSE, NULL), error);
+      gst_cl_fence_new (channel, commands, event, FALSE, NULL), error);
 }

@@ -10,6 +10,7 @@ cl_sources += files(
   'gstclmemory.c',
   'gstclqueue.c',
   'gstcltransfer.c',
+  'gstcltrials.c',
   'gstclwrap.c',
 )
 

@@ -5,4 +5,5 @@ programs = {
   'limits': files('limits.c'),
   'soak': files('soak.c'),
   'storm': files('storm.c', 'storm-build.c', 'storm-stages.c'),
+  'streams': files('streams.c'),
 }

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Random pipelines under random seeks, loops, state changes, renegotiation,
  * property changes, relinking and pad requests, with valves and live inputs.
- * Every frame that no valve drops must arrive, in order, and equal its
- * reference. GST_CL_TEST_LONG asks for 10,000 operations and every stage,
- * GST_CL_TEST_SEED names the first pipeline, and GST_CL_TEST_REPEAT keeps to
- * that one. */
+ * Several play at once on one context. Every frame that no valve drops must
+ * arrive, in order, and equal its reference. GST_CL_TEST_LONG asks for 10,000
+ * operations and every stage, GST_CL_TEST_SEED names the first pipeline, and
+ * GST_CL_TEST_REPEAT keeps to that one. */
 #include "storm.h"
 
 #include <gst/app/app.h>
 #include <gst/cl/cl.h>
 
+#define N_STREAMS 3
 #define PATIENCE (120 * G_TIME_SPAN_SECOND)
 
 static gboolean
@@ -383,6 +384,22 @@ becomes_unused (GstCLContext *context)
   return TRUE;
 }
 
+typedef struct {
+  guint32 seed;
+  const gchar *path;
+  GstCLContext *context;
+  GThread *thread;
+} Stream;
+
+static gpointer
+run_stream (gpointer data)
+{
+  Stream *stream = data;
+
+  return GUINT_TO_POINTER (
+      run_pipeline (stream->seed, stream->path, stream->context));
+}
+
 /* A pipeline's seed decides its path, so any one can be run again. */
 GST_START_TEST (test_storm)
 {
@@ -396,15 +413,25 @@ GST_START_TEST (test_storm)
   g_setenv ("GST_CL_FORCE", test_paths[__i__], TRUE);
   g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
   fail_unless (context != NULL);
-  for (guint i = 0; i < n_pipelines; i++) {
-    guint32 seed = first_seed + (repeats ? 0 : i);
+  for (guint i = 0; i < n_pipelines;) {
+    Stream streams[N_STREAMS];
+    guint count = 0;
 
-    if (seed % test_count_paths () != (guint) __i__)
-      continue;
-    n_frames += run_pipeline (seed, test_paths[__i__], context);
-    n_operations += OPERATIONS_PER_PIPELINE;
-    fail_unless (
-        becomes_unused (context), "seed %u leaves something behind", seed);
+    for (; i < n_pipelines && count < N_STREAMS; i++) {
+      guint32 seed = first_seed + (repeats ? 0 : i);
+
+      if (seed % test_count_paths () != (guint) __i__)
+        continue;
+      streams[count] = (Stream){ seed, test_paths[__i__], context };
+      streams[count].thread =
+          g_thread_new ("storm", run_stream, &streams[count]);
+      count++;
+    }
+    for (guint s = 0; s < count; s++)
+      n_frames += GPOINTER_TO_UINT (g_thread_join (streams[s].thread));
+    n_operations += count * OPERATIONS_PER_PIPELINE;
+    fail_unless (count == 0 || becomes_unused (context),
+        "seed %u or one soon after leaves something behind", streams[0].seed);
   }
   fail_unless (n_frames >= n_operations);
   g_print ("%u operations and %u frames with '%s'\n", n_operations, n_frames,
