@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The example that runs an ONNX model."""
+"""The examples that run an ONNX model."""
 
 import json
+import os
 import unittest
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
-from scriptcase import ScriptCase, needs_elements
+from scriptcase import EXAMPLES, ScriptCase, needs_elements
+
+MODELS = Path(os.environ.get("GST_CL_TEST_ONNX_DATA", EXAMPLES / "../../shared/onnx"))
+YUNET = MODELS.resolve() / "yunet_n_dynamic.onnx"
 
 
 def constant_detector():
@@ -44,3 +49,25 @@ class Detect(ScriptCase):
         arguments = model, picture, self.path("out.png"), "--threshold", "0.95"
         printed = self.script("detect", *arguments).stdout
         self.assertEqual(json.loads(printed)["results"], [])
+
+    def test_hiding_nothing_is_told(self):
+        model = self.path("model.onnx")
+        model.write_bytes(constant_detector().SerializeToString())
+        picture = self.picture("in.png", np.full((96, 128, 3), 200, np.uint8))
+        for only, value, warning in ("1", 0, b""), ("person", 200, b"found: 1"):
+            options = "--method=fill", f"--only={only}"
+            printed = self.script("hide-people", model, picture, *options).stderr
+            self.assertEqual(self.read("in-hidden.png")[48, 64, 0], value)
+            self.assertIn(warning, printed)
+            self.assertEqual(b"nothing is hidden" in printed, bool(warning))
+
+    @unittest.skipUnless(YUNET.exists() and find_spec("skimage"), "needs YuNet")
+    def test_hide_faces(self):
+        from skimage.data import astronaut
+
+        pixels = np.ascontiguousarray(astronaut()[..., ::-1])
+        picture = self.picture("in.png", pixels)
+        self.script("hide-people", YUNET, picture, "--method=fill")
+        hidden = self.read("in-hidden.png")[..., :3]
+        self.assertEqual(hidden[60:178, 180:270].max(), 0)
+        self.assertTrue(np.array_equal(hidden[220:], pixels[220:]))

@@ -192,6 +192,8 @@ configure (GstCLFilter *filter, GError **error)
   GstCLNetwork *self = GST_CL_NETWORK (filter);
 
   self->annotates = filter->out_info.kind != GST_CL_TENSOR;
+  self->width = filter->in_info.width;
+  self->height = filter->in_info.height;
   /* A live frame has no successor to overlap with unless the device is behind,
    * and then overlapping would only make it wait in line. */
   self->stream->overlaps_frames = !gst_cl_pace_configure (&self->pace) &&
@@ -375,7 +377,7 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
   g_autoptr (Pending) frame = g_new (Pending, 1);
   GstClockTime started = GST_CLOCK_TIME_NONE;
 
-  *frame = (Pending){ NULL, in->info->width, in->info->height, self->annotates,
+  *frame = (Pending){ NULL, self->width, self->height, self->annotates,
     settings->interval > 1 };
   if (infers_next (self)) {
     started = gst_cl_pace_now (&self->pace);

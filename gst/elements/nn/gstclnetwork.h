@@ -52,6 +52,9 @@ typedef struct {
    * `configure` sets it for video output, and a subclass that makes a picture
    * clears it after chaining up. */
   gboolean annotates;
+  /* The size in which results are measured. The base class's `configure` sets
+   * it to the frame's, and a subclass that is given tensors corrects it. */
+  guint width, height;
 
   /*< private >*/
   GstCaps *input_caps; /* under the object's lock */

@@ -218,6 +218,12 @@ configure (GstCLFilter *filter, GError **error)
   if (settings.convention.is_assumed && filter->in_info.kind != GST_CL_TENSOR &&
       !self->has_warned)
     warn_of_guess (self, &settings.convention);
+  /* Caps without a layout do not tell which axes are the picture's. */
+  if (filter->in_info.kind == GST_CL_TENSOR &&
+      variant->decoding.input.n_channels > 0) {
+    self->parent.width = variant->decoding.input.width;
+    self->parent.height = variant->decoding.input.height;
+  }
 
   self->tensor_sizes = g_array_new (FALSE, FALSE, sizeof (gsize));
   for (guint i = 0;

@@ -134,6 +134,17 @@ describe_table (
   return TRUE;
 }
 
+/* Older exports of YOLOv5 also give each grid's raw values, in five axes. */
+static gboolean
+has_only_grids_besides (const GstNnGraph *graph)
+{
+  for (guint i = 1; i < graph->outputs->len; i++) {
+    if (gst_nn_get_output (graph, i)->shape.rank != 5)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static GstNnMatch
 match_yolo (GstNnDecoding *decoding, const GstNnGraph *graph)
 {
@@ -145,7 +156,8 @@ match_yolo (GstNnDecoding *decoding, const GstNnGraph *graph)
   if (!describe_table (decoding, shape,
           is_v5 == is_v8 ? shape->dims[1] < shape->dims[2] : is_v8))
     return GST_NN_MATCH_NONE;
-  return (is_v5 || is_v8) && (graph->outputs->len == 1 || decoding->n_names > 0)
+  return (is_v5 || is_v8) &&
+          (has_only_grids_besides (graph) || decoding->n_names > 0)
       ? GST_NN_MATCH_LIKELY
       : GST_NN_MATCH_POSSIBLE;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define SUFFIX ".modelinfo"
+#define MAX_SHOWN 80 /* bytes of a value in an error */
 
 static const struct {
   const gchar *id;
@@ -88,19 +89,20 @@ gst_onnx_info_apply_ranges (GKeyFile *info, const gchar *tensor,
     gint n_channels, GstNnConvention *convention, GError **error)
 {
   g_autofree gchar *text = gst_onnx_info_dup (info, tensor, "ranges");
+  g_autofree gchar *shown = NULL;
   g_autoptr (GArray) numbers = NULL;
   guint columns = 0;
 
   if (!text)
     return TRUE;
+  shown = g_utf8_make_valid (text, (gssize) MIN (strlen (text), MAX_SHOWN));
   numbers = gst_cl_parse_numbers ("ranges", text, &columns, NULL);
   if (!numbers || columns != 2 ||
       (numbers->len != 2 && numbers->len != 2U * n_channels))
     return GST_NN_FAIL (error, INVALID,
-        "The " SUFFIX
-        " file has ranges=%.80s. Give one \"min,max\", or one for "
+        "The " SUFFIX " file has ranges=%s. Give one \"min,max\", or one for "
         "each of the %d channels, separated by semicolons.",
-        text, n_channels);
+        shown, n_channels);
 
   for (gint i = 0; i < n_channels; i++) {
     const gdouble *range =
@@ -111,10 +113,9 @@ gst_onnx_info_apply_ranges (GKeyFile *info, const gchar *tensor,
     if (!isfinite (convention->means[i]) ||
         !isfinite (convention->deviations[i]))
       return GST_NN_FAIL (error, INVALID,
-          "The " SUFFIX
-          " file has ranges=%.80s, but a min must differ from its "
+          "The " SUFFIX " file has ranges=%s, but a min must differ from its "
           "max.",
-          text);
+          shown);
   }
   convention->is_assumed = FALSE;
   return TRUE;

@@ -2,6 +2,9 @@
 #include <gst/nn/run/gstnnmodel.h>
 
 #include <gst/cl/gstcldebug.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
 
@@ -94,6 +97,16 @@ groups_fit (const GstNnPlan *plan, const GPtrArray *kernels)
   return TRUE;
 }
 
+/* glibc keeps the freed constants of a graph for later, and they would add to
+ * the peak that the two copies of the weights make. */
+static void
+return_freed_memory (void)
+{
+#ifdef __GLIBC__
+  malloc_trim (0);
+#endif
+}
+
 GstNnModel *
 gst_nn_model_new (GstCLContext *context, GstNnPlan *plan, GError **error)
 {
@@ -115,6 +128,7 @@ gst_nn_model_new (GstCLContext *context, GstNnPlan *plan, GError **error)
       !gst_cl_context_check_size (
           context, plan->weights->len, "The network", error))
     return NULL;
+  return_freed_memory ();
   model->weights = gst_cl_memory_new (
       context, plan->weights->len, plan->weights->data, error);
   g_clear_pointer (&plan->weights, g_byte_array_unref);

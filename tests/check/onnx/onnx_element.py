@@ -4,7 +4,7 @@
 import unittest
 
 import rig
-from rig import Model, np, onnx, play, tensor, video
+from rig import Gst, Model, np, onnx, play, tensor, video
 
 COLOUR = np.array([200, 100, 50], "uint8")
 SIDE = 64
@@ -161,6 +161,54 @@ class Outputs(rig.Case):
             self.assertEqual(len(self.find({"y": output}, "threshold=0.6")), 1)
         stretched = self.find({"y": v5}, "fit=stretch")
         self.assertEqual(boxes(stretched)[0], (0, 44, 27, 40, 10))
+
+    def test_boxes_of_a_tensor_are_in_its_pixels(self):
+        table = np.zeros((1, 6, N_CELLS))
+        table[0, :, 5] = 32, 32, 20, 10, 0.9, 0
+        x = tensor(np.zeros((1, 3, SIDE, SIDE), "float32"))
+        [results] = play(f"clonnx model={self.constant({'y': table})}", [x]).results
+        self.assertEqual(boxes(results), [(0, 22, 27, 20, 10)])
+
+    def test_further_outputs_of_yolov5(self):
+        table = np.zeros((1, 3 * N_CELLS, 6))
+        table[0, 5] = 32, 32, 20, 10, 1, 0.9
+        heads = {f"p{side}": np.zeros((1, 3, side, side, 6)) for side in (8, 4, 2)}
+        self.assertEqual(boxes(self.find({"y": table, **heads})), [(0, 44, 22, 40, 20)])
+
+    @unittest.skipUnless(
+        Gst.version() >= (1, 28) and Gst.ElementFactory.find("yolov8tensordec"),
+        "the stock decoders of tensors come with GStreamer 1.28",
+    )
+    def test_stock_decoders(self):
+        import gi
+
+        gi.require_version("GstAnalytics", "1.0")
+        from gi.repository import GLib, GstAnalytics
+
+        def decode(output, decoder):
+            found = []
+
+            def note(buffer):
+                meta = GstAnalytics.buffer_get_analytics_relation_meta(buffer)
+                for i in range(GstAnalytics.relation_get_length(meta)):
+                    is_box, box = meta.get_od_mtd(i)
+                    if is_box:
+                        found.append(tuple(box.get_location()[1:5]))
+                    else:
+                        quark = meta.get_cls_mtd(i)[1].get_quark(0)
+                        found.append(GLib.quark_to_string(quark))
+
+            model = self.constant({"y": output})
+            play(f"clonnx model={model} ! {decoder}", [flat(SIDE, SIDE)], note)
+            return found
+
+        names = self.save(b"cat\ndog\nfox\n", "names.txt")
+        classifier = f"classifiertensordecoder labels-file={names}"
+        self.assertEqual(decode(np.array([[0.1, 0.9, 0.5]]), classifier), ["dog"])
+        table = np.zeros((1, 7, N_CELLS))
+        table[0, :, 5] = 32, 32, 20, 10, 0, 0.9, 0
+        detector = f"yolov8tensordec label-file={names}"
+        self.assertEqual(decode(table, detector), [(22, 27, 20, 10)])
 
     def test_yolox(self):
         table = np.zeros((1, N_CELLS, 8))

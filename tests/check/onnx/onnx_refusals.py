@@ -160,6 +160,7 @@ class Refusals(rig.Case):
             ("model.modelinfo|ranges 0 1", "[x]\nranges 0 1"),
             ("version=2.0", "[modelinfo]\nversion=2.0"),
             ("ranges=0,1;0,1|3 channels", "[x]\nranges=0,1;0,1"),
+            ("ranges=0åå", "[x]\nranges=0" + "å" * 50),
             ("must differ", "[x]\nranges=1,1"),
         ):
             self.save(text.encode(), "model.modelinfo")

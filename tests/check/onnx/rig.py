@@ -18,7 +18,7 @@ def skip(reason):
 try:
     import gi
     import numpy as np
-    import onnx
+    import onnx  # noqa: F401 (the tests take it from here)
     from onnx import helper, numpy_helper
 
     gi.require_version("Gst", "1.0")
@@ -32,7 +32,7 @@ MODES = ["", "discrete,gpu-schedule", *(["portable"] if IS_LONG else [])]
 ROOT = Path(__file__).resolve().parents[3]
 TIMEOUT = 600 * Gst.SECOND
 
-Gst.init(None)
+Gst.init([])
 # Without gst-python, only GValueArray can show the lists of a message.
 warnings.filterwarnings("ignore", ".*ValueArray", DeprecationWarning)
 GLib.log_set_always_fatal(GLib.LogLevelFlags.LEVEL_CRITICAL)
@@ -48,7 +48,7 @@ class Model:
 
     def __init__(self, shape, dtype="float32", opset=13):
         self.opset, self.nodes, self.constants = opset, [], []
-        element = onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[np.dtype(dtype)]
+        element = numpy_helper.from_array(np.zeros(1, dtype)).data_type
         self.inputs = [helper.make_tensor_value_info("x", element, shape)]
 
     def name(self, value):
@@ -128,7 +128,7 @@ def read_memory(memory):
     return data
 
 
-def play(description, frames):
+def play(description, frames, on_buffer=None):
     """Sends (caps, array) pairs through a part of a pipeline."""
     pipeline = Gst.parse_launch(
         f"appsrc name=source format=time ! {description} ! "
@@ -142,6 +142,8 @@ def play(description, frames):
         outcome.caps = caps.get_structure(0).copy()
         memories = map(buffer.peek_memory, range(buffer.n_memory()))
         outcome.frames.append([read_memory(memory) for memory in memories])
+        if on_buffer:
+            on_buffer(buffer)
         return Gst.FlowReturn.OK
 
     pipeline.get_by_name("sink").connect("new-sample", take)
