@@ -9,6 +9,7 @@
 #include <gst/cl/device/gstclopencl.h>
 #include <gst/cl/device/gstclsource.h>
 #include <gst/cl/format/gstclcaps.h>
+#include <gst/cl/format/gstclcolorimetry.h>
 #include <gst/cl/format/gstclframeinfo.h>
 #include <gst/cl/format/gstclnumbers.h>
 #include <gst/cl/format/gstclsample.h>

@@ -2,6 +2,7 @@
 #include "gstclmultifilter-import-private.h"
 
 #include "gstclfilter-private.h"
+#include <gst/cl/format/gstclcolorimetry.h>
 #include <gst/cl/gstcldebug.h>
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/memory/gstclmemory.h>
@@ -23,44 +24,19 @@ struct _GstCLSideImport {
   guint64 serial;
 };
 
-/* The primaries of standard and high definition video, and of sRGB, are so
- * close that they count as one. */
-static GstVideoColorPrimaries
-gamut_of (const GstVideoColorimetry *colorimetry)
-{
-  switch (colorimetry->primaries) {
-    case GST_VIDEO_COLOR_PRIMARIES_BT2020:
-    case GST_VIDEO_COLOR_PRIMARIES_ADOBERGB:
-    case GST_VIDEO_COLOR_PRIMARIES_SMPTEST428:
-    case GST_VIDEO_COLOR_PRIMARIES_SMPTERP431:
-    case GST_VIDEO_COLOR_PRIMARIES_SMPTEEG432:
-      return colorimetry->primaries;
-    default:
-      return GST_VIDEO_COLOR_PRIMARIES_BT709;
-  }
-}
-
-/* Likewise for the transfer functions of the standard dynamic range. */
-static GstVideoTransferFunction
-curve_of (const GstVideoColorimetry *colorimetry)
-{
-  return colorimetry->transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
-          colorimetry->transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67
-      ? colorimetry->transfer
-      : GST_VIDEO_TRANSFER_BT709;
-}
-
 /* Whether equal samples mean different colours. What is unknown agrees. */
 static gboolean
 colours_differ (const GstCLFrameInfo *main, const GstCLFrameInfo *side)
 {
-  const GstVideoColorimetry *a = &main->video.colorimetry;
-  const GstVideoColorimetry *b = &side->video.colorimetry;
+  GstVideoColorimetry a = gst_cl_colorimetry_find_kind (
+      &main->video.colorimetry, &side->video.colorimetry);
+  GstVideoColorimetry b = gst_cl_colorimetry_find_kind (
+      &side->video.colorimetry, &main->video.colorimetry);
 
-  return (a->range && b->range && a->range != b->range) ||
-      (main->is_yuv && a->matrix && b->matrix && a->matrix != b->matrix) ||
-      (main->n_components > 1 && gamut_of (a) != gamut_of (b)) ||
-      curve_of (a) != curve_of (b);
+  return (a.range && b.range && a.range != b.range) ||
+      (main->is_yuv && a.matrix && b.matrix && a.matrix != b.matrix) ||
+      (main->n_components > 1 && a.primaries != b.primaries) ||
+      a.transfer != b.transfer;
 }
 
 static gboolean

@@ -81,6 +81,26 @@ gst_cl_frame_info_is_equal (const GstCLFrameInfo *a, const GstCLFrameInfo *b)
 }
 
 gboolean
+gst_cl_frame_info_may_have_fields (const GstCLFrameInfo *info)
+{
+  return info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
+      info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+}
+
+void
+gst_cl_frame_info_get_cell (
+    const GstCLFrameInfo *info, gint *width, gint *height)
+{
+  *width = *height = info->kind == GST_CL_BAYER ? 2 : 1;
+  if (info->is_yuv) {
+    *width <<= info->components[1].w_sub;
+    *height <<= info->components[1].h_sub;
+  }
+  if (gst_cl_frame_info_may_have_fields (info))
+    *height *= 2;
+}
+
+gboolean
 gst_cl_frame_info_check_output (
     const GstCLFrameInfo *given, const GstCLFrameInfo *asked, GError **error)
 {

@@ -237,6 +237,27 @@ GST_CL_API gboolean gst_cl_frame_info_is_equal (
     const GstCLFrameInfo *a, const GstCLFrameInfo *b);
 
 /**
+ * gst_cl_frame_info_may_have_fields:
+ * @info: a description
+ *
+ * Returns: whether the rows of some frames alternate between two fields
+ */
+GST_CL_API gboolean gst_cl_frame_info_may_have_fields (
+    const GstCLFrameInfo *info);
+
+/**
+ * gst_cl_frame_info_get_cell:
+ * @info: a description
+ * @width: (out): the pixels across
+ * @height: (out): the pixels down
+ *
+ * Finds the smallest piece of a picture that holds whole chroma samples, Bayer
+ * cells and pairs of fields.
+ */
+GST_CL_API void gst_cl_frame_info_get_cell (
+    const GstCLFrameInfo *info, gint *width, gint *height);
+
+/**
  * gst_cl_frame_info_check_output:
  * @given: what an operation gives
  * @asked: what downstream asks for

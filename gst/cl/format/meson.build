@@ -1,5 +1,6 @@
 cl_sources += files(
   'gstclcaps.c',
+  'gstclcolorimetry.c',
   'gstclframeinfo.c',
   'gstclnumbers.c',
   'gstclsample.c',
@@ -9,6 +10,7 @@ cl_sources += files(
 
 cl_room_headers = files(
   'gstclcaps.h',
+  'gstclcolorimetry.h',
   'gstclframeinfo.h',
   'gstclnumbers.h',
   'gstclsample.h',

@@ -9,21 +9,23 @@
 /* The grid that is searched when a warp has no inverse. */
 #define GRID_POINTS 256
 
-/* A turn exchanges the axes first, and then mirrors them. */
-static const struct {
-  gboolean swaps, mirrors_x, mirrors_y;
-} turns[] = {
-  [GST_VIDEO_ORIENTATION_IDENTITY] = { FALSE, FALSE, FALSE },
-  [GST_VIDEO_ORIENTATION_90R] = { TRUE, TRUE, FALSE },
-  [GST_VIDEO_ORIENTATION_180] = { FALSE, TRUE, TRUE },
+static const GstCLTurn turns[GST_VIDEO_ORIENTATION_CUSTOM + 1] = {
+  [GST_VIDEO_ORIENTATION_90R] = { FALSE, TRUE, TRUE },
+  [GST_VIDEO_ORIENTATION_180] = { TRUE, TRUE, FALSE },
   [GST_VIDEO_ORIENTATION_90L] = { TRUE, FALSE, TRUE },
-  [GST_VIDEO_ORIENTATION_HORIZ] = { FALSE, TRUE, FALSE },
-  [GST_VIDEO_ORIENTATION_VERT] = { FALSE, FALSE, TRUE },
-  [GST_VIDEO_ORIENTATION_UL_LR] = { TRUE, FALSE, FALSE },
+  [GST_VIDEO_ORIENTATION_HORIZ] = { TRUE, FALSE, FALSE },
+  [GST_VIDEO_ORIENTATION_VERT] = { FALSE, TRUE, FALSE },
+  [GST_VIDEO_ORIENTATION_UL_LR] = { FALSE, FALSE, TRUE },
   [GST_VIDEO_ORIENTATION_UR_LL] = { TRUE, TRUE, TRUE },
 };
 
 static const GstCLBounds nothing = { INFINITY, INFINITY, -INFINITY, -INFINITY };
+
+GstCLTurn
+gst_cl_turn_of (GstVideoOrientationMethod direction)
+{
+  return turns[direction];
+}
 
 void
 gst_cl_geometry_init (GstCLGeometry *geometry, guint in_width, guint in_height,
@@ -55,9 +57,10 @@ read_matrix (GstCLGeometry *geometry, const GstVideoMetaTransformMatrix *stock)
   geometry->source = from;
   geometry->target = (GstVideoRectangle){ MIN (x[0], x[1]), MIN (y[0], y[1]),
     ABS (x[1] - x[0]), ABS (y[1] - y[0]) };
-  for (guint i = 0; i < G_N_ELEMENTS (turns); i++) {
-    if (turns[i].swaps == swaps && turns[i].mirrors_x == (x[0] > x[1]) &&
-        turns[i].mirrors_y == (y[0] > y[1]))
+  const gboolean mirrored[] = { x[0] > x[1], y[0] > y[1] };
+  for (guint i = 0; i < GST_VIDEO_ORIENTATION_AUTO; i++) {
+    if (turns[i].transposes == swaps && turns[i].mirrors_x == mirrored[swaps] &&
+        turns[i].mirrors_y == mirrored[!swaps])
       geometry->direction = i;
   }
   return TRUE;
@@ -100,7 +103,7 @@ gst_cl_geometry_only_scales (const GstCLGeometry *geometry)
 gboolean
 gst_cl_geometry_swaps_axes (const GstCLGeometry *geometry)
 {
-  return !geometry->to_input && turns[geometry->direction].swaps;
+  return !geometry->to_input && turns[geometry->direction].transposes;
 }
 
 static gboolean
@@ -137,12 +140,11 @@ gst_cl_geometry_to_output (
   if (is_empty (geometry))
     return FALSE;
 
-  gdouble place[] = { (*x - from.x) / from.w, (*y - from.y) / from.h };
-  gboolean swaps = turns[geometry->direction].swaps;
-  *x =
-      to.x + to.w * mirror (place[swaps], turns[geometry->direction].mirrors_x);
-  *y = to.y +
-      to.h * mirror (place[!swaps], turns[geometry->direction].mirrors_y);
+  GstCLTurn turn = turns[geometry->direction];
+  const gdouble place[] = { mirror ((*x - from.x) / from.w, turn.mirrors_x),
+    mirror ((*y - from.y) / from.h, turn.mirrors_y) };
+  *x = to.x + to.w * place[turn.transposes];
+  *y = to.y + to.h * place[!turn.transposes];
   return TRUE;
 }
 
@@ -156,13 +158,10 @@ gst_cl_geometry_to_input (const GstCLGeometry *geometry, gdouble *x, gdouble *y)
   if (is_empty (geometry))
     return FALSE;
 
-  gdouble place[] = {
-    mirror ((*x - from.x) / from.w, turns[geometry->direction].mirrors_x),
-    mirror ((*y - from.y) / from.h, turns[geometry->direction].mirrors_y),
-  };
-  gboolean swaps = turns[geometry->direction].swaps;
-  *x = to.x + to.w * place[swaps];
-  *y = to.y + to.h * place[!swaps];
+  GstCLTurn turn = turns[geometry->direction];
+  const gdouble place[] = { (*x - from.x) / from.w, (*y - from.y) / from.h };
+  *x = to.x + to.w * mirror (place[turn.transposes], turn.mirrors_x);
+  *y = to.y + to.h * mirror (place[!turn.transposes], turn.mirrors_y);
   return TRUE;
 }
 

@@ -7,6 +7,28 @@
 G_BEGIN_DECLS
 
 /**
+ * GstCLTurn:
+ * @mirrors_x: whether the input's left and right change places
+ * @mirrors_y: whether the input's top and bottom do
+ * @transposes: whether the axes are then exchanged
+ *
+ * One of the eight directions, as three choices.
+ */
+typedef struct {
+  gboolean mirrors_x;
+  gboolean mirrors_y;
+  gboolean transposes;
+} GstCLTurn;
+
+/**
+ * gst_cl_turn_of: (skip)
+ * @direction: a direction; auto and custom count as the identity
+ *
+ * Returns: its three choices
+ */
+GST_CL_API GstCLTurn gst_cl_turn_of (GstVideoOrientationMethod direction);
+
+/**
  * GstCLPointFunc:
  * @data: the contents of #GstCLGeometry.data
  * @x: (inout): a position across; the first pixel's centre is at 0.5

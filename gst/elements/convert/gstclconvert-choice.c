@@ -166,7 +166,7 @@ choose_size (const GstCLFrameInfo *in, GstCLFit fit, GstStructure *fields)
     gst_structure_get_fraction (trial, RATIO, &n, &d);
   }
   if (describe_bare (trial, &out))
-    gst_cl_find_cell (&out, &cell_width, &cell_height);
+    gst_cl_frame_info_get_cell (&out, &cell_width, &cell_height);
 
   gdouble aspect =
       (gdouble) in_width / in_height * in_n / in_d * d / MAX (n, 1);
@@ -344,7 +344,7 @@ fixate_one (const GstCLFrameInfo *in, GstCLFit fit, const GstStructure *allowed,
   /* An encoder offers the input's colorimetry with each of its own formats. */
   if (!choose_colorimetry (in, fields))
     *price += OTHER_COLORIMETRY;
-  if (kind == GST_CL_VIDEO && gst_cl_may_have_fields (in) &&
+  if (kind == GST_CL_VIDEO && gst_cl_frame_info_may_have_fields (in) &&
       GST_VIDEO_INFO_FIELD_ORDER (&in->video) !=
           GST_VIDEO_FIELD_ORDER_UNKNOWN) {
     prefer_string (fields, "field-order",

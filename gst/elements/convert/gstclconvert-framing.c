@@ -353,7 +353,7 @@ copy_metadata (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
   const GstCLView *view = &GST_CL_CONVERT (trans)->params.view;
   gboolean copied = parent_class->copy_metadata (trans, input, output);
 
-  if (!gst_cl_may_have_fields (in))
+  if (!gst_cl_frame_info_may_have_fields (in))
     return copied;
 
   if (gst_cl_turn_of (view->direction).transposes) {

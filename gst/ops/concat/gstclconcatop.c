@@ -62,21 +62,10 @@ dimension_of (GstCLLayout layout, GstCLAxis axis)
 static guint
 seam_unit (const GstCLFrameInfo *info, GstCLAxis axis)
 {
-  GstVideoInterlaceMode mode = info->video.interlace_mode;
-  guint unit = info->kind == GST_CL_BAYER ? 2 : 1;
+  gint width, height;
 
-  for (guint c = 0; c < info->n_components; c++) {
-    const GstCLComponentInfo *component = &info->components[c];
-
-    unit = MAX (unit,
-        1U << (axis == GST_CL_AXIS_WIDTH ? component->w_sub
-                                         : component->h_sub));
-  }
-  if (axis == GST_CL_AXIS_HEIGHT &&
-      (mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
-          mode == GST_VIDEO_INTERLACE_MODE_MIXED))
-    unit *= 2;
-  return unit;
+  gst_cl_frame_info_get_cell (info, &width, &height);
+  return axis == GST_CL_AXIS_WIDTH ? width : height;
 }
 
 static gboolean

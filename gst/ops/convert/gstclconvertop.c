@@ -171,7 +171,7 @@ moves_samples (const GstCLConversion *conversion)
   guint across = gst_cl_grid_of (in, GST_CL_COLUMNS, 1).shift;
   guint down = gst_cl_grid_of (in, GST_CL_ROWS, 1).shift;
   gboolean has_fields =
-      gst_cl_may_have_fields (in) && !conversion->turn.transposes;
+      gst_cl_frame_info_may_have_fields (in) && !conversion->turn.transposes;
   gint rows = down > 0 ? 1 << (down + has_fields) : 1;
 
   if (conversion->scales || !gst_cl_grids_match (in, conversion->out))

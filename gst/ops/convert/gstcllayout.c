@@ -216,7 +216,8 @@ gst_cl_layout_carrier_init (
         conversion->context, GST_CL_TRAIT_GPU_SCHEDULE),
     .in_size = { { (cl_int) in->width, (cl_int) in->height } },
     .picture = { { to->x, to->y, to->x + to->w, to->y + to->h } },
-    .keeps_fields = gst_cl_may_have_fields (in) && !conversion->turn.transposes,
+    .keeps_fields =
+        gst_cl_frame_info_may_have_fields (in) && !conversion->turn.transposes,
     .has_tone = mix->tone.stages != 0,
     .mix = quantize_mix (mix, &in->sample, &out->sample),
     .tone = quantize_tone (mix, &in->sample),

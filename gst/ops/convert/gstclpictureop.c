@@ -26,7 +26,7 @@ is_subframe (const GstCLConversion *conversion)
   const GstCLView *view = &conversion->view;
   gint cell_width, cell_height;
 
-  gst_cl_find_cell (conversion->in, &cell_width, &cell_height);
+  gst_cl_frame_info_get_cell (conversion->in, &cell_width, &cell_height);
   return view->direction == GST_VIDEO_ORIENTATION_IDENTITY &&
       !conversion->has_borders && !conversion->weighs_alpha &&
       view->from.x % cell_width == 0 && view->from.y % cell_height == 0;
@@ -40,7 +40,8 @@ suits_stencil (const GstCLConversion *conversion, GstCLTapAxis axis)
   GstCLGrid from = gst_cl_grid_of (conversion->in, axis, 1);
   GstCLGrid to = gst_cl_grid_of (conversion->out, axis, 1);
 
-  if (axis == GST_CL_ROWS && gst_cl_may_have_fields (conversion->in) &&
+  if (axis == GST_CL_ROWS &&
+      gst_cl_frame_info_may_have_fields (conversion->in) &&
       (from.shift > 0 || to.shift > 0))
     return FALSE;
   return is_subframe (conversion) &&

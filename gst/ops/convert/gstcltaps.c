@@ -340,7 +340,7 @@ gst_cl_taps_new (const GstCLConversion *conversion, const GstCLTableForm *form,
     guint out_grid = i / N_GRIDS % N_GRIDS, in_grid = i % N_GRIDS;
 
     if (in_grid >= count_grids (in) || out_grid >= count_grids (out) ||
-        (axis == GST_CL_FIELD_ROWS && !gst_cl_may_have_fields (in)))
+        (axis == GST_CL_FIELD_ROWS && !gst_cl_frame_info_may_have_fields (in)))
       continue;
 
     mappings[i] = find_mapping (conversion, axis, out_grid, in_grid);

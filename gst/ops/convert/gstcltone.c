@@ -20,47 +20,6 @@ typedef struct {
   gdouble m[3][3];
 } Matrix;
 
-static gboolean
-is_hdr (GstVideoTransferFunction transfer)
-{
-  return transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
-      transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
-}
-
-/* Returns one transfer function for all that screens show alike. */
-static GstVideoTransferFunction
-kind_of_transfer (GstVideoTransferFunction transfer)
-{
-  switch (transfer) {
-    case GST_VIDEO_TRANSFER_GAMMA22:
-    case GST_VIDEO_TRANSFER_GAMMA28:
-    case GST_VIDEO_TRANSFER_ADOBERGB:
-    case GST_VIDEO_TRANSFER_SMPTE240M:
-    case GST_VIDEO_TRANSFER_SRGB:
-    case GST_VIDEO_TRANSFER_BT601:
-    case GST_VIDEO_TRANSFER_BT2020_10:
-    case GST_VIDEO_TRANSFER_BT2020_12:
-      return GST_VIDEO_TRANSFER_BT709;
-    default:
-      return transfer;
-  }
-}
-
-static GstVideoColorPrimaries
-kind_of_primaries (GstVideoColorPrimaries primaries)
-{
-  switch (primaries) {
-    case GST_VIDEO_COLOR_PRIMARIES_BT470M:
-    case GST_VIDEO_COLOR_PRIMARIES_BT470BG:
-    case GST_VIDEO_COLOR_PRIMARIES_SMPTE170M:
-    case GST_VIDEO_COLOR_PRIMARIES_SMPTE240M:
-    case GST_VIDEO_COLOR_PRIMARIES_EBU3213:
-      return GST_VIDEO_COLOR_PRIMARIES_BT709;
-    default:
-      return primaries;
-  }
-}
-
 static Matrix
 multiply (Matrix a, Matrix b)
 {
@@ -162,19 +121,6 @@ refuse (const GstVideoColorimetry *from, const GstVideoColorimetry *to,
       in ? in : "unknown", out ? out : "unknown", reason);
 }
 
-/* Unknown primaries are the other side's, unless only one of the two is HDR. */
-static GstVideoColorPrimaries
-find_primaries (
-    const GstVideoColorimetry *own, const GstVideoColorimetry *other)
-{
-  if (own->primaries != GST_VIDEO_COLOR_PRIMARIES_UNKNOWN)
-    return kind_of_primaries (own->primaries);
-  if (is_hdr (own->transfer) == is_hdr (other->transfer))
-    return kind_of_primaries (other->primaries);
-  return is_hdr (own->transfer) ? GST_VIDEO_COLOR_PRIMARIES_BT2020
-                                : GST_VIDEO_COLOR_PRIMARIES_BT709;
-}
-
 static gboolean
 is_grey (const GstCLFrameInfo *info)
 {
@@ -186,14 +132,15 @@ gst_cl_tone_init (GstCLTone *tone, const GstCLFrameInfo *in,
     const GstCLFrameInfo *out, GError **error)
 {
   GstVideoColorimetry from = find_colorimetry (in), to = find_colorimetry (out);
-  GstVideoColorPrimaries source = find_primaries (&from, &to);
-  GstVideoColorPrimaries target = find_primaries (&to, &from);
+  GstVideoColorimetry from_kind = gst_cl_colorimetry_find_kind (&from, &to);
+  GstVideoColorimetry to_kind = gst_cl_colorimetry_find_kind (&to, &from);
+  GstVideoColorPrimaries source = from_kind.primaries,
+                         target = to_kind.primaries;
+  gboolean from_hdr = gst_cl_transfer_is_hdr (from.transfer);
+  gboolean to_hdr = gst_cl_transfer_is_hdr (to.transfer);
   gboolean same_primaries =
       source == target || is_grey (in) || out->n_components == 1;
-  gboolean same_curve =
-      kind_of_transfer (from.transfer) == kind_of_transfer (to.transfer) ||
-      (!is_hdr (from.transfer) && !is_hdr (to.transfer) &&
-          (!from.transfer || !to.transfer));
+  gboolean same_curve = from_kind.transfer == to_kind.transfer;
   Matrix gamut = { { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
 
   *tone = (GstCLTone){ 0 };
@@ -219,13 +166,11 @@ gst_cl_tone_init (GstCLTone *tone, const GstCLFrameInfo *in,
     return TRUE;
   }
 
-  if (is_hdr (to.transfer) &&
-      kind_of_transfer (from.transfer) == GST_VIDEO_TRANSFER_BT709)
+  if (to_hdr && from_kind.transfer == GST_VIDEO_TRANSFER_BT709)
     tone->from = TRANSFER_DISPLAY;
-  if (is_hdr (from.transfer) &&
-      kind_of_transfer (to.transfer) == GST_VIDEO_TRANSFER_BT709)
+  if (from_hdr && to_kind.transfer == GST_VIDEO_TRANSFER_BT709)
     tone->to = TRANSFER_DISPLAY;
-  if (is_hdr (from.transfer) && !is_hdr (to.transfer))
+  if (from_hdr && !to_hdr)
     tone->stages |= TONE_COMPRESSES;
   if (from.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67)
     tone->stages |= TONE_FROM_HLG;
@@ -275,7 +220,7 @@ gst_cl_tone_show_sdr (const GstCLFrameInfo *info, gdouble signal)
   GstVideoTransferFunction transfer = find_colorimetry (info).transfer;
   gdouble light = decode (TRANSFER_DISPLAY, signal);
 
-  if (!is_hdr (transfer) || signal == 0)
+  if (!gst_cl_transfer_is_hdr (transfer) || signal == 0)
     return signal;
   if (transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67)
     light *= find_hlg_factor (FALSE, light);

@@ -3,41 +3,6 @@
 
 #include <math.h>
 
-GstCLTurn
-gst_cl_turn_of (GstVideoOrientationMethod direction)
-{
-  static const GstCLTurn turns[GST_VIDEO_ORIENTATION_CUSTOM + 1] = {
-    [GST_VIDEO_ORIENTATION_90R] = { FALSE, TRUE, TRUE },
-    [GST_VIDEO_ORIENTATION_180] = { TRUE, TRUE, FALSE },
-    [GST_VIDEO_ORIENTATION_90L] = { TRUE, FALSE, TRUE },
-    [GST_VIDEO_ORIENTATION_HORIZ] = { TRUE, FALSE, FALSE },
-    [GST_VIDEO_ORIENTATION_VERT] = { FALSE, TRUE, FALSE },
-    [GST_VIDEO_ORIENTATION_UL_LR] = { FALSE, FALSE, TRUE },
-    [GST_VIDEO_ORIENTATION_UR_LL] = { TRUE, TRUE, TRUE },
-  };
-
-  return turns[direction];
-}
-
-gboolean
-gst_cl_may_have_fields (const GstCLFrameInfo *info)
-{
-  return info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED ||
-      info->video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
-}
-
-void
-gst_cl_find_cell (const GstCLFrameInfo *info, gint *width, gint *height)
-{
-  *width = *height = info->kind == GST_CL_BAYER ? 2 : 1;
-  if (info->is_yuv) {
-    *width <<= info->components[1].w_sub;
-    *height <<= info->components[1].h_sub;
-  }
-  if (gst_cl_may_have_fields (info))
-    *height *= 2;
-}
-
 /* A single field has half the rows of its frame, which makes them tall. */
 static gdouble
 find_pixel_aspect (const GstCLFrameInfo *info)
@@ -92,7 +57,7 @@ gst_cl_view_fit (const GstCLFrameInfo *in, const GstVideoRectangle *part,
   gdouble wider = (transposes ? 1 / aspect : aspect) /
       (find_pixel_aspect (out) * view.to.w / view.to.h);
 
-  gst_cl_find_cell (out, &cell_width, &cell_height);
+  gst_cl_frame_info_get_cell (out, &cell_width, &cell_height);
   if (fit == GST_CL_FIT_STRETCH ||
       is_within_cell (view.to.w, wider, cell_width) ||
       is_within_cell (view.to.h, 1 / wider, cell_height))
@@ -103,8 +68,8 @@ gst_cl_view_fit (const GstCLFrameInfo *in, const GstVideoRectangle *part,
     narrow (&view.to.y, &view.to.h, 1 / wider, cell_height);
   } else {
     /* Cutting whole cells keeps the colour sites and the order of fields. */
-    gst_cl_find_cell (in, &cell_width, &cell_height);
-    if (in->kind != GST_CL_BAYER && !gst_cl_may_have_fields (in))
+    gst_cl_frame_info_get_cell (in, &cell_width, &cell_height);
+    if (in->kind != GST_CL_BAYER && !gst_cl_frame_info_may_have_fields (in))
       cell_width = cell_height = 1;
 
     GstVideoRectangle whole = view.from;

@@ -21,27 +21,11 @@ typedef struct {
   GstVideoRectangle to;
 } GstCLView;
 
-/* A direction as three choices. The mirrors are along the input's axes. */
-typedef struct {
-  gboolean mirrors_x;
-  gboolean mirrors_y;
-  gboolean transposes;
-} GstCLTurn;
-
-GstCLTurn gst_cl_turn_of (GstVideoOrientationMethod direction);
-
 /* Centres @part of @in, or all of it if that is NULL, in @out. It respects the
  * pixel aspect ratios of both; a tensor's pixels are square. */
 GstCLView gst_cl_view_fit (const GstCLFrameInfo *in,
     const GstVideoRectangle *part, GstVideoOrientationMethod direction,
     const GstCLFrameInfo *out, GstCLFit fit);
-
-/* Returns the pixels across and down that a size of @info must be a multiple
- * of, to hold whole chroma samples, Bayer cells and pairs of fields. */
-void gst_cl_find_cell (const GstCLFrameInfo *info, gint *width, gint *height);
-
-/* Whether the rows of some frames of @info alternate between two fields. */
-gboolean gst_cl_may_have_fields (const GstCLFrameInfo *info);
 
 /* Whether the first row of @view's output comes from an odd row of the input,
  * so that the top field becomes the bottom one. */

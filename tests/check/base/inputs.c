@@ -139,6 +139,12 @@ static const struct {
   /* Red of half strength. */
   { "clsubtract mode=absolute", { BT709, 40, 115, 184 },
       { "colorimetry=bt601", 49, 109, 184 }, 0 },
+  /* BT.709 encodes a linear 51/255 as 0.4337, and a logarithmic one stands for
+   * a light of 0.0251, which it encodes as 0.1106. */
+  { "clconcat", { "colorimetry=(string)1:3:5:1", 0, 128, 128 },
+      { "colorimetry=(string)1:3:1:1", 51, 128, 128 }, 111 },
+  { "clconcat", { "colorimetry=(string)1:3:5:1", 0, 128, 128 },
+      { "colorimetry=(string)1:3:9:1", 51, 128, 128 }, 28 },
   { "clconcat", { BT709, 16, 128, 128 }, { JPEG, 255, 128, 128 }, 235 },
   /* A mask is bits, whatever its caps say. */
   { "clbitwise operation=and", { BT709, 20, 128, 128 }, { JPEG, 255, 255, 255 },
