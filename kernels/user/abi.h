@@ -5,6 +5,14 @@
 
 #define gstcl_MAX_PARAMETERS 64
 
+/* A read up to this far from the sample that is being computed needs no clamp,
+ * away from the edges. */
+#define gstcl_REACH 8
+
+/* The samples of a work-item on a CPU. */
+#define gstcl_TILE_WIDTH 512
+#define gstcl_TILE_HEIGHT 64
+
 /* Where the components of a frame lie. It has no arrays, which a GPU would keep
  * in memory. */
 typedef struct {

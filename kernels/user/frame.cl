@@ -4,9 +4,11 @@
  * gstcl_inn, and gstcl_EACH_INPUT (X) expands X (n) for all of them. */
 #include "kernels/user/abi.h"
 
-/* A read up to this far from the sample that is being computed needs no clamp,
- * away from the edges. */
-#define gstcl_REACH 8
+/* A CPU's line has a tile's samples, and those that reads around them reach.
+ * Its ring has the lines that one row reaches. */
+#define gstcl_MARGIN 32
+#define gstcl_LINE (gstcl_MARGIN + gstcl_TILE_WIDTH + 4 * gstcl_REACH)
+#define gstcl_RING (2 * gstcl_REACH + 1)
 
 /* In the width of an address, a CPU's compiler sees that neighbours adjoin. */
 #if GPU_SCHEDULE
@@ -21,10 +23,13 @@ enum {
   gstcl_NCHW
 };
 
-/* Samples from one of a component's to the next, and log2 of its subsampling.
- */
 typedef struct {
+  /* The first component of its plane, and the samples from that to this. */
+  int lead;
+  int distance;
+  /* The samples from one of its own to the next. */
   int step;
+  /* log2 of its subsampling. */
   int w_sub;
   int h_sub;
 } gstcl_Component;
@@ -60,6 +65,10 @@ typedef struct {
    * left and the right edge. On a GPU the same holds for @y. */
   int is_inner;
   int x, y, c;
+  /* Whether @lines is a ring for each component, from column @origin on. */
+  int has_lines;
+  int origin;
+  float *lines;
 } Frame;
 
 #define gstcl_PICK(c, name, field) \
@@ -138,6 +147,7 @@ output_frame (Frame f)
 {
   f.shape = f.output;
   f.input = -1;
+  f.has_lines = 0;
   return f;
 }
 
@@ -162,9 +172,9 @@ parameter_count (Frame f)
 }
 
 INLINE Frame
-gstcl_around (Frame f, int x, int y, int c)
+gstcl_around (Frame f, int x, int y, int c, bool is_inner)
 {
-  f.is_inner = 1;
+  f.is_inner = is_inner;
   f.x = x;
   f.y = y;
   f.c = c;
@@ -211,9 +221,14 @@ gstcl_address (Frame f, gstcl_Column x, int y, int c)
   const int size = f.shape.format.sample_size;
 
   if (f.shape.format.kind == gstcl_VIDEO) {
-    return gstcl_PICK (c, f.data, ) + gstcl_PICK (c, f.shape.place.offset, ) +
-        y * gstcl_PICK (c, f.shape.place.stride, ) +
-        x * gstcl_PICK (c, f.shape.format.c, .step) * size;
+    const int lead = gstcl_PICK (c, f.shape.format.c, .lead);
+
+    return gstcl_PICK (lead, f.data, ) +
+        gstcl_PICK (lead, f.shape.place.offset, ) +
+        y * gstcl_PICK (lead, f.shape.place.stride, ) +
+        (x * gstcl_PICK (c, f.shape.format.c, .step) +
+            gstcl_PICK (c, f.shape.format.c, .distance)) *
+        size;
   }
 
   const bool planar = f.shape.format.kind == gstcl_NCHW;
@@ -238,9 +253,32 @@ gstcl_load (Frame f, gstcl_Column x, int y, int c)
   return 0;
 }
 
+INLINE bool
+gstcl_shares_grid (gstcl_Format a, int of_a, gstcl_Format b, int of_b)
+{
+  return gstcl_PICK (of_a, a.c, .w_sub) == gstcl_PICK (of_b, b.c, .w_sub) &&
+      gstcl_PICK (of_a, a.c, .h_sub) == gstcl_PICK (of_b, b.c, .h_sub);
+}
+
+INLINE float *
+gstcl_line (Frame f, int y, int c)
+{
+  return f.lines +
+      (c * gstcl_RING + (uint) (y + gstcl_REACH) % gstcl_RING) * gstcl_LINE;
+}
+
 INLINE float
 sample (Frame f, int x, int y, int c)
 {
+#if !GPU_SCHEDULE
+  const int dx = (uint) x - (uint) f.x, dy = (uint) y - (uint) f.y;
+
+  c = gstcl_clamp (c, f.shape.components);
+  if (f.has_lines && (uint) dx + gstcl_REACH <= 2 * gstcl_REACH &&
+      (uint) dy + gstcl_REACH <= 2 * gstcl_REACH &&
+      gstcl_shares_grid (f.shape.format, c, f.output.format, f.c))
+    return gstcl_line (f, y, c)[(gstcl_Column) f.x - f.origin + dx];
+#endif
   return gstcl_READ (gstcl_clamp);
 }
 

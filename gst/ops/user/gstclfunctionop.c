@@ -7,10 +7,14 @@
 
 #include "kernels/user/abi.h"
 #include "kernels/user/frame.cl.h"
+#include "kernels/user/function-cpu.cl.h"
+#include "kernels/user/function-gpu.cl.h"
 #include "kernels/user/function.cl.h"
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_OPS)
 
+/* The components that a CPU keeps lines of, at 39 KB of its stack each. */
+#define CPU_MOST_RINGS 8
 #define GPU_GROUP 128
 #define GPU_GROUP_WIDTH 32
 
@@ -49,11 +53,20 @@ add_format (GString *source, const GstCLFrameInfo *info)
           : info->layout == GST_CL_NHWC ? "gstcl_NHWC"
                                         : "gstcl_NCHW",
       info->sample.size, info->alpha, info->is_yuv, find_sites (info));
-  for (guint c = 0; !is_tensor && c < info->n_components; c++) {
+  for (guint c = 0; c < MIN (info->n_components, GST_CL_MAX_COMPONENTS); c++) {
     const GstCLComponentInfo *component = &info->components[c];
+    guint lead = 0;
 
-    g_string_append_printf (source, ", { %u, %u, %u }", component->step,
-        component->w_sub, component->h_sub);
+    if (is_tensor) {
+      g_string_append_printf (
+          source, ", { %u }", info->layout == GST_CL_NHWC ? 0 : c);
+      continue;
+    }
+    while (info->components[lead].plane != component->plane)
+      lead++;
+    g_string_append_printf (source, ", { %u, %d, %u, %u, %u }", lead,
+        (gint) component->first - (gint) info->components[lead].first,
+        component->step, component->w_sub, component->h_sub);
   }
   g_string_append (source, " }");
 }
@@ -92,10 +105,17 @@ write_prelude (const GstCLFunction *function, const GstCLFrameInfo *inputs,
 {
   GString *source = g_string_new (NULL);
 
-  for (guint i = 0; i < function->n_inputs; i++) {
+  for (guint i = 0, rings = 0; i < function->n_inputs; i++) {
     g_autofree gchar *prefix = g_strdup_printf ("gstcl_in%u", i);
+    guint count = inputs[i].n_components;
 
+    /* A picture of another size is not read around the output's sample. */
+    if (inputs[i].width != out->width || inputs[i].height != out->height ||
+        count > MIN (GST_CL_MAX_COMPONENTS, CPU_MOST_RINGS - rings))
+      count = 0;
+    rings += count;
     add_stream (source, prefix, &inputs[i]);
+    g_string_append_printf (source, "#define %s_LINES %u\n", prefix, count);
   }
   add_stream (source, "gstcl_out", out);
   gst_cl_source_define (source, "gstcl_UNUSED", find_unused (out));
@@ -119,10 +139,8 @@ choose_block (GstCLFunction *function, const GstCLFrameInfo *out)
 
   for (guint p = 0; p < out->n_planes; p++)
     is_planar &= out->planes[p].period == 1;
-  function->across = function->gpu && is_planar ? 4 : 1;
-  function->down = !function->gpu            ? 1
-      : out->n_components == 1 || !is_planar ? 2
-                                             : 1;
+  function->across = is_planar ? 4 : 1;
+  function->down = out->n_components == 1 || !is_planar ? 2 : 1;
 }
 
 static gchar *
@@ -176,8 +194,12 @@ build (GstCLContext *context, const gchar *prelude, const gchar *text,
     const gchar *name, GError **error)
 {
   g_autofree gchar *source = g_strdup_printf (
-      "%s#define gstcl_UNROLLS %d\n%s%s\n\ngstcl_CALL (%s)\n", prelude,
-      gst_cl_user_source_has_only_short_loops (text), function_cl, text, name);
+      "%s#define gstcl_UNROLLS %d\n%s%s%s\n\ngstcl_CALL (%s)\n", prelude,
+      gst_cl_user_source_has_only_short_loops (text), function_cl,
+      gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE)
+          ? function_gpu_cl
+          : function_cpu_cl,
+      text, name);
 
   return gst_cl_kernel_new (context, source, "gstcl_function", error);
 }
@@ -214,7 +236,7 @@ gst_cl_function_new (GstCLContext *context, const gchar *text,
 
   if (kernel) {
     GST_DEBUG ("Running the function %s in %s", chosen,
-        function.gpu ? "blocks" : "rows");
+        function.gpu ? "blocks" : "tiles");
     function.kernel = kernel;
     return g_memdup2 (&function, sizeof function);
   }
@@ -312,8 +334,8 @@ gst_cl_function_run (GstCLFunction *function, GstCLQueue *queue,
   };
   GstCLArg *end = add_frame (args + 2, out, GST_MAP_WRITE, places);
   const GstCLFrameInfo *info = out->info;
-  GstCLRange range = { { 1, GST_CL_DIVIDE_UP (info->height, function->down),
-      info->batch } };
+  GstCLRange range = { { GST_CL_DIVIDE_UP (info->width, gstcl_TILE_WIDTH),
+      GST_CL_DIVIDE_UP (info->height, gstcl_TILE_HEIGHT), info->batch } };
 
   for (guint i = 0; i < function->n_inputs; i++)
     end = add_frame (end, &inputs[i], GST_MAP_READ, &places[i + 1]);
@@ -322,6 +344,7 @@ gst_cl_function_run (GstCLFunction *function, GstCLQueue *queue,
         MIN (GPU_GROUP, gst_cl_kernel_get_max_group_size (function->kernel));
 
     range.items[0] = GST_CL_DIVIDE_UP (info->width, function->across);
+    range.items[1] = GST_CL_DIVIDE_UP (info->height, function->down);
     range.group[0] = MIN (GPU_GROUP_WIDTH, most);
     range.group[1] = most / range.group[0];
   }

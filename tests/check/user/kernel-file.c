@@ -69,7 +69,8 @@ static const struct {
 static void
 check_sobel (const gchar *format)
 {
-  static const gchar *const sizes[] = { "1x1", "2x3", "33x7", "271x37", "6x2" };
+  static const gchar *const sizes[] = { "1x1", "2x3", "33x7", "271x37", "6x2",
+    "1061x131", "523x3" };
   g_autoptr (GstHarness) harness =
       harness_for (SOURCE_ROOT "/examples/sobel.cl", NULL);
   g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (format));
