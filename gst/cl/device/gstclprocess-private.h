@@ -5,8 +5,9 @@
 
 #include <gst/cl/gstclerror.h>
 
-/* PoCL and LLVM take over signals when they start and when they compile.
- * Freeing the guard gives back those that they took since it was made. */
+/* Drivers and their compilers take over signals when they start and when they
+ * compile. Freeing the guard gives back those that they took since it was made.
+ */
 typedef struct _GstCLSignalGuard GstCLSignalGuard;
 
 GstCLSignalGuard *gst_cl_signal_guard_new (void);

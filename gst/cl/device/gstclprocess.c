@@ -28,12 +28,18 @@ gst_cl_signal_guard_new (void)
 static gboolean
 belongs_to_driver (const struct sigaction *action)
 {
+  /* Each of these libraries is LLVM, or has a copy of it. */
+  static const gchar *const drivers[] = { "libLLVM", "libpocl", "libintelocl",
+    "clang.so", "libclang", "libigc", "libamd_comgr" };
   Dl_info symbol;
 
   if (!dladdr ((gpointer) action->sa_handler, &symbol) || !symbol.dli_fname)
     return FALSE;
-  return strstr (symbol.dli_fname, "libLLVM") ||
-      strstr (symbol.dli_fname, "libpocl");
+  for (guint i = 0; i < G_N_ELEMENTS (drivers); i++) {
+    if (strstr (symbol.dli_fname, drivers[i]))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 void

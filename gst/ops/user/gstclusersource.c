@@ -17,6 +17,9 @@
 #define MAX_UNROLLED_TURNS 150
 
 #define LOG_HEADING "The compiler said:\n"
+/* What the compiler is told that the text is called. Compilers differ in how
+ * they read a name with escapes, so the real one goes only into the log. */
+#define STAND_IN "gstcl_user_text"
 
 GStrv
 gst_cl_user_source_split (const gchar *text, gboolean keep_gaps)
@@ -104,16 +107,6 @@ gst_cl_user_source_get_log (const GError *error)
   return heading ? heading + strlen (LOG_HEADING) : error->message;
 }
 
-/* Every byte is an octal escape, so that no name can end the string. */
-static void
-add_line_directive (GString *source, const gchar *name)
-{
-  g_string_append (source, "#line 1 \"");
-  for (const gchar *at = name; *at; at++)
-    g_string_append_printf (source, "\\%03o", (guchar) *at);
-  g_string_append (source, "\"\n");
-}
-
 /* NVIDIA's compiler ignores the directive in its log, but quotes the lines that
  * it refuses. So each line also carries its number in a comment. */
 static void
@@ -143,9 +136,10 @@ gst_cl_user_source_check (GstCLContext *context, const gchar *prelude,
   g_autoptr (GString) source = g_string_new (NULL);
   g_autoptr (GError) failure = NULL;
 
-  g_string_printf (
-      source, "__kernel void gstcl_nothing (int unused) {}\n%s\n", prelude);
-  add_line_directive (source, name);
+  g_string_printf (source,
+      "__kernel void gstcl_nothing (int unused) {}\n%s\n#line 1 \"" STAND_IN
+      "\"\n",
+      prelude);
   add_numbered_lines (source, text);
   g_string_append (source, closing);
 
@@ -158,8 +152,11 @@ gst_cl_user_source_check (GstCLContext *context, const gchar *prelude,
     return FALSE;
   }
 
-  g_autofree gchar *log =
-      g_utf8_make_valid (gst_cl_user_source_get_log (failure), -1);
+  g_autoptr (GString) said =
+      g_string_new (gst_cl_user_source_get_log (failure));
+  g_string_replace (said, STAND_IN, name, 0);
+
+  g_autofree gchar *log = g_utf8_make_valid (said->str, -1);
   return gst_cl_fail (error, GST_CL_ERROR_BUILD,
       "Cannot build %s for %s. " LOG_HEADING "%s", name,
       gst_cl_context_get_device (context)->name, log);

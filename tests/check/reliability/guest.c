@@ -288,6 +288,7 @@ GST_START_TEST (test_threads_keep_their_affinity)
   fail_unless (
       gst_element_get_state (pipeline, NULL, NULL, GST_CLOCK_TIME_NONE));
 
+  gboolean is_pocl = gst_cl_device_info_choose ("auto", NULL)->is_pocl;
   g_autoptr (GDir) tasks = g_dir_open ("/proc/self/task", 0, NULL);
   for (const gchar *task; (task = g_dir_read_name (tasks));) {
     g_autofree gchar *path = g_strdup_printf ("/proc/self/task/%s/comm", task);
@@ -299,13 +300,15 @@ GST_START_TEST (test_threads_keep_their_affinity)
       continue;
     if (g_str_equal (name, "opencl-worker\n")) {
       n_pinned += CPU_COUNT (&now) == 1;
-    } else {
+    } else if (is_pocl || !g_str_equal (name, "test-guest\n") ||
+        g_ascii_strtoll (task, NULL, 10) == getpid ()) {
+      /* Intel's runtime pins its own threads, which keep the program's name. */
       fail_unless (CPU_EQUAL (&now, &allowed), "%s was pinned", name);
       n_others++;
     }
   }
   fail_unless (n_others >= 3);
-  if (gst_cl_device_info_choose ("auto", NULL)->is_pocl)
+  if (is_pocl)
     fail_unless_equals_int (n_pinned, CPU_COUNT (&allowed));
 
   gst_element_set_state (pipeline, GST_STATE_NULL);
