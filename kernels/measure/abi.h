@@ -94,8 +94,7 @@ typedef struct {
 /* A run is a row of set bits within one word, so a word has at most 16. */
 #define RUNS_PER_WORD 16
 #define TILE_ROWS 32
-#define GPU_TILE_WORDS 4
-#define CPU_TILE_WORDS 8
+#define TILE_WORDS 4
 
 /* What is known of a region. Its first run gives the top row, and these edges
  * are inclusive. */
@@ -106,7 +105,19 @@ typedef struct {
   unsigned int bottom;
 } Extent;
 
-/* What regions.cl finds: one Census, and then the regions in any order. */
+/* A run of regions-cpu.cl in its tree. */
+typedef struct {
+  unsigned int parent;
+  unsigned int area;
+} Node;
+
+/* The first run of a band's last strip, and how many roots the band lists. */
+typedef struct {
+  unsigned int last_strip;
+  unsigned int n_listed;
+} Band;
+
+/* What the search finds: one Census, and then the regions in any order. */
 typedef struct {
   /* The regions that are large enough, whether or not they follow. */
   unsigned int count;
@@ -114,8 +125,8 @@ typedef struct {
 } Census;
 
 typedef struct {
-  /* The number of its first run, which orders regions of equal area. */
-  unsigned int run;
+  /* This grows with the place of its first pixel in reading order. */
+  unsigned int order;
   unsigned int area;
   unsigned int left;
   unsigned int top;

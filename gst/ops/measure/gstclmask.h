@@ -10,7 +10,8 @@ G_BEGIN_DECLS
 typedef struct {
   gint width;
   gint height;
-  /* The words of a row. Bits past its end are clear. */
+  /* The words of a row. Bits past its end are clear, and a clear row follows
+   * an odd number of them. */
   gint words;
   GstMemory *bits;
   GstCLGridKernel pack;

@@ -6,10 +6,15 @@
 #include <gst/ops/readback/gstclreadback.h>
 #include <stdlib.h>
 
-#include "kernels/measure/regions.cl.h"
+#include "kernels/measure/regions-cpu.cl.h"
+#include "kernels/measure/regions-gpu.cl.h"
 
-#define GPU_GROUP (GPU_TILE_WORDS * TILE_ROWS)
+#define GPU_GROUP (TILE_WORDS * TILE_ROWS)
+#define BANDS_PER_CORE 4
+/* One work-item joins all the bands, so they are not made thinner than this. */
+#define MIN_BAND_ROWS 16
 
+/* A CPU has only the first two. */
 enum {
   LABEL,
   JOIN,
@@ -19,58 +24,99 @@ enum {
   N_KERNELS
 };
 
+enum {
+  NODES,
+  BOUNDS,
+  ROOTS,
+  CANDIDATES,
+  TOTALS,
+  N_MEMORIES
+};
+
 struct _GstCLRegionsOp {
   GstCLContext *context;
   GstCLMask mask;
   GstCLGridKernel kernels[N_KERNELS];
-  GstMemory *parents, *extents, *roots, *census, *list;
+  GstMemory *scratch[N_MEMORIES];
   /* No mask of this size has more regions. */
   guint most_regions;
+  /* It is 0 on a GPU. */
+  gint band_rows;
 
   /* Each of its buffers holds @capacity regions. */
   GstCLReadbacks *pool;
   guint capacity;
 };
 
+/* Builds the kernels that have @names, and makes the memories that have @sizes.
+ */
+static gboolean
+prepare (GstCLRegionsOp *op, const gchar *text, const gchar *const *names,
+    const gdouble *sizes, GError **error)
+{
+  g_autoptr (GString) source = g_string_new (text);
+
+  for (guint i = 0; i < N_MEMORIES; i++) {
+    if (sizes[i] > 0 &&
+        !(op->scratch[i] = gst_cl_scratch_new (
+              op->context, sizes[i], "The search for regions", error)))
+      return FALSE;
+  }
+  for (guint i = 0; i < N_KERNELS && names[i]; i++) {
+    if (!gst_cl_grid_kernel_init (&op->kernels[i], op->context, source,
+            names[i], i == CHOOSE ? MAX_GROUP : GPU_GROUP, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+prepare_cpu (GstCLRegionsOp *op, GError **error)
+{
+  const gchar *const names[N_KERNELS] = { "label_bands", "join_bands" };
+  guint bands =
+      gst_cl_context_get_device (op->context)->compute_units * BANDS_PER_CORE;
+  gdouble runs = op->most_regions;
+  const gdouble sizes[N_MEMORIES] = { [NODES] = runs * sizeof (Node),
+    [BOUNDS] = runs * sizeof (cl_uint4),
+    [CANDIDATES] = runs * sizeof (cl_uint),
+    [TOTALS] = (gdouble) bands * sizeof (Band) };
+
+  op->band_rows = (gint) GST_ROUND_UP_2 (
+      MAX (gst_cl_divide_up (op->mask.height, bands), MIN_BAND_ROWS));
+  return prepare (op, regions_cpu_cl, names, sizes, error);
+}
+
+static gboolean
+prepare_gpu (GstCLRegionsOp *op, GError **error)
+{
+  const gchar *const names[N_KERNELS] = { "label_tiles", "join_tiles",
+    "gather_tiles", "list_regions", "choose_regions" };
+  gdouble words = (gdouble) op->mask.words * op->mask.height;
+  const gdouble sizes[N_MEMORIES] = {
+    [NODES] = words * RUNS_PER_WORD * sizeof (cl_uint),
+    [BOUNDS] = words * RUNS_PER_WORD * sizeof (Extent),
+    [ROOTS] = words * sizeof (cl_ushort),
+    [CANDIDATES] = (gdouble) op->most_regions * sizeof (cl_uint2),
+    [TOTALS] = sizeof (Census),
+  };
+
+  return prepare (op, regions_gpu_cl, names, sizes, error);
+}
+
 GstCLRegionsOp *
 gst_cl_regions_op_new (
     GstCLContext *context, const GstCLFrameInfo *info, GError **error)
 {
-  static const gchar *const names[] = { "label_tiles", "join_tiles",
-    "gather_tiles", "list_regions", "choose_regions" };
   g_autoptr (GstCLRegionsOp) op = g_new0 (GstCLRegionsOp, 1);
-  g_autoptr (GString) source = g_string_new (regions_cl);
 
   op->context = context;
   op->most_regions =
       gst_cl_divide_up (info->width, 2) * gst_cl_divide_up (info->height, 2);
-  if (!gst_cl_mask_init (&op->mask, context, info, error))
-    return NULL;
-
-  gdouble words = (gdouble) op->mask.words * op->mask.height;
-  const struct {
-    GstMemory **memory;
-    gdouble size;
-  } scratch[] = {
-    { &op->extents, words * RUNS_PER_WORD * sizeof (Extent) },
-    { &op->parents, words * RUNS_PER_WORD * sizeof (cl_uint) },
-    { &op->roots, words * sizeof (cl_ushort) },
-    { &op->list, (gdouble) op->most_regions * sizeof (cl_uint2) },
-    { &op->census, sizeof (Census) },
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (scratch); i++) {
-    *scratch[i].memory = gst_cl_scratch_new (
-        context, scratch[i].size, "The search for regions", error);
-    if (!*scratch[i].memory)
-      return NULL;
-  }
-  for (guint i = 0; i < N_KERNELS; i++) {
-    if (!gst_cl_grid_kernel_init (&op->kernels[i], context, source, names[i],
-            i == CHOOSE ? MAX_GROUP : GPU_GROUP, error))
-      return NULL;
-  }
-  return g_steal_pointer (&op);
+  return gst_cl_mask_init (&op->mask, context, info, error) &&
+          (op->mask.pack.is_gpu ? prepare_gpu : prepare_cpu) (op, error)
+      ? g_steal_pointer (&op)
+      : NULL;
 }
 
 void
@@ -79,59 +125,53 @@ gst_cl_regions_op_free (GstCLRegionsOp *op)
   gst_cl_mask_clear (&op->mask);
   for (guint i = 0; i < N_KERNELS; i++)
     gst_cl_grid_kernel_clear (&op->kernels[i]);
-  g_clear_pointer (&op->parents, gst_memory_unref);
-  g_clear_pointer (&op->extents, gst_memory_unref);
-  g_clear_pointer (&op->roots, gst_memory_unref);
-  g_clear_pointer (&op->census, gst_memory_unref);
-  g_clear_pointer (&op->list, gst_memory_unref);
+  for (guint i = 0; i < N_MEMORIES; i++)
+    g_clear_pointer (&op->scratch[i], gst_memory_unref);
   g_clear_pointer (&op->pool, gst_cl_readbacks_free);
   g_free (op);
 }
 
-static GstCLRange
-get_range (const GstCLRegionsOp *op, guint index)
-{
-  const GstCLGridKernel *kernel = &op->kernels[index];
-  gsize words = op->mask.words;
-  gsize bands = gst_cl_divide_up (op->mask.height, TILE_ROWS);
-  gsize groups = bands;
+#define SCRATCH(index) GST_CL_ARG_INOUT (op->scratch[index])
+#define LAUNCH(index, groups, ...) \
+  GST_CL_LAUNCH (queue, op->kernels[index].kernel, \
+      (GstCLRange[]){ gst_cl_grid_kernel_groups (&op->kernels[index], groups) }, \
+      error, GST_CL_ARG_VALUE (op->mask.words), \
+      GST_CL_ARG_VALUE (op->mask.height), __VA_ARGS__)
 
-  if (index == CHOOSE)
-    groups = 1;
-  else if (index == LABEL)
-    groups *= gst_cl_divide_up (
-        words, kernel->is_gpu ? GPU_TILE_WORDS : CPU_TILE_WORDS);
-  else if (kernel->is_gpu)
-    groups = gst_cl_divide_up (words * op->mask.height, kernel->group);
-  return gst_cl_grid_kernel_groups (kernel, groups);
+static gboolean
+launch_cpu (GstCLRegionsOp *op, GstCLQueue *queue, guint min_area,
+    GstMemory *results, GError **error)
+{
+#define SHARED_ARGS \
+  GST_CL_ARG_VALUE (op->mask.width), GST_CL_ARG_VALUE (op->band_rows), \
+      GST_CL_ARG_VALUE (min_area), GST_CL_ARG_IN (op->mask.bits), \
+      SCRATCH (NODES), SCRATCH (BOUNDS), SCRATCH (CANDIDATES), SCRATCH (TOTALS)
+  return LAUNCH (LABEL, gst_cl_divide_up (op->mask.height, op->band_rows),
+             SHARED_ARGS) &&
+      LAUNCH (JOIN, 1, SHARED_ARGS, GST_CL_ARG_VALUE (op->capacity),
+          GST_CL_ARG_OUT (results));
 }
 
 static gboolean
-launch_all (GstCLRegionsOp *op, GstCLQueue *queue, guint min_area,
+launch_gpu (GstCLRegionsOp *op, GstCLQueue *queue, guint min_area,
     GstMemory *results, GError **error)
 {
-  GstCLRange ranges[N_KERNELS];
+  gsize tiles = (gsize) gst_cl_divide_up (op->mask.words, TILE_WORDS) *
+      gst_cl_divide_up (op->mask.height, TILE_ROWS);
+  gsize words = (gsize) op->mask.words * op->mask.height;
 
-  for (guint i = 0; i < N_KERNELS; i++)
-    ranges[i] = get_range (op, i);
-
-#define LAUNCH(index, ...) \
-  GST_CL_LAUNCH (queue, op->kernels[index].kernel, &ranges[index], error, \
-      GST_CL_ARG_VALUE (op->mask.words), GST_CL_ARG_VALUE (op->mask.height), \
-      __VA_ARGS__)
-  return LAUNCH (LABEL, GST_CL_ARG_IN (op->mask.bits),
-             GST_CL_ARG_INOUT (op->parents), GST_CL_ARG_INOUT (op->extents),
-             GST_CL_ARG_INOUT (op->roots), GST_CL_ARG_INOUT (op->census)) &&
-      LAUNCH (JOIN, GST_CL_ARG_IN (op->mask.bits),
-          GST_CL_ARG_INOUT (op->parents)) &&
-      LAUNCH (GATHER, GST_CL_ARG_INOUT (op->parents),
-          GST_CL_ARG_INOUT (op->extents), GST_CL_ARG_INOUT (op->roots)) &&
-      LAUNCH (LIST, GST_CL_ARG_VALUE (min_area), GST_CL_ARG_IN (op->extents),
-          GST_CL_ARG_IN (op->roots), GST_CL_ARG_INOUT (op->census),
-          GST_CL_ARG_OUT (op->list)) &&
-      LAUNCH (CHOOSE, GST_CL_ARG_VALUE (op->capacity),
-          GST_CL_ARG_IN (op->extents), GST_CL_ARG_IN (op->census),
-          GST_CL_ARG_IN (op->list), GST_CL_ARG_OUT (results));
+#define EACH_WORD(index) gst_cl_divide_up (words, op->kernels[index].group)
+  return LAUNCH (LABEL, tiles, GST_CL_ARG_IN (op->mask.bits), SCRATCH (NODES),
+             SCRATCH (BOUNDS), SCRATCH (ROOTS), SCRATCH (TOTALS)) &&
+      LAUNCH (JOIN, EACH_WORD (JOIN), GST_CL_ARG_IN (op->mask.bits),
+          SCRATCH (NODES)) &&
+      LAUNCH (GATHER, EACH_WORD (GATHER), SCRATCH (NODES), SCRATCH (BOUNDS),
+          SCRATCH (ROOTS)) &&
+      LAUNCH (LIST, EACH_WORD (LIST), GST_CL_ARG_VALUE (min_area),
+          SCRATCH (BOUNDS), SCRATCH (ROOTS), SCRATCH (TOTALS),
+          SCRATCH (CANDIDATES)) &&
+      LAUNCH (CHOOSE, 1, GST_CL_ARG_VALUE (op->capacity), SCRATCH (BOUNDS),
+          SCRATCH (TOTALS), SCRATCH (CANDIDATES), GST_CL_ARG_OUT (results));
 }
 
 GstBuffer *
@@ -150,7 +190,7 @@ gst_cl_regions_op_run (GstCLRegionsOp *op, GstCLQueue *queue,
   g_autoptr (GstBuffer) results =
       op->pool ? gst_cl_readback_acquire (op->pool, error) : NULL;
   return results && gst_cl_mask_pack (&op->mask, queue, frame, error) &&
-          launch_all (op, queue, min_area, gst_buffer_peek_memory (results, 0),
+          (op->band_rows ? launch_cpu : launch_gpu) (op, queue, MAX (min_area, 1), gst_buffer_peek_memory (results, 0),
               error) &&
           gst_cl_readback_start (results, queue, error)
       ? g_steal_pointer (&results)
@@ -164,7 +204,7 @@ compare_found (const void *one, const void *other)
 
   if (a->area != b->area)
     return a->area > b->area ? -1 : 1;
-  return (a->run > b->run) - (a->run < b->run);
+  return (a->order > b->order) - (a->order < b->order);
 }
 
 GArray *

@@ -13,6 +13,6 @@ ops_sources += files(
 )
 
 foreach name : ['color', 'colormap', 'copy', 'count', 'curves', 'grid', 'levels',
-  'mapping', 'mask', 'redact', 'regions', 'stretch']
+  'mapping', 'mask', 'redact', 'regions-cpu', 'regions-gpu', 'stretch']
   ops_kernels += files(kernel_dir / 'measure' / name + '.cl')
 endforeach

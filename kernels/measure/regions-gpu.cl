@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the 8-connected regions of a mask. Run k of word w has the number
+/* Finds the 8-connected regions of a mask on a GPU. Run k of word w has the number
  * w * RUNS_PER_WORD + k. Runs that touch are joined into trees whose root is
  * the first of them: within each tile, and then across the tiles' edges. Only
  * roots have an Extent. The kernels run in the order in which they stand. */
 #include "kernels/measure/abi.h"
 
-#define TILE_WORDS (GPU_SCHEDULE ? GPU_TILE_WORDS : CPU_TILE_WORDS)
 #define TILE_SIZE (TILE_WORDS * TILE_ROWS)
 #define FOR_GROUP(i, count) \
   for (uint i = get_local_id (0); i < (count); i += get_local_size (0))
@@ -35,11 +34,6 @@ up_to_lowest (uint bits)
 #define SHARED_HOOK(parent, root, run) \
   (atomic_cmpxchg (parent, root, run) == (root))
 
-/* On a CPU, one work-item has a tile to itself. */
-#define OWN_READ(parent) (*(parent))
-#define OWN_WRITE(parent, run) (*(parent) = (run))
-#define OWN_HOOK(parent, root, run) (*(parent) = (run), true)
-
 /* A macro, because OpenCL 1.2 has no pointers that suit every memory. */
 #define DEFINE_TREES(name, Parents, ACCESS, AT) \
   INLINE uint name##_root (Parents parents, uint run) \
@@ -66,14 +60,9 @@ up_to_lowest (uint bits)
 
 #define IN_FRAME(run) (run)
 DEFINE_TREES (frame, volatile __global uint *, SHARED, IN_FRAME)
-#if GPU_SCHEDULE
 /* The gaps put neighbouring words into different banks of local memory. */
 #define IN_TILE(run) ((run) + (run) / RUNS_PER_WORD)
 DEFINE_TREES (tile, volatile __local uint *, SHARED, IN_TILE)
-#else
-#define IN_TILE(run) (run)
-DEFINE_TREES (tile, __local uint *, OWN, IN_TILE)
-#endif
 
 /* Calls JOIN for each run of @word, whose first is @run, with each run that it
  * touches in the word @above, whose first is @above_run. A pair is met once:
@@ -225,18 +214,10 @@ label_tiles (int words, int height, __global const uint *mask,
 
 /* The next three kernels take a word in each work-item of a GPU, and a band of
  * rows in each of a CPU. */
-#if GPU_SCHEDULE
 #define FOR_EACH_WORD(x, y) \
   for (uint y = (uint) get_global_id (0) / words, \
             x = (uint) get_global_id (0) % words; \
        y < height; y = height)
-#else
-#define FOR_EACH_WORD(x, y) \
-  for (uint y = get_global_id (0) * TILE_ROWS, \
-            end = min (y + TILE_ROWS, (uint) height); \
-       y < end; y++) \
-    for (uint x = 0; x < words; x++)
-#endif
 
 __kernel void
 join_tiles (
@@ -319,12 +300,6 @@ to_key (uint2 entry, int run_bits)
   return ((ulong) (entry.s0 + 1) << run_bits) - 1 - entry.s1;
 }
 
-#if GPU_SCHEDULE
-#define INCREMENT(counter) atomic_inc (counter)
-#else
-#define INCREMENT(counter) ((*(counter))++)
-#endif
-
 /* One group copies the @max_regions largest regions of the list to @results. It
  * finds the least key among them digit by digit, in linear time. */
 __kernel void
@@ -359,7 +334,7 @@ choose_regions (int words, int height, uint max_regions,
       ulong digit = (to_key (list[i], run_bits) >> shift) - prefix;
 
       if (digit < N_DIGITS)
-        INCREMENT (&digits[digit]);
+        atomic_inc (&digits[digit]);
     }
     barrier (CLK_LOCAL_MEM_FENCE);
 
@@ -381,7 +356,7 @@ choose_regions (int words, int height, uint max_regions,
       uint run = list[i].s1;
       Extent extent = extents[run];
 
-      found[INCREMENT (&n_written)] = (Found){ run, extent.area, extent.left,
+      found[atomic_inc (&n_written)] = (Found){ run, extent.area, extent.left,
         run / RUNS_PER_WORD / words, extent.right + 1, extent.bottom + 1 };
     }
   }
