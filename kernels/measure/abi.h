@@ -83,26 +83,40 @@ typedef struct {
   float ends[2];
 } Search;
 
-/* A fraction from 0 to 1 is passed as a 64-bit multiple of 2^-SHARE_BITS. */
+/* A fraction from 0 to 1 is passed as a multiple of 2^-SHARE_BITS. */
 #define SHARE_BITS 62
+
+typedef struct {
+  unsigned int low;
+  unsigned int high;
+} Share;
+
+/* What is to be made of a table. */
+typedef struct {
+  /* The two percentiles; or for a curve, the most that one level counts for. */
+  Share shares[2];
+  /* The levels at which a curve starts and ends. */
+  int levels[2];
+  /* The position of the digit that was counted. */
+  int shift;
+  /* The part that this frame has in a stretch's ends. */
+  float weight;
+} Goal;
 
 /* A palette has one more entry, which is black. */
 #define N_COLORS 256
 
 /* A mask has a bit for each pixel, from the lowest bit of a word up. */
 #define WORD_BITS 32
-/* A run is a row of set bits within one word, so a word has at most 16. */
-#define RUNS_PER_WORD 16
-#define TILE_ROWS 32
+/* The sizes of regions-gpu.cl's pieces and tiles. */
+#define RUNS_PER_PIECE (WORD_BITS / 2)
+#define TILE_STRIPS 32
 #define TILE_WORDS 4
 
-/* What is known of a region. Its first run gives the top row, and these edges
- * are inclusive. */
+/* What a GPU knows of a region; see measure_runs() in strips.cl. */
 typedef struct {
   unsigned int area;
-  unsigned int left;
-  unsigned int right;
-  unsigned int bottom;
+  unsigned int bounds[4];
 } Extent;
 
 /* A run of regions-cpu.cl in its tree. */
@@ -125,7 +139,7 @@ typedef struct {
 } Census;
 
 typedef struct {
-  /* This grows with the place of its first pixel in reading order. */
+  /* The number of its first pixel in reading order. */
   unsigned int order;
   unsigned int area;
   unsigned int left;

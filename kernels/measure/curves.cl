@@ -10,86 +10,131 @@
 #endif
 
 typedef UNSIGNED_OF (CURVE_SIZE) Entry;
+typedef VECTOR (UNSIGNED_OF (CURVE_SIZE), 8) Entries;
+#define TO_ENTRIES(levels) CONVERT (UNSIGNED_OF (CURVE_SIZE), 8, levels)
 
 /* Rounds half to even, for numbers from 0 to 2^22. */
 #define ROUND(x) (((x) + 0x1p23f) - 0x1p23f)
 
-/* One group turns a table of counts into a curve, and clears the table. The
- * curve runs from level range.s0 to range.s1. No level counts for more than
- * @clip_share of the tile. The @totals of floats move to @extremes. */
-__kernel void
-make_curve (Tables tables, int2 range, ulong clip_share, __global uint *counts,
-    __global Totals *totals, __global Totals *extremes, __global Entry *curves)
+#define N_VECTORS (N_LEVELS / 8)
+
+typedef struct {
+  uint sums[GPU_SCHEDULE ? MAX_GROUP : 1];
+  uint total;
+  uint lowest;
+} Workspace;
+
+INLINE uint
+add_lanes (uint8 counts)
 {
-  __local uint sums[MAX_GROUP], total, lowest;
-  __global uint *table = counts + get_group_id (0) * tables.parts * N_LEVELS;
-  __global Entry *curve = curves + get_group_id (0) * N_LEVELS;
-  int item = get_local_id (0), share = N_LEVELS / get_local_size (0);
-  int start = item * share, end = start + share;
+  uint4 four = counts.lo + counts.hi;
 
-  if (item == 0) {
-    total = 0;
-    lowest = N_LEVELS - 1;
-  }
-  if (frame_FLOAT && item == 0 && get_group_id (0) < tables.n_sets) {
-    extremes[get_group_id (0)] = totals[get_group_id (0)];
-    totals[get_group_id (0)] = (Totals){ 0 };
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
+  return four.s0 + four.s1 + four.s2 + four.s3;
+}
 
-  for (int part = 1; part < tables.parts; part++) {
+/* Adds to each lane those before it. */
+INLINE uint8
+accumulate (uint8 v)
+{
+  v += (uint8) (0, v.s012, 0, v.s456);
+  v += (uint8) (0, 0, v.s01, 0, 0, v.s45);
+  return v + (uint8) ((uint4) 0, v.s3333);
+}
+
+/* Turns a table into a curve. The totals of floats move behind those of all
+ * sets, where they stay while the frame is mapped. */
+CONCLUSION
+conclude (const Counted *counted, SHARED Workspace *w)
+{
+  Counted c = *counted;
+  __global uint8 *table = (__global uint8 *) c.table;
+  __global Entries *curve = (__global Entries *) c.out + c.number * N_VECTORS;
+  int share = max (N_VECTORS / GROUP_SIZE, 1);
+  int start = min (ITEM * share, N_VECTORS);
+  int end = min (start + share, N_VECTORS);
+
+  if (ITEM == 0) {
+    w->total = 0;
+    w->lowest = N_LEVELS - 1;
+  }
+  if (frame_FLOAT && ITEM == 0 && c.number < c.tables.n_sets) {
+    c.totals[c.tables.n_sets + c.number] = c.totals[c.number];
+    c.totals[c.number] = (Totals){ 0 };
+  }
+  GROUP_BARRIER ();
+
+  for (int part = 1; part < c.tables.parts; part++) {
     for (int i = start; i < end; i++) {
-      table[i] += table[part * N_LEVELS + i];
-      table[part * N_LEVELS + i] = 0;
+      table[i] += table[part * N_VECTORS + i];
+      table[part * N_VECTORS + i] = 0;
     }
   }
-  uint sum = 0;
+  uint8 sums = 0;
+  UNROLL_4
   for (int i = start; i < end; i++)
-    sum += table[i];
-  if (sum) {
-    int i = start;
+    sums += table[i];
+  if (add_lanes (sums)) {
+    int level = start * 8;
 
-    while (!IS_CLAHE && table[i] == 0)
-      i++;
-    atomic_add (&total, sum);
-    atomic_min (&lowest, i);
+    while (!IS_CLAHE && c.table[level] == 0)
+      level++;
+#if GPU_SCHEDULE
+    atomic_add (&w->total, add_lanes (sums));
+    atomic_min (&w->lowest, level);
+#else
+    w->total = add_lanes (sums);
+    w->lowest = level;
+#endif
   }
-  barrier (CLK_LOCAL_MEM_FENCE);
+  GROUP_BARRIER ();
 
   /* Plain equalization leaves the lowest level out, so that it becomes black.
    */
-  uint limit = IS_CLAHE ? max (take_share (clip_share, total), 1u) : UINT_MAX;
-  if (!IS_CLAHE && lowest >= start && lowest < end)
-    table[lowest] = 0;
-  sum = 0;
+  uint total = w->total;
+  uint limit =
+      IS_CLAHE ? max (take_share (c.goal.shares[0], total), 1u) : UINT_MAX;
+  if (!IS_CLAHE && w->lowest / 8 >= start && w->lowest / 8 < end)
+    c.table[w->lowest] = 0;
+  sums = 0;
+  UNROLL_4
   for (int i = start; i < end; i++)
-    sum += min (table[i], limit);
-  sums[item] = sum;
-  barrier (CLK_LOCAL_MEM_FENCE);
+    sums += min (table[i], limit);
+  w->sums[ITEM] = add_lanes (sums);
+  GROUP_BARRIER ();
 
-  uint below = 0, kept = 0;
-  for (int i = 0; i < get_local_size (0); i++) {
-    below += i < item ? sums[i] : 0;
-    kept += sums[i];
+  uint8 below = 0;
+  uint kept = 0;
+  for (int i = 0; i < min (GROUP_SIZE, N_VECTORS); i++) {
+    below += i < ITEM ? w->sums[i] : 0;
+    kept += w->sums[i];
   }
 
-  /* What was clipped is shared evenly, and its remainder at equal gaps. */
+  /* What was clipped is shared evenly, and its remainder at equal gaps. The
+   * gaps up to a level are counted from half a level further on, so that the
+   * product's error cannot change its whole part. */
   uint clipped = IS_CLAHE ? total - kept : 0, full = kept + clipped;
   uint each = clipped / N_LEVELS, rest = clipped % N_LEVELS;
-  uint gap = N_LEVELS / max (rest, 1u);
-  uint given = min ((start + gap - 1) / gap, rest), next = given * gap;
-  float scale = (float) (range.s1 - range.s0) / max (full, 1u);
+  float per_gap = 1.0f / (N_LEVELS / max (rest, 1u));
+  float scale = (float) (c.goal.levels[1] - c.goal.levels[0]) / max (full, 1u);
+  float8 middles = start * 8 + (float8) (0, 1, 2, 3, 4, 5, 6, 7) + 0.5f;
 
-  below += start * each + given;
-  for (int i = start; i < end; i++) {
-    bool gets_more = i == next && next < rest * gap;
+  below += start * 8 * each;
+  for (int i = start; i < end; i++, middles += 8) {
+    uint8 counts = accumulate (min (table[i], limit) + each);
+    int8 sum = as_int8 (below + counts);
 
-    next += gets_more ? gap : 0;
-    below += min (table[i], limit) + each + gets_more;
+    if (IS_CLAHE)
+      sum += min (convert_int8 (middles * per_gap) + 1, (int) rest);
+    below += counts.s7;
     table[i] = 0;
-    curve[i] =
-        full ? min (range.s0 + (int) ROUND (below * scale), range.s1) : i;
+
+    /* The low bits of a sum with 2^23 are the rounded number. */
+    int8 level = as_int8 (convert_float8 (sum) * scale + 0x1p23f) +
+        (c.goal.levels[0] - as_int (0x1p23f));
+    curve[i] = TO_ENTRIES (min (level, c.goal.levels[1]));
   }
+  for (int level = start * 8; !full && level < end * 8; level++)
+    ((__global Entry *) curve)[level] = level;
 }
 
 INLINE IntLanes
@@ -128,11 +173,11 @@ from_levels (Floats levels)
 
 __kernel void
 follow_curves (IN_GRID (in), OUT_GRID (out), Tables tables, float2 per_tile,
-    __global const Totals *extremes, __global const Entry *curves)
+    __global const Totals *totals, __global const Entry *curves)
 {
   Block block = find_block (in_grid);
   int set = find_set (tables, in_grid, block.z);
-  Ruler ruler = make_ruler (&extremes[set], N_LEVELS);
+  Ruler ruler = make_ruler (&totals[tables.n_sets + set], N_LEVELS);
   __global const Entry *curve = curves + set * N_LEVELS;
   __global const uchar *from = GRID_ROW (in, block.z, 0);
   __global uchar *to = GRID_ROW (out, block.z, 0);
@@ -194,6 +239,8 @@ blend (const IntLanes *corners, Floats across, float down)
 
 #if GPU_SCHEDULE
 
+#define find_cell(grid, tables, per_tile) find_block (grid)
+
 INLINE void
 blend_block (IN_GRID (in), OUT_GRID (out), Block block, Tables tables,
     float2 per_tile, Ruler ruler, __global const Entry *curves)
@@ -223,72 +270,93 @@ blend_block (IN_GRID (in), OUT_GRID (out), Block block, Tables tables,
 
 #else
 
-/* Returns the first position from @start on that lies past the centre of the
- * tile after @tile. */
+/* Returns the first position at or past the centre of @tile. */
 INLINE int
-find_cell_end (int tile, int start, int end, float per_tile)
+find_centre (int tile, int length, float per_tile)
 {
-  int position = max ((int) ((tile + 1.5f) / per_tile * 0.999f), start + 1);
+  int position = max ((int) ((tile + 0.5f) / per_tile * 0.999f), 0);
 
-  while (position < end && TO_TILES (position, per_tile) < tile + 1)
+  while (position < length && TO_TILES (position, per_tile) < tile)
     position++;
-  return min (position, end);
+  return min (position, length);
 }
 
-/* A CPU takes one cell between four tiles' centres at a time. For bytes, it
- * first packs their curves into one, so that a sample costs one look-up. */
+/* A CPU's work-item takes a cell between four tiles' centres, so that it needs
+ * only four curves in its cache. Where cells are few, it takes a part of one.
+ */
+INLINE Block
+find_cell (Grid grid, Tables tables, float2 per_tile)
+{
+  uint side = tables.tiles + 1, rest = get_group_id (0) / grid.count;
+  uint n_parts = get_num_groups (0) / (grid.count * side * side);
+  uint part = rest % n_parts;
+  int column = rest / n_parts % side, row = rest / n_parts / side;
+  int top = find_centre (row - 1, grid.height, per_tile.y);
+  int height = find_centre (row, grid.height, per_tile.y) - top;
+
+  return (Block){ get_group_id (0) % grid.count,
+    find_centre (column - 1, grid.width, per_tile.x),
+    find_centre (column, grid.width, per_tile.x),
+    top + find_edge (height, n_parts, part),
+    top + find_edge (height, n_parts, part + 1) };
+}
+
+/* For bytes, the four curves are first packed into one, so that a sample costs
+ * one look-up. */
 OUT_OF_LINE void
 blend_block (IN_GRID (in), OUT_GRID (out), Block block, Tables tables,
     float2 per_tile, Ruler ruler, __global const Entry *curves)
 {
   __global const uchar *from = GRID_ROW (in, block.z, 0);
   __global uchar *to = GRID_ROW (out, block.z, 0);
+  int row = find_tile_before (TO_TILES (block.top, per_tile.y));
+  int column = find_tile_before (TO_TILES (block.left, per_tile.x));
+  int4 at = find_corners (tables, column, row);
+  __global const Entry *four[] = { curves + at.s0, curves + at.s1,
+    curves + at.s2, curves + at.s3 };
 
-  for (int top = block.top, bottom; top < block.bottom; top = bottom) {
-    int row = find_tile_before (TO_TILES (top, per_tile.y));
-
-    bottom = find_cell_end (row, top, block.bottom, per_tile.y);
-    for (int left = 0, right; left < block.right; left = right) {
-      int column = find_tile_before (TO_TILES (left, per_tile.x));
-      int4 at = find_corners (tables, column, row);
-
-      right = find_cell_end (column, left, block.right, per_tile.x);
-      in_grid.width = out_grid.width = right;
+  in_grid.width = out_grid.width = block.right;
 #if CURVE_SIZE == 1
-      uint16 words[N_LEVELS / 16];
-      const uint *packed = (const uint *) words;
+  uint16 words[N_LEVELS / 16];
+  const uint *packed = (const uint *) words;
 
-      for (int i = 0; i < N_LEVELS / 16; i++) {
-        words[i] = convert_uint16 (vload16 (i, curves + at.s0)) |
-            convert_uint16 (vload16 (i, curves + at.s1)) << 8 |
-            convert_uint16 (vload16 (i, curves + at.s2)) << 16 |
-            convert_uint16 (vload16 (i, curves + at.s3)) << 24;
-      }
+  for (int i = 0; i < N_LEVELS / 16; i++) {
+    words[i] = 0;
+    UNROLL
+    for (int k = 0; k < 4; k++)
+      words[i] |= convert_uint16 (vload16 (i, four[k])) << 8 * k;
+  }
 #endif
-      Block cell = { block.z, left, right, top, bottom };
-      FOR_EACH_VECTOR (cell, x, y) {
-        frame_vector samples =
-            load_lanes (from + y * in_grid.stride, in_grid, x);
-        IntLanes levels = to_levels (samples, ruler), corners[4];
+  FOR_EACH_VECTOR (block, x, y) {
+    frame_vector samples = load_lanes (from + y * in_grid.stride, in_grid, x);
+    IntLanes levels = to_levels (samples, ruler), corners[4];
 
 #if CURVE_SIZE == 1
-        LOOK_UP (levels, packed[(uint) levels.lanes[i]]);
-        UNROLL
-        for (int i = 0; i < 4; i++)
-          corners[i].vector = levels.vector >> 8 * i & 0xff;
+    LOOK_UP (levels, packed[(uint) levels.lanes[i]]);
+    UNROLL
+    for (int k = 0; k < 4; k++)
+      corners[k].vector = levels.vector >> 8 * k & 0xff;
 #else
-        LOOK_UP (corners[0], curves[at.s0 + levels.lanes[i]]);
-        LOOK_UP (corners[1], curves[at.s1 + levels.lanes[i]]);
-        LOOK_UP (corners[2], curves[at.s2 + levels.lanes[i]]);
-        LOOK_UP (corners[3], curves[at.s3 + levels.lanes[i]]);
-#endif
-        Floats across = TO_TILES (TO_FLOATS (x + LANE_NUMBERS), per_tile.x);
-        store_lanes (to + y * out_grid.stride, out_grid, x,
-            keep_holes (tables, TO_VALUES (samples),
-                blend (corners, across - (float) column,
-                    TO_TILES (y, per_tile.y) - row)));
-      }
+    union {
+      VECTOR (ushort, LANES) vector;
+      ushort lanes[LANES];
+    } entries[4];
+
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+      UNROLL
+      for (int k = 0; k < 4; k++)
+        entries[k].lanes[i] = four[k][(uint) levels.lanes[i]];
     }
+    UNROLL
+    for (int k = 0; k < 4; k++)
+      corners[k].vector = TO_INTS (entries[k].vector);
+#endif
+    Floats across = TO_TILES (TO_FLOATS (x + LANE_NUMBERS), per_tile.x);
+    store_lanes (to + y * out_grid.stride, out_grid, x,
+        keep_holes (tables, TO_VALUES (samples),
+            blend (corners, across - (float) column,
+                TO_TILES (y, per_tile.y) - row)));
   }
 }
 
@@ -297,13 +365,13 @@ blend_block (IN_GRID (in), OUT_GRID (out), Block block, Tables tables,
 /* @per_tile is one over a tile's width and height. */
 __kernel void
 follow_curves (IN_GRID (in), OUT_GRID (out), Tables tables, float2 per_tile,
-    __global const Totals *extremes, __global const Entry *curves)
+    __global const Totals *totals, __global const Entry *curves)
 {
-  Block block = find_block (in_grid);
+  Block block = find_cell (in_grid, tables, per_tile);
   int set = find_set (tables, in_grid, block.z);
 
   blend_block (in, in_grid, out, out_grid, block, tables, per_tile,
-      make_ruler (&extremes[set], N_LEVELS),
+      make_ruler (&totals[tables.n_sets + set], N_LEVELS),
       curves + set * tables.tiles * tables.tiles * N_LEVELS);
 }
 

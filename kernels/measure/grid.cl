@@ -130,6 +130,26 @@ find_block (Grid grid)
   for (int y = block.top; y < block.bottom; y++) \
     for (int x = block.left; x < block.right; x += LANES)
 
+/* A CPU's group is one work-item, which may use these outside of a kernel.
+ * PoCL 3.1 crashes on a kernel's local variable in such a function. */
+#if GPU_SCHEDULE
+#define SHARED __local
+#define ITEM ((int) get_local_id (0))
+#define GROUP_SIZE ((int) get_local_size (0))
+#define GROUP_BARRIER() barrier (CLK_LOCAL_MEM_FENCE)
+#else
+#define SHARED __private
+#define ITEM 0
+#define GROUP_SIZE 1
+#define GROUP_BARRIER()
+#endif
+
 /* A loop that the work-items of a group share. */
-#define FOR_GROUP(i, count) \
-  for (int i = get_local_id (0); i < (count); i += get_local_size (0))
+#define FOR_GROUP(i, count) for (int i = ITEM; i < (count); i += GROUP_SIZE)
+
+/* Returns where part @index starts, when @length is cut into @n_parts. */
+INLINE int
+find_edge (uint length, uint n_parts, uint index)
+{
+  return length / n_parts * index + length % n_parts * index / n_parts;
+}

@@ -5,6 +5,23 @@
 
 #define SIGN_BIT 0x80000000u
 
+/* A table of count.cl that is full, and where its conclusion goes. */
+typedef struct {
+  Tables tables;
+  Goal goal;
+  int number;
+  __global uint *table;
+  __global Totals *totals;
+  __global Search *searches;
+  __global uchar *out;
+} Counted;
+
+#if GPU_SCHEDULE
+#define CONCLUSION INLINE void
+#else
+#define CONCLUSION OUT_OF_LINE void
+#endif
+
 INLINE int
 find_set (Tables tables, Grid grid, int z)
 {
@@ -13,9 +30,10 @@ find_set (Tables tables, Grid grid, int z)
 
 /* Returns the whole part of @share of @count. */
 INLINE uint
-take_share (ulong share, uint count)
+take_share (Share share, uint count)
 {
-  return mul_hi (share, (ulong) count << (64 - SHARE_BITS));
+  return mul_hi (
+      upsample (share.high, share.low), (ulong) count << (64 - SHARE_BITS));
 }
 
 #if frame_FLOAT

@@ -60,7 +60,8 @@ pack (IN_GRID (in), int2 blank, int adds, int words, __global uint *mask)
     if (in_grid.count == 1 && in_grid.pitch == frame_SIZE && !adds) {
       __global const uchar *from = in + in_grid.offset + y * in_grid.stride;
 
-      for (; i < in_grid.width / WORD_BITS; i++, from += WORD_BITS * frame_SIZE) {
+      for (; i < in_grid.width / WORD_BITS;
+           i++, from += WORD_BITS * frame_SIZE) {
         mask[y * words + i] = pack_lanes (frame_load (from), blank) |
             pack_lanes (frame_load (from + LANES * frame_SIZE), blank) << LANES;
       }

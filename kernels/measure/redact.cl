@@ -29,11 +29,9 @@ to_samples (Patch patch, Grid grid, bool interlaced)
 }
 
 INLINE int
-find_edge (int start, int end, int n_cells, int cell)
+find_cell_edge (int start, int end, int n_cells, int cell)
 {
-  uint length = end - start;
-
-  return start + length / n_cells * cell + length % n_cells * cell / n_cells;
+  return start + find_edge (end - start, n_cells, cell);
 }
 
 /* One group takes one cell of one patch of one channel. No patch has more
@@ -54,9 +52,9 @@ average (IN_GRID (in), Patches all, int2 most, __global float *means)
   Sum sum = 0;
 
   if (exists) {
-    int left = find_edge (p.left, p.right, p.across, column);
-    int top = find_edge (p.top, p.bottom, p.down, row);
-    int bottom = find_edge (p.top, p.bottom, p.down, row + 1);
+    int left = find_cell_edge (p.left, p.right, p.across, column);
+    int top = find_cell_edge (p.top, p.bottom, p.down, row);
+    int bottom = find_cell_edge (p.top, p.bottom, p.down, row + 1);
     __global const uchar *channel = GRID_ROW (in, number / all.count, 0);
     union {
       VECTOR (Sum, LANES) vector;
@@ -66,7 +64,7 @@ average (IN_GRID (in), Patches all, int2 most, __global float *means)
     /* PoCL shares a kernel's struct among a group, so this is a copy. */
     Grid cut = in_grid;
 
-    cut.width = find_edge (p.left, p.right, p.across, column + 1);
+    cut.width = find_cell_edge (p.left, p.right, p.across, column + 1);
     count = (cut.width - left) * (bottom - top);
     for (int y = top + item / items_across; y < bottom;
          y += get_local_size (0) / items_across) {
@@ -156,7 +154,7 @@ hide (OUT_GRID (out), Patches all, int bands, int method, int n_channels,
     int column = 0, edge = p.left;
     float value = 0;
 
-    while (y >= find_edge (p.top, p.bottom, p.down, row + 1))
+    while (y >= find_cell_edge (p.top, p.bottom, p.down, row + 1))
       row++;
     down -= (int) down;
     for (int x = p.left + get_local_id (0); x < p.right;
@@ -180,7 +178,7 @@ hide (OUT_GRID (out), Patches all, int bands, int method, int n_channels,
             MIX (lower[before], lower[after], across), down);
       } else if (x >= edge) {
         while (x >= edge)
-          edge = find_edge (p.left, p.right, p.across, ++column);
+          edge = find_cell_edge (p.left, p.right, p.across, ++column);
         value = method == REDACT_PIXELATE ? means[row * MAX_CELLS + column - 1]
             : channel % 2                 ? fills.s1
                                           : fills.s0;

@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the 8-connected regions of a mask on a CPU. A strip is two rows, and a
- * run is a stretch of its columns that each hold a pixel; those pixels all
- * touch. Runs that touch are joined into trees in which a parent precedes its
- * children: within each band of strips, and then across the bands' edges. */
-#include "kernels/measure/abi.h"
+/* Finds the regions of a mask on a CPU. Runs that touch are joined into trees
+ * in which a parent precedes its children: within each band of strips, and then
+ * across the bands' edges. */
 
-#define PIECE_BITS 64
-
-/* The mask, and the memories that have an entry for each run. The bounds are
- * the first pixel in reading order and the left edge, both inverted, and the
- * right and bottom edges. Two runs' bounds are thus merged by max(). */
+/* The mask, and the memories that have an entry for each run. */
 typedef struct {
   __global const uint *mask;
   int words;
@@ -18,59 +12,28 @@ typedef struct {
   __global uint4 *bounds;
 } Forest;
 
-/* Some columns of a strip. */
-typedef struct {
-  ulong upper;
-  ulong lower;
-  /* The columns at which a run starts, and the number of the run before. */
-  ulong starts;
-  uint before;
-} Piece;
-
-INLINE ulong
+INLINE Bits
 load_bits (Forest f, int y, int word)
 {
   __global const uint *from = f.mask + (long) y * f.words + word;
 
-  return from[0] | (word + 1 < f.words ? (ulong) from[1] << WORD_BITS : 0);
-}
-
-INLINE ulong
-shift_in (ulong bits, ulong last)
-{
-  return bits << 1 | last >> (PIECE_BITS - 1);
+  return from[0] | (word + 1 < f.words ? (Bits) from[1] << WORD_BITS : 0);
 }
 
 INLINE Piece
 load_piece (Forest f, int y, int word, Piece last)
 {
-  ulong upper = load_bits (f, y, word), lower = load_bits (f, y + 1, word);
-
-  return (Piece){ upper, lower,
-    (upper | lower) & ~shift_in (upper | lower, last.upper | last.lower),
-    last.before + popcount (last.starts) };
-}
-
-INLINE uint
-find_lowest (ulong bits)
-{
-  return popcount (~bits & (bits - 1));
+  return make_piece (load_bits (f, y, word), load_bits (f, y + 1, word), last);
 }
 
 /* Takes the first run out of @rest, and returns its area and bounds. */
 INLINE uint
-take_run (ulong *rest, Piece piece, uint x, uint y, uint width, uint *bounds)
+take_run (Bits *rest, Piece piece, uint x, uint y, uint width, uint *bounds)
 {
-  ulong past = *rest + (*rest & -*rest), run = *rest & ~past;
-  ulong upper = piece.upper & run, lower = piece.lower & run;
-  uint left = find_lowest (*rest);
+  Bits run = *rest ^ drop_run (*rest);
 
-  *rest &= past;
-  bounds[0] = ~(y * width + x) - (upper ? find_lowest (upper) : width + left);
-  bounds[1] = ~x - left;
-  bounds[2] = x + find_lowest (past);
-  bounds[3] = y + 1 + (lower != 0);
-  return popcount (upper) + popcount (lower);
+  *rest ^= run;
+  return measure_runs (piece, run, x, y, width, bounds);
 }
 
 /* Makes a tree of each run of a strip, and returns the number after them. */
@@ -85,7 +48,7 @@ plant_strip (const Forest *forest, int y, uint first_run)
   for (int word = 0; word < f.words; word += PIECE_BITS / WORD_BITS) {
     piece = load_piece (f, y, word, piece);
 
-    ulong rest = piece.upper | piece.lower;
+    Bits rest = piece.upper | piece.lower;
     if (rest & ~piece.starts & 1) {
       f.nodes[run - 1].area +=
           take_run (&rest, piece, word * WORD_BITS, y, f.width, bounds);
@@ -131,20 +94,6 @@ add_to (Forest f, uint to, uint run)
   f.bounds[to] = max (f.bounds[to], f.bounds[run]);
 }
 
-/* Keeps the lowest of @bits from each of @starts to the next. */
-INLINE ulong
-keep_first (ulong bits, ulong starts)
-{
-  return bits & ~((bits | starts >> 1) - starts);
-}
-
-/* The run in which, or just after which, the lowest of @bits lies. */
-INLINE uint
-find_run (Piece piece, ulong bits)
-{
-  return piece.before + popcount (piece.starts & (bits ^ (bits - 1)));
-}
-
 /* Joins the runs of the strip at @y with those above that they touch. Between
  * two bands, the roots already hold the areas and bounds of their trees. */
 INLINE void
@@ -155,18 +104,14 @@ join_strips (
   Piece above = { .before = first_above - 1 };
 
   for (int word = 0; word < f.words; word += PIECE_BITS / WORD_BITS) {
-    ulong last_upper = here.upper, last_lower = above.lower;
+    Piece last_here = here, last_above = above;
 
     here = load_piece (f, y, word, here);
     above = load_piece (f, y - 2, word, above);
 
-    /* Two runs have one contact in a piece, however often they touch. */
-    ulong contacts =
-        keep_first ((here.upper | shift_in (here.upper, last_upper)) &
-                (above.lower | shift_in (above.lower, last_lower)),
-            here.starts | above.starts | 1);
+    Bits contacts = find_contacts (here, above, last_here, last_above);
     /* A run is still alone at its first contact. */
-    ulong firsts = is_between_bands ? 0 : keep_first (contacts, here.starts);
+    Bits firsts = is_between_bands ? 0 : keep_first (contacts, here.starts);
 
     contacts ^= firsts;
     for (; firsts; firsts &= firsts - 1) {
@@ -272,9 +217,7 @@ join_and_choose (const Forest *forest, int height, int band_rows, uint min_area,
   for (int y = 0; y < height; y += band_rows) {
     for (uint i = bands[y / band_rows].n_listed; i-- > 0;) {
       uint run = list[find_first_run (f, y) + i], area = f.nodes[run].area;
-      uint4 bounds = f.bounds[run];
-      Found region = { ~bounds.s0, area, ~bounds.s1, ~bounds.s0 / f.width,
-        bounds.s2, bounds.s3 };
+      Found region = to_found (area, f.bounds[run], f.width);
 
       /* The heap fills from its end, so what follows a place is in order. */
       if (area >= min_area &&

@@ -7,7 +7,7 @@
 /* Returns the entry of @counts in which @rank falls, and makes @rank relative
  * to that entry. */
 INLINE int
-find_rank (__local const uint *counts, uint *rank)
+find_rank (SHARED const uint *counts, uint *rank)
 {
   uint sum = 0, before = 0;
   int entry = 0;
@@ -39,38 +39,21 @@ move_ends (Search *search, float weight)
   search->has_ends = true;
 }
 
-/* One group for each set appends a digit to both keys. @weight is the part
- * that this frame has in the ends. */
-__kernel void
-narrow (Tables tables, int shift, ulong2 shares, float weight,
-    __global uint *counts, __global Search *searches)
+typedef struct {
+  uint digits[2 * N_DIGITS];
+  uint chunks[2 * N_CHUNKS];
+} Workspace;
+
+INLINE void
+narrow (Counted c, SHARED const uint *digits, SHARED const uint *chunks)
 {
-  __local uint digits[2 * N_DIGITS], chunks[2 * N_CHUNKS];
-  __global uint *table = counts + get_group_id (0) * tables.n_bins;
-
-  FOR_GROUP (i, tables.n_bins) {
-    digits[i] = table[i];
-    table[i] = 0;
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
-  FOR_GROUP (chunk, tables.n_bins / CHUNK) {
-    uint sum = 0;
-
-    for (int i = 0; i < CHUNK; i++)
-      sum += digits[chunk * CHUNK + i];
-    chunks[chunk] = sum;
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
-  if (get_local_id (0) > 0)
-    return;
-
-  Search search = searches[get_group_id (0)];
-  if (shift + DIGIT_BITS >= KEY_BITS) {
+  Search search = c.searches[c.number];
+  if (c.goal.shift + DIGIT_BITS >= KEY_BITS) {
     search.count = 0;
     for (int chunk = 0; chunk < N_CHUNKS; chunk++)
       search.count += chunks[chunk];
-    search.ranks[0] = take_share (shares.s0, max (search.count, 1u) - 1);
-    search.ranks[1] = take_share (shares.s1, max (search.count, 1u) - 1);
+    search.ranks[0] = take_share (c.goal.shares[0], max (search.count, 1u) - 1);
+    search.ranks[1] = take_share (c.goal.shares[1], max (search.count, 1u) - 1);
   }
 
   bool are_apart = search.prefixes[0] != search.prefixes[1];
@@ -84,11 +67,35 @@ narrow (Tables tables, int shift, ulong2 shares, float weight,
     search.ranks[i] = rank;
     search.prefixes[i] = search.prefixes[i] << DIGIT_BITS | digit;
   }
-  if (shift == 0) {
-    move_ends (&search, weight);
+  if (c.goal.shift == 0) {
+    move_ends (&search, c.goal.weight);
     search.prefixes[0] = search.prefixes[1] = 0;
   }
-  searches[get_group_id (0)] = search;
+  c.searches[c.number] = search;
+}
+
+/* Appends a digit to both keys of a set. */
+CONCLUSION
+conclude (const Counted *counted, SHARED Workspace *workspace)
+{
+  Counted c = *counted;
+  SHARED uint *digits = workspace->digits, *chunks = workspace->chunks;
+
+  FOR_GROUP (i, c.tables.n_bins) {
+    digits[i] = c.table[i];
+    c.table[i] = 0;
+  }
+  GROUP_BARRIER ();
+  FOR_GROUP (chunk, c.tables.n_bins / CHUNK) {
+    uint sum = 0;
+
+    for (int i = 0; i < CHUNK; i++)
+      sum += digits[chunk * CHUNK + i];
+    chunks[chunk] = sum;
+  }
+  GROUP_BARRIER ();
+  if (ITEM == 0)
+    narrow (c, digits, chunks);
 }
 
 INLINE frame_vector

@@ -5,32 +5,28 @@
 #include "kernels/measure/mapping.cl.h"
 #include "kernels/measure/stretch.cl.h"
 
-#define GPU_LANES 8
+#define BLOCKS_PER_CORE 4
 #define FLOAT_KEY_BITS 32
 
 static gboolean
 build (GstCLContrast *self, GstCLContext *context, const GstCLSample *sample,
-    GError **error)
+    Tables tables, GError **error)
 {
   gboolean is_stretch = self->method == GST_CL_EQUALIZE_STRETCH;
-  g_autoptr (GString) own = g_string_new (mapping_cl);
+  g_autoptr (GString) text = g_string_new (mapping_cl);
 
   if (!is_stretch) {
     gst_cl_source_define (
-        own, "IS_CLAHE", self->method == GST_CL_EQUALIZE_CLAHE);
-    gst_cl_source_define (own, "CURVE_SIZE", MIN (sample->size, 2));
+        text, "IS_CLAHE", self->method == GST_CL_EQUALIZE_CLAHE);
+    gst_cl_source_define (text, "CURVE_SIZE", MIN (sample->size, 2));
   }
-  g_string_append (own, is_stretch ? stretch_cl : curves_cl);
-
-  g_autofree gchar *text = gst_cl_with_levels (own->str);
-  g_autoptr (GString) source = g_string_append (
-      gst_cl_grid_source_new (context, sample, GPU_LANES), text);
-
-  return gst_cl_grid_kernel_init_mapping (&self->apply, context, sample,
-             GPU_LANES, text, is_stretch ? "stretch" : "follow_curves",
+  g_string_append (text, is_stretch ? stretch_cl : curves_cl);
+  return gst_cl_counter_init (&self->counter, context, sample,
+             is_stretch ? COUNT_DIGITS : COUNT_LEVELS, tables, text->str,
              error) &&
-      gst_cl_grid_kernel_init (&self->decide, context, source,
-          is_stretch ? "narrow" : "make_curve", MAX_GROUP, error);
+      gst_cl_grid_kernel_init_blocks (&self->apply, context, sample,
+          GST_CL_COUNTER_LANES, self->counter.source,
+          is_stretch ? "stretch" : "follow_curves", error);
 }
 
 gboolean
@@ -54,9 +50,7 @@ gst_cl_contrast_init (GstCLContrast *self, GstCLContext *context,
 
   if (is_stretch)
     tables.n_bins = self->key_bits > DIGIT_BITS ? 2 * N_DIGITS : N_DIGITS;
-  if (!gst_cl_counter_init (&self->counter, context, sample,
-          is_stretch ? COUNT_DIGITS : COUNT_LEVELS, tables, error) ||
-      !build (self, context, sample, error))
+  if (!build (self, context, sample, tables, error))
     return FALSE;
   if (is_stretch)
     return TRUE;
@@ -64,18 +58,14 @@ gst_cl_contrast_init (GstCLContrast *self, GstCLContext *context,
       (gdouble) n_sets * tables.tiles * tables.tiles * tables.n_bins *
           MIN (sample->size, 2),
       "The curves", error);
-  return self->curves &&
-      (self->extremes = gst_cl_scratch_new (
-           context, (gdouble) n_sets * sizeof (Totals), "The extremes", error));
+  return self->curves != NULL;
 }
 
 void
 gst_cl_contrast_clear (GstCLContrast *self)
 {
   gst_cl_counter_clear (&self->counter);
-  gst_cl_grid_kernel_clear (&self->decide);
   gst_cl_grid_kernel_clear (&self->apply);
-  g_clear_pointer (&self->extremes, gst_memory_unref);
   g_clear_pointer (&self->curves, gst_memory_unref);
 }
 
@@ -83,21 +73,13 @@ static gboolean
 find_percentiles (GstCLContrast *self, GstCLQueue *queue,
     const GstCLEqualizeParams *params, const GstCLGrids *grids, GError **error)
 {
-  const GstCLCounter *counter = &self->counter;
-  GstCLRange range =
-      gst_cl_grid_kernel_groups (&self->decide, counter->tables.n_sets);
-  cl_ulong2 shares = { { gst_cl_to_share (params->low / 100),
-      gst_cl_to_share (params->high / 100) } };
+  Goal goal = { { gst_cl_to_share (params->low / 100),
+                    gst_cl_to_share (params->high / 100) },
+    .shift = (self->key_bits - 1) / DIGIT_BITS * DIGIT_BITS,
+    .weight = (gfloat) params->weight };
 
-  for (gint shift = (self->key_bits - 1) / DIGIT_BITS * DIGIT_BITS; shift >= 0;
-       shift -= DIGIT_BITS) {
-    if (!gst_cl_counter_run (counter, queue, grids, shift, error) ||
-        !GST_CL_LAUNCH (queue, self->decide.kernel, &range, error,
-            GST_CL_ARG_BYTES (&counter->tables, sizeof (Tables)),
-            GST_CL_ARG_INT (shift), GST_CL_ARG_VALUE (shares),
-            GST_CL_ARG_FLOAT (params->weight),
-            GST_CL_ARG_INOUT (counter->counts),
-            GST_CL_ARG_INOUT (counter->searches)))
+  for (; goal.shift >= 0; goal.shift -= DIGIT_BITS) {
+    if (!gst_cl_counter_run (&self->counter, queue, grids, goal, NULL, error))
       return FALSE;
   }
   return TRUE;
@@ -107,20 +89,15 @@ static gboolean
 make_curves (GstCLContrast *self, GstCLQueue *queue,
     const GstCLEqualizeParams *params, const GstCLGrids *grids, GError **error)
 {
-  GstCLCounter *counter = &self->counter;
-  Tables *tables = &counter->tables;
-  GstCLRange range = gst_cl_grid_kernel_groups (
-      &self->decide, (gsize) tables->n_sets * tables->tiles * tables->tiles);
   /* As in OpenCV, a limit of 0 is none. */
-  cl_ulong clip_share = gst_cl_to_share (
-      params->clip_limit > 0 ? params->clip_limit / tables->n_bins : 1);
+  gdouble clip = params->clip_limit > 0
+      ? params->clip_limit / self->counter.tables.n_bins
+      : 1;
+  Goal goal = { { gst_cl_to_share (clip) },
+    { self->levels.s[0], self->levels.s[1] } };
 
-  return gst_cl_counter_run (counter, queue, grids, 0, error) &&
-      GST_CL_LAUNCH (queue, self->decide.kernel, &range, error,
-          GST_CL_ARG_VALUE (*tables), GST_CL_ARG_VALUE (self->levels),
-          GST_CL_ARG_VALUE (clip_share), GST_CL_ARG_INOUT (counter->counts),
-          GST_CL_ARG_INOUT (counter->totals), GST_CL_ARG_OUT (self->extremes),
-          GST_CL_ARG_OUT (self->curves));
+  return gst_cl_counter_run (
+      &self->counter, queue, grids, goal, self->curves, error);
 }
 
 gboolean
@@ -155,19 +132,35 @@ gst_cl_contrast_stretch_plane (GstCLContrast *self, GstCLQueue *queue,
   return stretch (self, queue, in, out, tables, kept, error);
 }
 
+/* The launch in which a CPU's find_cell() covers @grid. */
+static GstCLRange
+cover_cells (const GstCLContrast *self, const GstCLGrid *grid)
+{
+  gsize side = self->counter.tables.tiles + 1;
+  gsize cells = side * side * grid->layout.count;
+
+  return gst_cl_grid_kernel_groups (&self->apply,
+      cells *
+          gst_cl_divide_up (
+              (gsize) self->counter.compute_units * BLOCKS_PER_CORE, cells));
+}
+
 static gboolean
 follow_curves (GstCLContrast *self, GstCLQueue *queue, const GstCLGrid *in,
     const GstCLGrid *out, GError **error)
 {
   Tables tables = gst_cl_counter_get_tables (&self->counter, in);
-  GstCLRange range = gst_cl_grid_kernel_cover (&self->apply, in);
+  GstCLRange range =
+      self->method == GST_CL_EQUALIZE_CLAHE && !self->apply.is_gpu
+      ? cover_cells (self, in)
+      : gst_cl_grid_kernel_cover (&self->apply, in);
   cl_float2 per_tile = { { 1.0f / (gfloat) tables.tile_width,
       1.0f / (gfloat) tables.tile_height } };
 
   return GST_CL_LAUNCH (queue, self->apply.kernel, &range, error,
       GST_CL_ARGS_IN_GRID (in), GST_CL_ARGS_OUT_GRID (out),
       GST_CL_ARG_VALUE (tables), GST_CL_ARG_VALUE (per_tile),
-      GST_CL_ARG_IN (self->extremes), GST_CL_ARG_IN (self->curves));
+      GST_CL_ARG_IN (self->counter.totals), GST_CL_ARG_IN (self->curves));
 }
 
 gboolean

@@ -14,12 +14,8 @@ typedef struct {
   cl_float2 range;
   cl_int2 levels;
   GstCLCounter counter;
-  /* The first reads the counts, and the second maps the samples. */
-  GstCLGridKernel decide;
   GstCLGridKernel apply;
   GstMemory *curves;
-  /* For floats, the samples at the two ends of each set's curves. */
-  GstMemory *extremes;
 } GstCLContrast;
 
 /* Every @pool channels in a row form one of @n_sets sets, and share a mapping.

@@ -6,42 +6,45 @@
 
 G_BEGIN_DECLS
 
+/* The most lanes that the program's kernels see on a GPU. */
+#define GST_CL_COUNTER_LANES 8
+
 typedef struct {
   /* The caller may change ignore_zero between frames. */
   Tables tables;
   GstCLGridKernel count;
+  GstCLGridKernel conclude;
   /* For floats whose levels or bins are counted, this finds the extremes. */
   GstCLGridKernel find_range;
   guint compute_units;
+  /* Whether the kernel that counts can also conclude, which saves a launch. */
+  gboolean concludes;
+  /* The program, which holds the caller's kernels too. */
+  GString *source;
 
-  /* Whoever reads the counts or the totals clears them. */
   GstMemory *counts;
+  GstMemory *tickets;
+  /* Two for each set; the second half is free for the conclusion's use. */
   GstMemory *totals;
   GstMemory *searches;
 } GstCLCounter;
 
-/* @mode is one of COUNT_*. @tables needs pool, n_sets, tiles and n_bins. */
+/* @mode is one of COUNT_*. @tables needs pool, n_sets, tiles and n_bins. @text
+ * follows levels.cl, and defines what count.cl needs to conclude a table. */
 gboolean gst_cl_counter_init (GstCLCounter *counter, GstCLContext *context,
-    const GstCLSample *sample, gint mode, Tables tables, GError **error);
+    const GstCLSample *sample, gint mode, Tables tables, const gchar *text,
+    GError **error);
 void gst_cl_counter_clear (GstCLCounter *counter);
-
-/* Builds the kernel that moves the totals and counts out. */
-gboolean gst_cl_counter_init_collect (const GstCLCounter *counter,
-    GstCLGridKernel *kernel, GstCLContext *context, const GstCLSample *sample,
-    gint mode, GError **error);
 
 /* The tables with the size of @grid's tiles. */
 Tables gst_cl_counter_get_tables (
     const GstCLCounter *counter, const GstCLGrid *grid);
 
-/* @shift is the position of the digit to count, for COUNT_DIGITS. */
+/* Counts @grids and concludes each table, into @out if the conclusion has one.
+ */
 gboolean gst_cl_counter_run (const GstCLCounter *counter, GstCLQueue *queue,
-    const GstCLGrids *grids, gint shift, GError **error);
+    const GstCLGrids *grids, Goal goal, GstMemory *out, GError **error);
 
-/* Returns levels.cl followed by @text. */
-gchar *gst_cl_with_levels (const gchar *text);
-
-/* Converts a fraction, as take_share() in the kernels wants it. */
-cl_ulong gst_cl_to_share (gdouble fraction);
+Share gst_cl_to_share (gdouble fraction);
 
 G_END_DECLS

@@ -289,6 +289,16 @@ gst_cl_grid_kernel_init (GstCLGridKernel *kernel, GstCLContext *context,
 }
 
 gboolean
+gst_cl_grid_kernel_init_blocks (GstCLGridKernel *kernel, GstCLContext *context,
+    const GstCLSample *sample, guint gpu_lanes, const GString *source,
+    const gchar *name, GError **error)
+{
+  kernel->lanes = choose_lanes (context, sample, gpu_lanes);
+  return gst_cl_grid_kernel_init (
+      kernel, context, source, name, GPU_MAPPING_GROUP, error);
+}
+
+gboolean
 gst_cl_grid_kernel_init_mapping (GstCLGridKernel *kernel, GstCLContext *context,
     const GstCLSample *sample, guint gpu_lanes, const gchar *text,
     const gchar *name, GError **error)
@@ -296,9 +306,8 @@ gst_cl_grid_kernel_init_mapping (GstCLGridKernel *kernel, GstCLContext *context,
   g_autoptr (GString) source =
       gst_cl_grid_source_new (context, sample, gpu_lanes);
 
-  kernel->lanes = choose_lanes (context, sample, gpu_lanes);
-  return gst_cl_grid_kernel_init (kernel, context,
-      g_string_append (source, text), name, GPU_MAPPING_GROUP, error);
+  return gst_cl_grid_kernel_init_blocks (kernel, context, sample, gpu_lanes,
+      g_string_append (source, text), name, error);
 }
 
 void

@@ -88,7 +88,13 @@ gboolean gst_cl_grid_kernel_init (GstCLGridKernel *kernel,
     guint gpu_group, GError **error);
 void gst_cl_grid_kernel_clear (GstCLGridKernel *kernel);
 
-/* Builds @name from grid.cl followed by @text, for find_block(). */
+/* Builds @name for find_block(), from a @source that was started with the same
+ * @sample and @gpu_lanes. */
+gboolean gst_cl_grid_kernel_init_blocks (GstCLGridKernel *kernel,
+    GstCLContext *context, const GstCLSample *sample, guint gpu_lanes,
+    const GString *source, const gchar *name, GError **error);
+
+/* The same, from grid.cl followed by @text. */
 gboolean gst_cl_grid_kernel_init_mapping (GstCLGridKernel *kernel,
     GstCLContext *context, const GstCLSample *sample, guint gpu_lanes,
     const gchar *text, const gchar *name, GError **error);

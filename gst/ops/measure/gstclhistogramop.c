@@ -6,6 +6,8 @@
 #include <gst/ops/readback/gstclreadback.h>
 #include <math.h>
 
+#include "kernels/measure/collect.cl.h"
+
 /* Up to this depth the device counts each level, and the host does the rest. */
 #define MAX_COUNTED_DEPTH 10
 /* A message holds a GValue for each bin. */
@@ -25,7 +27,6 @@ typedef struct {
 struct _GstCLHistogramOp {
   Shape shape;
   GstCLCounter counter;
-  GstCLGridKernel collect;
   GstCLReadbacks *pool;
 };
 
@@ -61,9 +62,7 @@ gst_cl_histogram_op_new (GstCLContext *context, const GstCLFrameInfo *info,
     return NULL;
   }
   if (!gst_cl_counter_init (
-          &op->counter, context, sample, shape.mode, tables, error) ||
-      !gst_cl_counter_init_collect (
-          &op->counter, &op->collect, context, sample, shape.mode, error))
+          &op->counter, context, sample, shape.mode, tables, collect_cl, error))
     return NULL;
   op->pool = gst_cl_readbacks_new (context,
       shape.n_channels * (sizeof (Totals) + shape.n_counts * sizeof (cl_uint)),
@@ -75,7 +74,6 @@ void
 gst_cl_histogram_op_free (GstCLHistogramOp *op)
 {
   gst_cl_counter_clear (&op->counter);
-  gst_cl_grid_kernel_clear (&op->collect);
   g_clear_pointer (&op->pool, gst_cl_readbacks_free);
   g_free (op);
 }
@@ -87,22 +85,13 @@ gst_cl_histogram_op_run (GstCLHistogramOp *op, GstCLQueue *queue,
   g_autoptr (GstCLHistograms) histograms = g_new0 (GstCLHistograms, 1);
   GstCLCounter *counter = &op->counter;
   GstCLGrids grids = gst_cl_grids_of_frame (frame, op->shape.n_channels);
-  GstCLRange range = gst_cl_grid_kernel_groups (&op->collect,
-      op->collect.is_gpu
-          ? gst_cl_divide_up (
-                op->shape.n_channels * op->shape.n_counts, op->collect.group)
-          : 1);
 
   counter->tables.ignore_zero = ignore_zero;
   histograms->shape = op->shape;
   histograms->buffer = gst_cl_readback_acquire (op->pool, error);
   if (!histograms->buffer ||
-      !gst_cl_counter_run (counter, queue, &grids, 0, error) ||
-      !GST_CL_LAUNCH (queue, op->collect.kernel, &range, error,
-          GST_CL_ARG_VALUE (counter->tables),
-          GST_CL_ARG_INOUT (counter->counts),
-          GST_CL_ARG_INOUT (counter->totals),
-          GST_CL_ARG_OUT (gst_buffer_peek_memory (histograms->buffer, 0))) ||
+      !gst_cl_counter_run (counter, queue, &grids, (Goal){ 0 },
+          gst_buffer_peek_memory (histograms->buffer, 0), error) ||
       !gst_cl_readback_start (histograms->buffer, queue, error))
     return NULL;
   return g_steal_pointer (&histograms);

@@ -26,8 +26,9 @@ gst_cl_mask_init (GstCLMask *mask, GstCLContext *context,
   mask->words = (gint) gst_cl_divide_up (info->width, WORD_BITS);
   return gst_cl_mask_check (info, error) &&
       (mask->bits = gst_cl_scratch_new (context,
-           (gdouble) mask->words * GST_ROUND_UP_2 (mask->height) * sizeof (cl_uint), "The mask",
-           error)) &&
+           (gdouble) mask->words * GST_ROUND_UP_2 (mask->height) *
+               sizeof (cl_uint),
+           "The mask", error)) &&
       gst_cl_grid_kernel_init_mapping (&mask->pack, context, &info->sample,
           GPU_LANES, mask_cl, "pack", error);
 }

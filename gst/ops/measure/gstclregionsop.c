@@ -8,8 +8,9 @@
 
 #include "kernels/measure/regions-cpu.cl.h"
 #include "kernels/measure/regions-gpu.cl.h"
+#include "kernels/measure/strips.cl.h"
 
-#define GPU_GROUP (TILE_WORDS * TILE_ROWS)
+#define GPU_GROUP (TILE_WORDS * TILE_STRIPS)
 #define BANDS_PER_CORE 4
 /* One work-item joins all the bands, so they are not made thinner than this. */
 #define MIN_BAND_ROWS 16
@@ -54,7 +55,7 @@ static gboolean
 prepare (GstCLRegionsOp *op, const gchar *text, const gchar *const *names,
     const gdouble *sizes, GError **error)
 {
-  g_autoptr (GString) source = g_string_new (text);
+  g_autoptr (GString) source = g_string_append (g_string_new (strips_cl), text);
 
   for (guint i = 0; i < N_MEMORIES; i++) {
     if (sizes[i] > 0 &&
@@ -87,17 +88,23 @@ prepare_cpu (GstCLRegionsOp *op, GError **error)
   return prepare (op, regions_cpu_cl, names, sizes, error);
 }
 
+static gsize
+count_pieces (const GstCLRegionsOp *op)
+{
+  return (gsize) op->mask.words * gst_cl_divide_up (op->mask.height, 2);
+}
+
 static gboolean
 prepare_gpu (GstCLRegionsOp *op, GError **error)
 {
   const gchar *const names[N_KERNELS] = { "label_tiles", "join_tiles",
     "gather_tiles", "list_regions", "choose_regions" };
-  gdouble words = (gdouble) op->mask.words * op->mask.height;
+  gdouble pieces = (gdouble) count_pieces (op);
   const gdouble sizes[N_MEMORIES] = {
-    [NODES] = words * RUNS_PER_WORD * sizeof (cl_uint),
-    [BOUNDS] = words * RUNS_PER_WORD * sizeof (Extent),
-    [ROOTS] = words * sizeof (cl_ushort),
-    [CANDIDATES] = (gdouble) op->most_regions * sizeof (cl_uint2),
+    [NODES] = pieces * RUNS_PER_PIECE * sizeof (cl_uint),
+    [BOUNDS] = pieces * RUNS_PER_PIECE * sizeof (Extent),
+    [ROOTS] = pieces * sizeof (cl_ushort),
+    [CANDIDATES] = (gdouble) op->most_regions * sizeof (cl_uint4),
     [TOTALS] = sizeof (Census),
   };
 
@@ -134,18 +141,20 @@ gst_cl_regions_op_free (GstCLRegionsOp *op)
 #define SCRATCH(index) GST_CL_ARG_INOUT (op->scratch[index])
 #define LAUNCH(index, groups, ...) \
   GST_CL_LAUNCH (queue, op->kernels[index].kernel, \
-      (GstCLRange[]){ gst_cl_grid_kernel_groups (&op->kernels[index], groups) }, \
+      (GstCLRange[]){ \
+          gst_cl_grid_kernel_groups (&op->kernels[index], groups) }, \
       error, GST_CL_ARG_VALUE (op->mask.words), \
-      GST_CL_ARG_VALUE (op->mask.height), __VA_ARGS__)
+      GST_CL_ARG_VALUE (op->mask.height), GST_CL_ARG_VALUE (op->mask.width), \
+      __VA_ARGS__)
 
 static gboolean
 launch_cpu (GstCLRegionsOp *op, GstCLQueue *queue, guint min_area,
     GstMemory *results, GError **error)
 {
 #define SHARED_ARGS \
-  GST_CL_ARG_VALUE (op->mask.width), GST_CL_ARG_VALUE (op->band_rows), \
-      GST_CL_ARG_VALUE (min_area), GST_CL_ARG_IN (op->mask.bits), \
-      SCRATCH (NODES), SCRATCH (BOUNDS), SCRATCH (CANDIDATES), SCRATCH (TOTALS)
+  GST_CL_ARG_VALUE (op->band_rows), GST_CL_ARG_VALUE (min_area), \
+      GST_CL_ARG_IN (op->mask.bits), SCRATCH (NODES), SCRATCH (BOUNDS), \
+      SCRATCH (CANDIDATES), SCRATCH (TOTALS)
   return LAUNCH (LABEL, gst_cl_divide_up (op->mask.height, op->band_rows),
              SHARED_ARGS) &&
       LAUNCH (JOIN, 1, SHARED_ARGS, GST_CL_ARG_VALUE (op->capacity),
@@ -157,17 +166,17 @@ launch_gpu (GstCLRegionsOp *op, GstCLQueue *queue, guint min_area,
     GstMemory *results, GError **error)
 {
   gsize tiles = (gsize) gst_cl_divide_up (op->mask.words, TILE_WORDS) *
-      gst_cl_divide_up (op->mask.height, TILE_ROWS);
-  gsize words = (gsize) op->mask.words * op->mask.height;
+      gst_cl_divide_up (op->mask.height, 2 * TILE_STRIPS);
 
-#define EACH_WORD(index) gst_cl_divide_up (words, op->kernels[index].group)
+#define EACH_PIECE(index) \
+  gst_cl_divide_up (count_pieces (op), op->kernels[index].group)
   return LAUNCH (LABEL, tiles, GST_CL_ARG_IN (op->mask.bits), SCRATCH (NODES),
              SCRATCH (BOUNDS), SCRATCH (ROOTS), SCRATCH (TOTALS)) &&
-      LAUNCH (JOIN, EACH_WORD (JOIN), GST_CL_ARG_IN (op->mask.bits),
+      LAUNCH (JOIN, EACH_PIECE (JOIN), GST_CL_ARG_IN (op->mask.bits),
           SCRATCH (NODES)) &&
-      LAUNCH (GATHER, EACH_WORD (GATHER), SCRATCH (NODES), SCRATCH (BOUNDS),
+      LAUNCH (GATHER, EACH_PIECE (GATHER), SCRATCH (NODES), SCRATCH (BOUNDS),
           SCRATCH (ROOTS)) &&
-      LAUNCH (LIST, EACH_WORD (LIST), GST_CL_ARG_VALUE (min_area),
+      LAUNCH (LIST, EACH_PIECE (LIST), GST_CL_ARG_VALUE (min_area),
           SCRATCH (BOUNDS), SCRATCH (ROOTS), SCRATCH (TOTALS),
           SCRATCH (CANDIDATES)) &&
       LAUNCH (CHOOSE, 1, GST_CL_ARG_VALUE (op->capacity), SCRATCH (BOUNDS),
@@ -190,8 +199,8 @@ gst_cl_regions_op_run (GstCLRegionsOp *op, GstCLQueue *queue,
   g_autoptr (GstBuffer) results =
       op->pool ? gst_cl_readback_acquire (op->pool, error) : NULL;
   return results && gst_cl_mask_pack (&op->mask, queue, frame, error) &&
-          (op->band_rows ? launch_cpu : launch_gpu) (op, queue, MAX (min_area, 1), gst_buffer_peek_memory (results, 0),
-              error) &&
+          (op->band_rows ? launch_cpu : launch_gpu) (op, queue,
+              MAX (min_area, 1), gst_buffer_peek_memory (results, 0), error) &&
           gst_cl_readback_start (results, queue, error)
       ? g_steal_pointer (&results)
       : NULL;

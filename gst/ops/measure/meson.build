@@ -12,7 +12,8 @@ ops_sources += files(
   'gstclregionsop.c',
 )
 
-foreach name : ['color', 'colormap', 'copy', 'count', 'curves', 'grid', 'levels',
-  'mapping', 'mask', 'redact', 'regions-cpu', 'regions-gpu', 'stretch']
+foreach name : ['collect', 'color', 'colormap', 'copy', 'count', 'count-cpu',
+  'count-gpu', 'curves', 'grid', 'levels', 'mapping', 'mask', 'redact',
+  'regions-cpu', 'regions-gpu', 'sorter', 'stretch', 'strips']
   ops_kernels += files(kernel_dir / 'measure' / name + '.cl')
 endforeach
