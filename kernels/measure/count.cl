@@ -19,7 +19,7 @@ conclude_tables (COUNTED_ARGS)
 }
 
 #if NVIDIA_CAPABILITY
-#define DEVICE_FENCE() asm volatile("membar.gl;" : : : "memory")
+#define DEVICE_FENCE() __asm__ volatile("membar.gl;" : : : "memory")
 #else
 #define DEVICE_FENCE() mem_fence (CLK_GLOBAL_MEM_FENCE)
 #endif

@@ -64,10 +64,11 @@ make_source (const GstCLCounter *counter, GstCLContext *context,
 static gboolean
 orders_groups (GstCLContext *context)
 {
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
+
   return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
-      (!gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE) ||
-          (KNOB ("NVIDIA", 0) &&
-              gst_cl_context_get_device (context)->nvidia_capability > 0));
+      (device->type & CL_DEVICE_TYPE_CPU ||
+          (KNOB ("NVIDIA", 0) && device->nvidia_capability > 0));
 }
 
 gboolean
