@@ -46,3 +46,18 @@ gst_cl_choice_has_class (
       (names && class_id < g_strv_length ((GStrv) names) &&
           gst_cl_choice_has (list, names[class_id]));
 }
+
+gboolean
+gst_cl_choice_has_result (const gchar *list, const GstCLResult *result)
+{
+  return gst_cl_choice_has (list, result->label) ||
+      (result->extra && gst_structure_has_field (result->extra, "class-id") &&
+          gst_cl_choice_has_class (list, NULL, result->class_id));
+}
+
+gboolean
+gst_cl_choice_is_by_number (const gchar *list)
+{
+  return list && strpbrk (list, "0123456789") &&
+      list[strspn (list, "0123456789, \t")] == '\0';
+}

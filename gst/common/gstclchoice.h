@@ -3,7 +3,7 @@
  * letter case. No list, an empty one and "*" choose everything. */
 #pragma once
 
-#include <glib.h>
+#include <gst/cl/cl.h>
 
 G_BEGIN_DECLS
 
@@ -12,5 +12,12 @@ gboolean gst_cl_choice_has (const gchar *list, const gchar *label);
 /* A class goes by its name in @names, which may be NULL, and by its number. */
 gboolean gst_cl_choice_has_class (
     const gchar *list, const gchar *const *names, guint class_id);
+
+/* A result goes by its label and, if a network gave it one, by its class. */
+gboolean gst_cl_choice_has_result (
+    const gchar *list, const GstCLResult *result);
+
+/* Whether the list holds only numbers, such as "0, 15". */
+gboolean gst_cl_choice_is_by_number (const gchar *list);
 
 G_END_DECLS

@@ -162,6 +162,15 @@ gst_cl_multi_filter_get_side_buffer (GstCLMultiFilter *filter, guint index)
   return g_array_index (picks, GstCLPick, index - 1).frame.buffer;
 }
 
+GstClockTime
+gst_cl_multi_filter_get_side_lag (GstCLMultiFilter *filter, guint index)
+{
+  GArray *picks = filter->priv->picks;
+
+  g_return_val_if_fail (index >= 1 && index <= picks->len, 0);
+  return g_array_index (picks, GstCLPick, index - 1).lag;
+}
+
 static void
 move_results (GstCLMultiFilter *self, guint index, GstBuffer *output)
 {

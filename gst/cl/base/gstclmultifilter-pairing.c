@@ -216,14 +216,31 @@ takes_part (GstCLMultiFilter *self, GstCLSidePad *side)
       (side->stream_id && !side->silent && !side->ended);
 }
 
+/* See gst_cl_multi_filter_get_side_lag(). */
+static GstClockTime
+measure_lag (GstCLSidePad *side, GstCLSpan main)
+{
+  GstCLSpan own = frame_at (side, 0)->span;
+
+  if (!are_timed (main, own) || own.loop != main.loop)
+    return 0;
+  if (is_lost (side, main))
+    return own.start - main.start;
+  if (!GST_CLOCK_TIME_IS_VALID (own.duration) ||
+      (has_ended (side, main) && !frame_at (side, 1)))
+    return 0;
+  return main.start - MIN (own.start + own.duration, main.start);
+}
+
 static void
-take_picks (GstCLMultiFilter *self)
+take_picks (GstCLMultiFilter *self, GstCLSpan span)
 {
   for (GList *item = self->priv->sides; item; item = item->next) {
     GstCLSidePad *side = item->data;
 
     if (takes_part (self, side)) {
-      GstCLPick pick = { gst_object_ref (side), *frame_at (side, 0) };
+      GstCLPick pick = { gst_object_ref (side), *frame_at (side, 0),
+        measure_lag (side, as_seen_by (self, side, span)) };
 
       gst_buffer_ref (pick.frame.buffer);
       gst_caps_ref (pick.frame.caps);
@@ -261,7 +278,7 @@ attempt_pairing (GstCLMultiFilter *self, Attempt *attempt, GError **error)
     result = MAX (result, verdict);
   }
   if (result == GST_CL_PAIRING_READY)
-    take_picks (self);
+    take_picks (self, attempt->span);
   return result;
 }
 

@@ -119,6 +119,7 @@ struct _GstCLSidePad {
 typedef struct {
   GstCLSidePad *pad;
   GstCLSideFrame frame;
+  GstClockTime lag;
 } GstCLPick;
 
 /* Where sides disagree, the later value prevails. */

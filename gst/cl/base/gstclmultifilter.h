@@ -138,4 +138,18 @@ GST_CL_API void gst_cl_multi_filter_class_add_pads (
 GST_CL_API GstBuffer *gst_cl_multi_filter_get_side_buffer (
     GstCLMultiFilter *filter, guint index);
 
+/**
+ * gst_cl_multi_filter_get_side_lag:
+ * @filter: an element, during its `combine` method
+ * @index: the number of an input, from 1
+ *
+ * Where a side's frame of the same moment is late or lost, another stands in.
+ *
+ * Returns: the time between the side's frame and that of `sink`; 0 if they
+ *   overlap, or if the frame is meant to last: one with no duration, or the
+ *   last of a side that has ended
+ */
+GST_CL_API GstClockTime gst_cl_multi_filter_get_side_lag (
+    GstCLMultiFilter *filter, guint index);
+
 G_END_DECLS

@@ -133,6 +133,12 @@ void
 gst_cl_buffer_add_result_to_region (GstBuffer *buffer,
     GstVideoRegionOfInterestMeta *region, const GstCLResult *result)
 {
+  /* A first parameter with the region's own label would tell its kind. */
+  if (!region->params &&
+      g_strcmp0 (g_quark_to_string (region->roi_type), result->label) == 0) {
+    gst_video_region_of_interest_meta_add_param (
+        region, gst_structure_new_empty (kind_names[GST_CL_RESULT_DETECTION]));
+  }
   add_parameter (region, result);
   put_keeper_last (buffer);
 }
@@ -171,8 +177,10 @@ gst_cl_result_from_region (GstCLResult *result,
   gst_structure_get_int (fields, "class-id", &result->class_id);
   gst_structure_get_uint (fields, "color", &result->color);
   result->extra = fields;
+  /* Another plugin's parameter may have the same name, but has no colour. */
   for (guint kind = 0; kind < G_N_ELEMENTS (kind_names); kind++) {
-    if (gst_structure_has_name (fields, kind_names[kind]))
+    if (gst_structure_has_name (fields, kind_names[kind]) &&
+        gst_structure_has_field (fields, "color"))
       result->kind = kind;
   }
 }

@@ -13,6 +13,7 @@
 #include <gst/elements/gstclelements.h>
 
 #include <gst/common/gstclchoice.h>
+#include <gst/ops/measure/gstclhold.h>
 #include <gst/ops/measure/gstclredactop.h>
 #include <math.h>
 
@@ -20,11 +21,15 @@
 #include <gst/analytics/analytics.h>
 #endif
 
+/* What a mask marked longer ago than this may have moved out from under it. */
+#define MAX_MASK_LAG (200 * GST_MSECOND)
+
 typedef struct {
   GstCLRedactMethod method;
   gchar *labels;
   gdouble margin;
   guint color;
+  gdouble hold;
 } Settings;
 
 static const GEnumValue methods[] = {
@@ -42,6 +47,8 @@ struct _GstCLRedact {
   GstCLRedactOp *op;
   /* The current frame as it arrived, since a copy of it may lack metas. */
   GstBuffer *input;
+  GstCLHold hold;
+  gboolean warned_of_lag;
 };
 
 G_DEFINE_TYPE (GstCLRedact, gst_cl_redact, GST_TYPE_CL_MULTI_FILTER)
@@ -59,9 +66,17 @@ configure (GstCLFilter *filter, GError **error)
 }
 
 static void
+restart (GstCLFilter *filter)
+{
+  gst_cl_hold_clear (&GST_CL_REDACT (filter)->hold);
+  GST_CL_REDACT (filter)->warned_of_lag = FALSE;
+}
+
+static void
 reset (GstCLFilter *filter)
 {
   g_clear_pointer (&GST_CL_REDACT (filter)->op, gst_cl_redact_op_free);
+  restart (filter);
 }
 
 static const gchar *
@@ -70,11 +85,14 @@ get_labels (GstCLRedact *self)
   return ((const Settings *) self->parent.parent.settings)->labels;
 }
 
-/* What has no label could be anything, so it is hidden. */
+/* What has no label could be anything, so it is hidden. So is what has only a
+ * number, if the choice is by name. */
 static gboolean
 hides_label (GstCLRedact *self, const gchar *label)
 {
-  return !label || !*label || gst_cl_choice_has (get_labels (self), label);
+  return !label || !*label || gst_cl_choice_has (get_labels (self), label) ||
+      (gst_cl_choice_is_by_number (label) &&
+          !gst_cl_choice_is_by_number (get_labels (self)));
 }
 
 static GstCLEdges
@@ -114,7 +132,9 @@ read_regions (GstCLRedact *self, GstBuffer *buffer, GArray *boxes)
     GstCLResult result;
 
     gst_cl_result_from_region (&result, region, info->width, info->height);
-    if (result.kind == GST_CL_RESULT_DETECTION && hides_region (self, region)) {
+    if (result.kind == GST_CL_RESULT_DETECTION &&
+        (hides_region (self, region) ||
+            gst_cl_choice_has_result (get_labels (self), &result))) {
       GstCLEdges box = widen (
           self, (gint) region->x, (gint) region->y, region->w, region->h);
 
@@ -130,11 +150,15 @@ choose_classes (GstCLRedact *self, GstCLHiddenClasses *hidden)
   const gchar *const *names = hidden->map.labels;
   guint n_names = names ? g_strv_length ((GStrv) names) : 0;
   gboolean hides_all = gst_cl_choice_has (get_labels (self), "");
+  gboolean is_by_number = gst_cl_choice_is_by_number (get_labels (self));
 
   hidden->hides[0] =
       !hides_all && gst_cl_choice_has_class (get_labels (self), names, 0);
   for (guint id = 1; id < G_N_ELEMENTS (hidden->hides); id++) {
-    hidden->hides[id] = hides_all || id >= n_names || !*names[id] ||
+    hidden->hides[id] = hides_all ||
+        (!is_by_number &&
+            (id >= n_names || !*names[id] ||
+                gst_cl_choice_is_by_number (names[id]))) ||
         gst_cl_choice_has_class (get_labels (self), names, id);
   }
 }
@@ -250,10 +274,30 @@ choose_output (GstCLFilter *filter, GstBuffer *input)
 
   self->input = input;
   return self->parent.n_inputs == 1 && !has_mask_pad (self) &&
+          gst_cl_hold_is_empty (&self->hold) &&
           read_metas (self, input, &params, NULL) && params.boxes->len == 0 &&
           params.maps->len == 0
       ? GST_CL_OUTPUT_FORWARD
       : GST_CL_OUTPUT_IN_PLACE;
+}
+
+static gboolean
+has_fresh_mask (GstCLRedact *self)
+{
+  if (self->parent.n_inputs == 1)
+    return FALSE;
+
+  GstClockTime lag = gst_cl_multi_filter_get_side_lag (&self->parent, 1);
+  if (lag > MAX_MASK_LAG && !self->warned_of_lag) {
+    self->warned_of_lag = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FAILED,
+        ("The nearest mask is %.2f s away from the frame, so the whole frame "
+         "is hidden. Check the mask's source, or raise the property "
+         "\"latency\".",
+            (gdouble) lag / GST_SECOND),
+        (NULL));
+  }
+  return lag <= MAX_MASK_LAG;
 }
 
 static gboolean
@@ -262,13 +306,16 @@ combine (GstCLMultiFilter *multi, const GstCLFrame *frames,
 {
   GstCLRedact *self = GST_CL_REDACT (multi);
   g_auto (GstCLRedactParams) params = new_params (self);
+  const Settings *settings = multi->parent.settings;
   const GstCLFrameInfo *info = frames->info;
 
   if (!read_metas (self, self->input, &params, error))
     return FALSE;
-  if (multi->n_inputs > 1) {
+  gst_cl_hold_boxes (&self->hold, params.boxes, self->input,
+      (GstClockTime) (settings->hold * GST_SECOND));
+  if (has_fresh_mask (self)) {
     params.mask = &frames[1];
-  } else if (has_mask_pad (self)) {
+  } else if (multi->n_inputs > 1 || has_mask_pad (self)) {
     /* The mask is missing, so nothing is known to be safe. */
     GstCLEdges whole = { 0, 0, info->width, info->height };
 
@@ -293,6 +340,7 @@ gst_cl_redact_class_init (GstCLRedactClass *klass)
   multi_class->combine = combine;
   filter_class->configure = configure;
   filter_class->choose_output = choose_output;
+  filter_class->restart = restart;
   filter_class->reset = reset;
 
   filter_class->settings_size = sizeof (Settings);
@@ -312,6 +360,10 @@ gst_cl_redact_class_init (GstCLRedactClass *klass)
       g_param_spec_uint ("color", "Colour",
           "The colour of a fill, as ARGB; it is always opaque", 0, G_MAXUINT32,
           0xff000000, GST_CL_PARAM_CONTROLLABLE));
+  gst_cl_filter_class_add_setting (filter_class, offsetof (Settings, hold),
+      g_param_spec_double ("hold", "Hold",
+          "The seconds for which a box stays hidden after it was last attached",
+          0, 3600, 0, GST_CL_PARAM_CONTROLLABLE));
 }
 
 static void

@@ -190,7 +190,7 @@ add_regions (GstCLOverlay *self, GArray *stamps, GstBuffer *buffer)
 
     gst_cl_result_from_region (&result, region, video->width, video->height);
     if (result.box.w == 0 || result.box.h == 0 ||
-        !gst_cl_choice_has (settings->labels, result.label))
+        !gst_cl_choice_has_result (settings->labels, &result))
       continue;
     if (result.kind == GST_CL_RESULT_DETECTION)
       add_box (stamps, result.box, self->line_width, result.color);

@@ -6,6 +6,7 @@ ops_sources += files(
   'gstclequalizeop.c',
   'gstclgrid.c',
   'gstclhistogramop.c',
+  'gstclhold.c',
   'gstclluma.c',
   'gstclmask.c',
   'gstclredactop.c',

@@ -118,7 +118,7 @@ add_map (GstBuffer *buffer, const guint8 *classes, gint width, gint height,
 }
 
 /* Each thing has another power of two as its area. What has no name is hidden
- * under any labels, and the class of the whole picture under none. */
+ * under any name, and the class of the whole picture under none. */
 static const struct {
   const gchar *labels;
   guint hidden;
@@ -127,6 +127,7 @@ static const struct {
   { " Person , ", 1 + 4 + 200 + 400 },
   { "car,road", 2 + 4 + 100 + 400 },
   { "adult,street", 4 + 8 + 400 },
+  { "2", 2 + 4 + 200 },
 };
 
 GST_START_TEST (test_labels)
@@ -152,6 +153,88 @@ GST_START_TEST (test_labels)
   add_map (buffer, classes, 10, 1, (gdouble[]){ 0, 0, 1, 0.1 });
   fail_unless_equals_int (
       count_hidden (harness, buffer), choices[__i__].hidden);
+}
+GST_END_TEST;
+
+/* A network with no file of labels numbers its classes. */
+GST_START_TEST (test_numbered_boxes)
+{
+  const GstCLResult results[] = {
+    { GST_CL_RESULT_DETECTION, 0, "0", 1, 0, { 0, 50, 1, 1 } },
+    { GST_CL_RESULT_DETECTION, 2, "2", 1, 0, { 0, 60, 2, 1 } },
+  };
+  g_autoptr (GstHarness) harness =
+      test_harness_new (EXACT "method=fill labels=%s", __i__ ? "0" : "person");
+  GstBuffer *buffer = new_white ();
+
+  gst_cl_buffer_add_results (buffer, results, G_N_ELEMENTS (results));
+  fail_unless_equals_int (count_hidden (harness, buffer), __i__ ? 1 : 3);
+}
+GST_END_TEST;
+
+/* A class on another element's region is not one of the whole picture. */
+GST_START_TEST (test_classified_regions)
+{
+  const GstCLResult car = { GST_CL_RESULT_CLASSIFICATION, 0, "car", 1 };
+  g_autoptr (GstHarness) harness = test_harness_new (EXACT "method=fill");
+  GstBuffer *buffer = new_white ();
+
+  gst_cl_buffer_add_result_to_region (buffer,
+      gst_buffer_add_video_region_of_interest_meta (buffer, "car", 0, 0, 1, 1),
+      &car);
+  gst_video_region_of_interest_meta_add_param (
+      gst_buffer_add_video_region_of_interest_meta (buffer, "car", 0, 9, 2, 1),
+      gst_structure_new ("classification", "score", G_TYPE_DOUBLE, 0.5, NULL));
+  fail_unless_equals_int (count_hidden (harness, buffer), 3);
+}
+GST_END_TEST;
+
+static GstBuffer *
+at_tenth (GstBuffer *buffer, guint tenth)
+{
+  GST_BUFFER_DURATION (buffer) = GST_SECOND / 10;
+  GST_BUFFER_PTS (buffer) = tenth * GST_BUFFER_DURATION (buffer);
+  return buffer;
+}
+
+/* The box moves by a pixel, is missed, jumps, and is missed for good. */
+GST_START_TEST (test_hold)
+{
+  const gint lefts[] = { 10, 11, -1, 50, -1, -1, -1, -1 };
+  const guint hidden[] = { 100, 100, 100, 200, 100, 100, 0, 0 };
+  g_autoptr (GstHarness) harness =
+      test_harness_new (EXACT "method=fill hold=0.25");
+
+  for (guint i = 0; i < G_N_ELEMENTS (lefts); i++) {
+    GstBuffer *buffer = at_tenth (new_white (), i);
+
+    if (lefts[i] >= 0) {
+      gst_buffer_add_video_region_of_interest_meta (
+          buffer, "face", lefts[i], 0, 10, 10);
+    }
+    fail_unless_equals_int (count_hidden (harness, buffer), hidden[i]);
+  }
+}
+GST_END_TEST;
+
+/* The masks of most of a second are lost on their way. */
+GST_START_TEST (test_stale_mask_hides_everything)
+{
+  const guint8 half[] = { 1, 1, 0, 0 };
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
+  g_autoptr (GstHarness) harness = test_harness_new ("clredact method=fill");
+  g_autoptr (GstHarness) side =
+      gst_harness_new_with_element (harness->element, "sink_%u", NULL);
+
+  for (guint tenth = 0; tenth < 10; tenth += 9) {
+    fail_unless (test_push (side, caps,
+                     at_tenth (test_buffer_of (half), tenth)) == GST_FLOW_OK);
+  }
+  for (guint tenth = 0; tenth < 10; tenth++) {
+    fail_unless_equals_int (
+        count_hidden (harness, at_tenth (new_white (), tenth)),
+        tenth > 3 && tenth < 9 ? SIZE * SIZE : SIZE * SIZE / 2);
+  }
 }
 GST_END_TEST;
 
@@ -263,6 +346,10 @@ redact_suite (void)
   tcase_add_test (tcase, test_margins_and_edges);
   tcase_add_test (tcase, test_many_boxes);
   tcase_add_loop_test (tcase, test_labels, 0, G_N_ELEMENTS (choices));
+  tcase_add_loop_test (tcase, test_numbered_boxes, 0, 2);
+  tcase_add_test (tcase, test_classified_regions);
+  tcase_add_test (tcase, test_hold);
+  tcase_add_test (tcase, test_stale_mask_hides_everything);
 #ifdef HAVE_GST_ANALYTICS
   tcase_add_test (tcase, test_foreign_analytics);
 #endif
