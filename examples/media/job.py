@@ -168,6 +168,11 @@ class Job:
                 target=target.send_event, args=[Gst.Event.new_eos()], daemon=True
             ).start()
 
+    def has_begun(self) -> bool:
+        """Until it has, there is nothing to finish, and an old output is kept."""
+        videos = [w for w in self.writers if isinstance(w, VideoWriter)]
+        return all(s.frames for s in self.sources) and all(w.has_frames for w in videos)
+
     def wait(self, on_results: OnResults | None) -> None:
         bus = self.pipeline.get_bus()
         progress = Progress(self.sources)
@@ -175,6 +180,8 @@ class Job:
         try:
             while True:
                 if self.is_interrupted and not self.is_ending:
+                    if not self.has_begun():
+                        raise KeyboardInterrupt
                     ours = [source.element for source in self.sources]
                     others = [
                         element
@@ -233,8 +240,6 @@ class Job:
 
     def report(self) -> None:
         for source in self.sources:
-            if not source.frames and self.is_interrupted:
-                raise KeyboardInterrupt
             if not source.frames:
                 raise Failure(f'"{source.location}" has no frame that can be decoded')
         # Standard output may carry JSON lines or bare frames.
