@@ -12,6 +12,7 @@ find_rank (SHARED const uint *counts, uint *rank)
   uint sum = 0, before = 0;
   int entry = 0;
 
+  UNROLL_4
   for (int i = 0; i < CHUNK - 1; i++) {
     sum += counts[i];
     entry += sum <= *rank;
@@ -89,6 +90,7 @@ conclude (const Counted *counted, SHARED Workspace *workspace)
   FOR_GROUP (chunk, c.tables.n_bins / CHUNK) {
     uint sum = 0;
 
+    UNROLL_4
     for (int i = 0; i < CHUNK; i++)
       sum += digits[chunk * CHUNK + i];
     chunks[chunk] = sum;

@@ -14,13 +14,13 @@
 
 #define MAX_LOCAL_BINS 1024
 /* Each band ends by adding a whole table to the frame's, so bands are few. */
-#define BANDS_PER_UNIT KNOB ("BANDS", 4)
+#define BANDS_PER_UNIT 4
 #define MIN_BAND_SAMPLES 8192
 #define MAX_BANDS 32768
 #define MAX_PARTS 8
+/* This stays off until the tests have passed with it on such a card. */
+#define TRUSTS_NVIDIA_FENCE FALSE
 #define NO_CONCLUSION "typedef int Workspace;\n#define conclude(c, w)\n"
-#define KNOB(name, value) \
-  (g_getenv ("KNOB_" name) ? atoi (g_getenv ("KNOB_" name)) : value)
 
 /* The fraction is raised a little, so that a product which is whole in decimal
  * is not rounded down. */
@@ -68,7 +68,7 @@ orders_groups (GstCLContext *context)
 
   return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
       (device->type & CL_DEVICE_TYPE_CPU ||
-          (KNOB ("NVIDIA", 0) && device->nvidia_capability > 0));
+          (TRUSTS_NVIDIA_FENCE && device->nvidia_capability > 0));
 }
 
 gboolean
