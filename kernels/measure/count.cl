@@ -81,14 +81,18 @@ count (IN_GRID (in), int bands, int quota, __global uint *tickets, COUNTED_ARGS)
 #if GPU_SCHEDULE
     count_band (&s, GRID_ROW (in, z, 0), edges, in_grid, counted.table,
         &totals[set], &tally);
-    if (!CONCLUDES || quota == 0)
-      return;
+#if CONCLUDES
     barrier (CLK_GLOBAL_MEM_FENCE);
     if (ITEM == 0)
-      is_last = is_last_band (&tickets[number], quota);
+      is_last = quota > 0 && is_last_band (&tickets[number], quota);
     barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (is_last)
+    /* PoCL 3.1 miscompiles a branch with barriers that does not end in one. */
+    if (is_last) {
+      GROUP_BARRIER ();
       conclude (&counted, &workspace);
+      GROUP_BARRIER ();
+    }
+#endif
 #else
     count_band (&s, GRID_ROW (in, z, 0), edges, &in_grid,
         counted.table + band % tables.parts * tables.n_bins, &totals[set]);
