@@ -18,7 +18,7 @@ MODEL = DATA / "yolox_nano.onnx"
 N_FRAMES = 200
 SIDE, BORDER, STRIDES = 416, 114, (8, 16, 32)
 THRESHOLD, OVERLAP = 0.5, 0.45
-# The two scale their pictures differently, so scores near the threshold differ.
+# The two round their pictures differently, so scores near the threshold differ.
 BOX_COUNT_TOLERANCE = 0.05
 
 
@@ -61,13 +61,15 @@ def _in_python() -> tuple[float, int]:
         frame = video.read()[1]
         scale = SIDE / max(frame.shape)
         small = cv2.resize(frame, None, fx=scale, fy=scale)
-        x[0, :, : small.shape[0], : small.shape[1]] = small.transpose(2, 0, 1)
+        top = (SIDE - len(small)) // 2
+        x[0, :, top : top + len(small)] = small.transpose(2, 0, 1)
         rows = infer()[0][0]
         likely = rows[:, 4] >= THRESHOLD
         rows, places = rows[likely], cells[likely]
         scores = rows[:, 4] * rows[:, 5:].max(1)
         sizes = np.exp(rows[:, 2:4]) * places[:, 2:] / scale
         corners = (rows[:, :2] + places[:, :2]) * places[:, 2:] / scale - sizes / 2
+        corners[:, 1] -= top / scale
         # Boxes of different classes are moved apart, so that none suppresses another.
         corners += rows[:, 5:].argmax(1)[:, None] * 2 * max(frame.shape)
         boxes = np.hstack([corners, sizes]).tolist()

@@ -6,7 +6,7 @@
 
 #include "kernels/nn/gpu/channels.cl.h"
 
-#define MAX_TAPS 7
+#define MAX_TAPS 15
 #define MAX_STRIDE 2
 #define GROUP_SIZE 128
 #define LONGEST_RUN 4

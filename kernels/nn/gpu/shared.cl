@@ -138,6 +138,25 @@ limit (float4 x, float low, float high)
 
 #else
 
+#if defined(cl_khr_fp16) && !PORTABLE
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+/* A compiler can merge this into a multiply-add of halves to a float. Sums in
+ * halves would overflow, and lose the small terms. */
+INLINE float4
+widen (uint2 halves)
+{
+  return convert_float4 (as_half4 (halves));
+}
+
+INLINE uint2
+narrow (float4 x)
+{
+  return as_uint2 (convert_half4_rte (x));
+}
+
+#else
+
 INLINE float4
 widen (uint2 halves)
 {
@@ -152,6 +171,8 @@ narrow (float4 x)
   vstore_half4_rte (x, 0, (half *) &halves);
   return halves;
 }
+
+#endif
 
 INLINE uint4
 load_16_if (__global const void *from, bool is_wanted)

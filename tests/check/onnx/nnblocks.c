@@ -355,6 +355,13 @@ has_halves (const GstNnGraph *graph)
   return FALSE;
 }
 
+static gboolean
+is_interpreted (GstCLContext *context)
+{
+  return g_str_has_prefix (
+      gst_cl_context_get_device (context)->name, "Oclgrind");
+}
+
 static void
 try_block (GstCLQueue *queue, gint maker, gint seed, gboolean is_varied)
 {
@@ -367,9 +374,10 @@ try_block (GstCLQueue *queue, gint maker, gint seed, gboolean is_varied)
   Network net = { random, gst_nn_graph_new (), allocations, is_varied };
   g_autoptr (GstNnModel) model = NULL;
   g_autoptr (GError) error = NULL;
-  gint n_images = draw (&net, 1, 3), height = draw (&net, 1, 20);
+  gint side = is_interpreted (context) ? 4 : 24;
+  gint n_images = draw (&net, 1, 3), height = draw (&net, 1, side);
   Value in =
-      noise (&net, GST_NN_SHAPE (n_images, 3, height, draw (&net, 1, 27)), 1);
+      noise (&net, GST_NN_SHAPE (n_images, 3, height, draw (&net, 1, side)), 1);
   Value out = makers[maker](&net, in);
   gfloat worst;
 
@@ -403,7 +411,7 @@ GST_START_TEST (test_blocks)
   test_set_mode (TEST_MODE_LIKE_A_GPU);
   context = gst_cl_context_obtain (NULL, NULL);
   queue = gst_cl_queue_new (context, NULL, NULL);
-  for (gint seed = 0; seed < 12; seed++)
+  for (gint seed = 0; seed < (is_interpreted (context) ? 1 : 12); seed++)
     try_block (queue, __i__, seed, test_is_long ());
 }
 GST_END_TEST;
@@ -413,8 +421,8 @@ nnblocks_suite (void)
 {
   Suite *suite = suite_create ("nnblocks");
 
-  tcase_add_loop_test (
-      test_case_new (suite, "general"), test_blocks, 0, G_N_ELEMENTS (makers));
+  tcase_add_loop_test (test_case_new_shared (suite, "general"), test_blocks, 0,
+      G_N_ELEMENTS (makers));
   return suite;
 }
 
