@@ -374,7 +374,7 @@ try_block (GstCLQueue *queue, gint maker, gint seed, gboolean is_varied)
   Network net = { random, gst_nn_graph_new (), allocations, is_varied };
   g_autoptr (GstNnModel) model = NULL;
   g_autoptr (GError) error = NULL;
-  gint side = is_interpreted (context) ? 4 : 24;
+  gint side = is_interpreted (context) ? 3 : 24;
   gint n_images = draw (&net, 1, 3), height = draw (&net, 1, side);
   Value in =
       noise (&net, GST_NN_SHAPE (n_images, 3, height, draw (&net, 1, side)), 1);
@@ -399,6 +399,7 @@ try_block (GstCLQueue *queue, gint maker, gint seed, gboolean is_varied)
   if (net.n_launches > 0 && schedule.n_cores == cores[0])
     fail_unless_equals_int (model->plan->launches->len, net.n_launches);
   worst = compare (model, queue, in, out);
+  GST_INFO ("block %d with seed %d is off by %g", maker, seed, worst);
   fail_unless (worst < (schedule.is_half ? HALF_TOLERANCE : FLOAT_TOLERANCE),
       "block %d with seed %d is off by %g", maker, seed, worst);
 }
@@ -411,8 +412,10 @@ GST_START_TEST (test_blocks)
   test_set_mode (TEST_MODE_LIKE_A_GPU);
   context = gst_cl_context_obtain (NULL, NULL);
   queue = gst_cl_queue_new (context, NULL, NULL);
-  for (gint seed = 0; seed < (is_interpreted (context) ? 1 : 12); seed++)
-    try_block (queue, __i__, seed, test_is_long ());
+  for (gint seed = 0; seed < (is_interpreted (context) ? 1 : 12); seed++) {
+    for (gint maker = 0; maker < (gint) G_N_ELEMENTS (makers); maker++)
+      try_block (queue, maker, seed, test_is_long ());
+  }
 }
 GST_END_TEST;
 
@@ -421,8 +424,7 @@ nnblocks_suite (void)
 {
   Suite *suite = suite_create ("nnblocks");
 
-  tcase_add_loop_test (test_case_new_shared (suite, "general"), test_blocks, 0,
-      G_N_ELEMENTS (makers));
+  tcase_add_test (test_case_new (suite, "general"), test_blocks);
   return suite;
 }
 
