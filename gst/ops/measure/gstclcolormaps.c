@@ -5,7 +5,7 @@
  * who made viridis with Eric Firing. All four are under CC0 1.0.
  *
  * Turbo is by Anton Mikhailov, copyright 2019 Google LLC, under the Apache
- * License 2.0. */
+ * License 2.0, whose text is in COPYING.Apache-2.0. */
 #include "gstclcolormaps.h"
 
 #include <stdlib.h>
