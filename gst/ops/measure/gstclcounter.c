@@ -67,7 +67,7 @@ orders_groups (GstCLContext *context)
   const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
 
   return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
-      (device->type & CL_DEVICE_TYPE_CPU ||
+      (g_str_equal (gst_cl_device_info_get_kind (device), "cpu") ||
           (TRUSTS_NVIDIA_FENCE && device->nvidia_capability > 0));
 }
 

@@ -32,6 +32,7 @@ static const MeasuringRow rows[] = {
   { "clequalize method=histogram ignore-zero=true", OTHERS },
   { "clequalize method=clahe", BYTES, ON_CPU | ON_GPU },
   { "clequalize method=clahe tiles=3 clip-limit=0", GREY, ON_CPU | ON_GPU },
+  { "clequalize method=clahe tiles=5", WORDS, ON_CPU },
   { "clequalize method=clahe tiles=2 clip-limit=1.1 ignore-zero=true",
       GREY "|" WORDS, ON_CPU },
   { "clequalize method=clahe tiles=2 clip-limit=900", FLOATS, ON_CPU },
@@ -41,6 +42,27 @@ static const MeasuringRow rows[] = {
 GST_START_TEST (test_rows)
 {
   measuring_run_row (rows, __i__, measuring_check_equalize);
+}
+GST_END_TEST;
+
+/* Flat stretches take short cuts. Most rows here have one sample that differs,
+ * each at another place, and the others repeat a pattern of eight. */
+GST_START_TEST (test_nearly_flat_rows)
+{
+  const gint width = 200, height = 240;
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 %dx%d", width, height);
+  guint8 *samples = g_malloc ((gsize) width * height);
+
+  for (gint i = 0; i < width * height; i++) {
+    gint x = i % width, y = i / width;
+
+    samples[i] = y >= width ? y + x % 8 : x == y ? 255 - y : y / 2;
+  }
+  test_set_mode (__i__);
+  g_autoptr (GstHarness) harness =
+      test_harness_new ("clequalize method=histogram");
+  measuring_check_equalize (
+      harness, caps, gst_buffer_new_wrapped (samples, (gsize) width * height));
 }
 GST_END_TEST;
 
@@ -153,6 +175,7 @@ equalize_suite (void)
   TCase *tcase = test_case_new_shared (suite, "general");
 
   measuring_add_rows (tcase, test_rows, rows);
+  test_add_in_two_modes (tcase, test_nearly_flat_rows, TEST_MODE_LIKE_A_GPU);
   tcase_add_test (tcase, test_in_place);
   tcase_add_test (tcase, test_smoothing);
   tcase_add_loop_test (tcase, test_flat_frames, 0, 2);
