@@ -2,13 +2,15 @@
 """The examples that finish a whole job, on OpenCV's sample pictures and video."""
 
 import json
+import signal
+import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 import cv2
 import numpy as np
-from manual import TIDL_DATA
+from manual import TIDL_DATA, TIMEOUT
 from scriptcase import EXAMPLES, ScriptCase, needs_elements
 
 DATA = Path("/usr/share/doc/opencv-doc/examples/data")
@@ -141,6 +143,17 @@ class Jobs(ScriptCase):
                 error = cv2.absdiff(tile, 255 - photo if has_ended else photo)
                 self.assertLess(error.mean(), 20, (name, index))
         self.assertLess(shown[0][:88, :30].max(), 12)
+
+    def test_ctrl_c_before_the_first_frame(self):
+        """Nobody feeds these sources."""
+        (self.folder / "old.avi").write_bytes(b"old")
+        command = EXAMPLES / "camera-wall", *["appsrc://"] * 4, "old.avi"
+        with subprocess.Popen(command, stderr=subprocess.PIPE, cwd=self.folder) as wall:
+            self.assertIn(b"Starting", wall.stderr.readline())
+            wall.send_signal(signal.SIGINT)
+            errors = wall.communicate(timeout=TIMEOUT)[1]
+        self.assertEqual(wall.returncode, 128 + signal.SIGINT, errors)
+        self.assertEqual((self.folder / "old.avi").read_bytes(), b"old")
 
     def test_numpy_arrays(self):
         path = DATA / "smarties.png"
