@@ -24,10 +24,10 @@ void conversion_check_at (const Conversion *row, gint width, gint height,
 void conversion_check_tiny (const Conversion *row);
 
 /* Adds @function, whose __i__ is a row times TEST_N_MODES plus a mode. In the
- * short form, even rows run natively and every third one like a GPU. */
+ * short form, every third row runs natively and every fourth like a GPU. */
 #define conversion_add_rows(tcase, function, n_rows) \
   for (gint turn = 0; turn < (gint) (n_rows) *TEST_N_MODES; turn++) { \
-    if (test_is_long () || turn % (2 * TEST_N_MODES) == TEST_MODE_NATIVE || \
-        turn % (3 * TEST_N_MODES) == TEST_MODE_LIKE_A_GPU) \
+    if (test_is_long () || turn % (3 * TEST_N_MODES) == TEST_MODE_NATIVE || \
+        turn % (4 * TEST_N_MODES) == TEST_MODE_LIKE_A_GPU) \
       tcase_add_loop_test (tcase, function, turn, turn + 1); \
   }

@@ -36,9 +36,10 @@ static const struct {
   { SWEEP_QUANTIZED, "int16", ",scale=0.000244140625" },
 };
 
-/* Each type of sample costs a build, so in a forced mode an element takes one
+/* Each type of sample costs a build, so in the short form an element takes one
  * format in this many. Its rows take the same ones, and share the builds. */
-#define FORCED_FORMAT_STEP 4
+#define NATIVE_FORMAT_STEP 2
+#define FORCED_FORMAT_STEP 5
 #define DEEP_FORMAT_STEP 3
 
 /* Below, around and well past a vector and a work-group. */
@@ -180,9 +181,8 @@ sweep_run (const SweepRow *row, TestMode mode)
       chosen[n_chosen++] = i;
   }
 
-  guint step = mode == TEST_MODE_NATIVE || test_is_long ()
-      ? 1
-      : MIN (FORCED_FORMAT_STEP, n_chosen);
+  guint step = test_is_long () ? 1
+      : MIN (mode == TEST_MODE_NATIVE ? NATIVE_FORMAT_STEP : FORCED_FORMAT_STEP, n_chosen);
   fail_unless (step > 0);
   for (guint n = (hash_element (row->launch) + mode) % step; n < n_chosen;
        n += step) {

@@ -512,7 +512,7 @@ convert_element_suite (void)
   tcase_add_loop_test (tcase, test_faults, 0, G_N_ELEMENTS (faults));
   tcase_add_test (tcase, test_round_trip);
   /* Every chain natively, and the first few like a GPU. */
-  test_add_some (tcase, test_fusion, G_N_ELEMENTS (chains) + 4, 2);
+  test_add_some (tcase, test_fusion, G_N_ELEMENTS (chains) + 4, 3);
   tcase_add_test (tcase, test_deferred_frames_keep_their_gain);
   return suite;
 }

@@ -2,8 +2,8 @@
 /* clconvert on every video format of its templates. */
 #include <support/conversion.h>
 
-/* A seeded ring makes each format an input once and an output once; in the
- * short form, one or the other. */
+/* A seeded ring makes each format an input once and an output once. The short
+ * form takes a third of the formats. */
 GST_START_TEST (test_every_format)
 {
   g_autoptr (GstElement) element =
@@ -21,7 +21,7 @@ GST_START_TEST (test_every_format)
             " %s", NULL));
   }
   fail_unless (ring->len > 30);
-  for (guint i = 0; i < ring->len; i += test_is_long () ? 1 : 3)
+  for (guint i = 0; i < ring->len; i += test_is_long () ? 1 : 6)
     conversion_check (
         &(Conversion){ ring->pdata[i], ring->pdata[(i + 1) % ring->len] });
 }

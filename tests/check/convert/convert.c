@@ -115,10 +115,10 @@ convert_suite (void)
   Suite *suite = suite_create ("convert");
   TCase *tcase = test_case_new_shared (suite, "general");
 
-  test_add_some (tcase, test_rows, G_N_ELEMENTS (rows) * TEST_N_MODES, 4);
-  test_add_some (tcase, test_native_rows, G_N_ELEMENTS (native_rows), 2);
+  test_add_some (tcase, test_rows, G_N_ELEMENTS (rows) * TEST_N_MODES, 7);
+  test_add_some (tcase, test_native_rows, G_N_ELEMENTS (native_rows), 3);
   test_add_some (
-      tcase, test_exact_casts, G_N_ELEMENTS (casts) * TEST_N_MODES, 2);
+      tcase, test_exact_casts, G_N_ELEMENTS (casts) * TEST_N_MODES, 4);
   return suite;
 }
 
