@@ -21,7 +21,7 @@ struct _GstCLPusher {
 typedef struct {
   GstBuffer *buffer;
   GstCLCompletion completion;
-  /* The pad's peer when the element took the frame. */
+  /* The pad's outer peer when the element took the frame. */
   GstPad *peer;
 } Item;
 
@@ -46,12 +46,32 @@ complete (GstElement *element, const Item *item)
   return FALSE;
 }
 
+/* Returns the peer of @pad, or of the ghost pads by which it leaves its bins.
+ * @is_blocked says whether a probe holds up a pad that has none. */
+static GstPad *
+find_outer_peer (GstPad *pad, gboolean *is_blocked)
+{
+  GstPad *peer = gst_pad_get_peer (pad);
+
+  *is_blocked = !peer && gst_pad_is_blocked (pad);
+  if (!peer || !GST_IS_PROXY_PAD (peer) || GST_IS_GHOST_PAD (peer))
+    return peer;
+
+  g_autoptr (GstPad) ghost =
+      GST_PAD (gst_proxy_pad_get_internal (GST_PROXY_PAD (peer)));
+  gst_object_unref (peer);
+  return ghost ? find_outer_peer (ghost, is_blocked) : NULL;
+}
+
 /* An application that unlinks the pad while upstream is idle believes that the
  * element is empty, so the frames in it still go to the old peer. */
 static GstFlowReturn
 deliver (GstPad *pad, const Item *item)
 {
-  if (!item->peer || gst_pad_is_linked (pad) || gst_pad_is_blocked (pad))
+  gboolean is_blocked;
+  g_autoptr (GstPad) peer = find_outer_peer (pad, &is_blocked);
+
+  if (!item->peer || peer || is_blocked)
     return gst_pad_push (pad, item->buffer);
 
   GstFlowReturn flow = gst_pad_chain (item->peer, item->buffer);
@@ -112,8 +132,10 @@ gst_cl_pusher_push (
     GstCLPusher *pusher, GstBuffer *buffer, GstCLCompletion *completion)
 {
   Item *item = g_new (Item, 1);
+  gboolean is_blocked;
 
-  *item = (Item){ buffer, *completion, gst_pad_get_peer (pusher->pad) };
+  *item =
+      (Item){ buffer, *completion, find_outer_peer (pusher->pad, &is_blocked) };
   *completion = (GstCLCompletion){ NULL };
 
   g_mutex_lock (&pusher->lock);

@@ -378,6 +378,8 @@ GST_END_TEST;
 typedef enum {
   UPSTREAM_FIRST,
   STATE_FIRST,
+  /* The first order, with the element in a bin of its own. */
+  IN_A_BIN,
   N_ORDERS,
 } SwapOrder;
 
@@ -387,8 +389,11 @@ static GstPadProbeReturn
 swap (GstPad *pad, GstPadProbeInfo *info, gpointer order)
 {
   g_autoptr (GstElement) old = gst_object_ref (named ("it"));
-  GstElement *new = gst_element_factory_make ("clmedian", "it");
+  GstElement *new = GPOINTER_TO_INT (order) == IN_A_BIN
+      ? gst_parse_bin_from_description ("clmedian", TRUE, NULL)
+      : gst_element_factory_make ("clmedian", NULL);
 
+  gst_element_set_name (new, "it");
   if (GPOINTER_TO_INT (order) == STATE_FIRST)
     gst_element_set_state (old, GST_STATE_NULL);
   gst_element_unlink_many (named ("before"), old, named ("after"), NULL);
