@@ -157,6 +157,8 @@ def run_page(page, folder):
     for variables, words in commands(text):
         outcome, reason = "PASS", ""
         try:
+            if "POCL_DEVICES" in variables and "GST_CL_DEVICE" in os.environ:
+                raise Skip("it sets up PoCL, and GST_CL_DEVICE names the device")
             adapted = adapt(words, port)
             make_inputs(adapted, folder)
             run = Run(variables, adapted, folder)
