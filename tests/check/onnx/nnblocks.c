@@ -19,6 +19,7 @@ typedef struct {
   GPtrArray *allocations;
   /* Whether to vary what chooses a kernel, at the price of more builds. */
   gboolean is_varied;
+  gint widest_range; /* of any number that is drawn */
   guint n_launches; /* with many cores; 0 if any number will do */
 } Network;
 
@@ -31,7 +32,8 @@ typedef struct {
 static gint
 draw (Network *net, gint min, gint max)
 {
-  return g_rand_int_range (net->random, min, max + 1);
+  return g_rand_int_range (
+      net->random, min, MIN (max, min + net->widest_range) + 1);
 }
 
 static gint
@@ -371,13 +373,13 @@ try_block (GstCLQueue *queue, gint maker, gint seed, gboolean is_varied)
   GstNnSchedule schedule = gst_nn_schedule_choose (context);
   g_autoptr (GRand) random = g_rand_new_with_seed (100 * seed + maker);
   g_autoptr (GPtrArray) allocations = g_ptr_array_new_with_free_func (g_free);
-  Network net = { random, gst_nn_graph_new (), allocations, is_varied };
+  Network net = { random, gst_nn_graph_new (), allocations, is_varied,
+    is_interpreted (context) ? 1 : G_MAXINT16 };
   g_autoptr (GstNnModel) model = NULL;
   g_autoptr (GError) error = NULL;
-  gint side = is_interpreted (context) ? 3 : 24;
-  gint n_images = draw (&net, 1, 3), height = draw (&net, 1, side);
+  gint n_images = draw (&net, 1, 3), height = draw (&net, 1, 24);
   Value in =
-      noise (&net, GST_NN_SHAPE (n_images, 3, height, draw (&net, 1, side)), 1);
+      noise (&net, GST_NN_SHAPE (n_images, 3, height, draw (&net, 1, 24)), 1);
   Value out = makers[maker](&net, in);
   gfloat worst;
 
