@@ -14,7 +14,7 @@
 #define GPU_ITEMS_PER_CORE 2048
 #define GPU_GROUP_SIZE 64
 /* An item's share of one instruction of the tensor cores. */
-#define MATRIX_OPERATIONS (16 * 8 * 16 / 32)
+#define MATRIX_OPERATIONS (16 * 8 * 16 / 32.0)
 
 /* Returns the rounds of one chain in a second, over all items. */
 static gdouble

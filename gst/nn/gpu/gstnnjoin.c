@@ -128,6 +128,8 @@ join (Joiner *self, GstNnLayer *layer)
 {
   GstNnJoint joint = { { layer }, 1 };
 
+  if (!layer->inputs[0])
+    return layer;
   if (gst_nn_channels_fit (layer))
     return gst_nn_joint_new (&gst_nn_kind_channels, &joint,
         self->notes[layer->outputs[0]->index].totals);
