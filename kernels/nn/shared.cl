@@ -10,6 +10,13 @@ typedef VECTOR (float, LANES) Vector;
 #define BUFFERS __global float *heap, __global const float *weights
 #define DIVIDE_UP(number, divisor) (((number) + (divisor) -1) / (divisor))
 
+/* Unrolls a loop whose @count is an argument that is constant in each caller.
+ * Clang would else unroll it before inlining, and keep a loop for the rest. */
+#define UNROLLED_FOR(i, count, most) \
+  UNROLL \
+  for (int i = 0; i < (most); i++) \
+    if (i < (count))
+
 #if LANES == 1
 
 #define LOAD(address) (*(address))

@@ -89,8 +89,7 @@ combine_taps (BUFFERS, const NnWindow *window, const int method,
       (channel & -NN_BLOCK) * x.n_taps * y.n_taps + (channel & (NN_BLOCK - 1));
   Vector sums[MAX_NEIGHBOURS];
 
-  UNROLL
-  for (int i = 0; i < n_pixels; i++)
+  UNROLLED_FOR (i, n_pixels, MAX_NEIGHBOURS)
     sums[i] = method == WEIGHTED ? LOAD (weights + window->biases + channel)
                                  : (Vector) (method == AVERAGE ? 0 : -INFINITY);
   for (int row = rows.x; row < rows.y; row++) {
@@ -104,8 +103,7 @@ combine_taps (BUFFERS, const NnWindow *window, const int method,
           ? LOAD (filter + (row * x.n_taps + column) * NN_BLOCK)
           : ONE;
 
-      UNROLL
-      for (int i = 0; i < n_pixels; i++) {
+      UNROLLED_FOR (i, n_pixels, MAX_NEIGHBOURS) {
         const Vector value = LOAD (in + (long) i * spacing);
 
         if (method == GREATEST)
@@ -115,8 +113,7 @@ combine_taps (BUFFERS, const NnWindow *window, const int method,
       }
     }
   }
-  UNROLL
-  for (int i = 0; i < n_pixels; i++)
+  UNROLLED_FOR (i, n_pixels, MAX_NEIGHBOURS)
     results[i] = sums[i];
 }
 

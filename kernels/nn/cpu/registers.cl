@@ -14,6 +14,8 @@
 #endif
 #define NATIVES_PER_BLOCK (NN_BLOCK / NATIVE_LANES)
 #define TILE_NATIVES (TILE_BLOCKS * NATIVES_PER_BLOCK)
+#define WHOLE_NATIVES(count) \
+  (DIVIDE_UP (count, NATIVES_PER_BLOCK) * NATIVES_PER_BLOCK)
 
 typedef VECTOR (float, NATIVE_LANES) Native;
 
@@ -87,8 +89,7 @@ INLINE void
 start_sums (Sums sums, const int n_natives, const int n_pixels,
     __global const float *biases, const bool has_biases)
 {
-  UNROLL
-  for (int v = 0; v < n_natives; v++) {
+  UNROLLED_FOR (v, n_natives, TILE_NATIVES) {
     UNROLL
     for (int i = 0; i < NN_TILE_PIXELS; i++)
       sums[v][i] = has_biases && i < n_pixels
@@ -106,14 +107,11 @@ add_term (Sums sums, const int n_natives, const int n_pixels, const int part,
 {
   Native factors[TILE_NATIVES];
 
-  UNROLL
-  for (int v = 0; v < n_natives; v++)
+  UNROLLED_FOR (v, n_natives, TILE_NATIVES)
     factors[v] = LOAD_NATIVE (filter + v / NATIVES_PER_BLOCK * block_size +
         k * NN_BLOCK + v % NATIVES_PER_BLOCK * NATIVE_LANES);
-  UNROLL
-  for (int i = 0; i < n_pixels; i++) {
-    UNROLL
-    for (int v = 0; v < n_natives; v++)
+  UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS) {
+    UNROLLED_FOR (v, n_natives, TILE_NATIVES)
       sums[v][n_pixels == 1 ? part : i] += factors[v] * in[i][k];
   }
 }
@@ -129,10 +127,8 @@ add_terms (Sums sums, const int n_natives, const int n_pixels,
 
   NO_UNROLL
   for (; k + ROUND_LENGTH <= length; k += ROUND_LENGTH) {
-    UNROLL
-    for (int v = 0; v < n_natives; v += NATIVES_PER_BLOCK)
-      PREFETCH (
-          ahead->address + v / NATIVES_PER_BLOCK * block_size * sizeof (float));
+    UNROLLED_FOR (b, DIVIDE_UP (n_natives, NATIVES_PER_BLOCK), TILE_BLOCKS)
+      PREFETCH (ahead->address + b * block_size * sizeof (float));
     ahead->address += ahead->step;
     UNROLL
     for (int j = 0; j < ROUND_LENGTH; j++)
@@ -146,8 +142,7 @@ add_terms (Sums sums, const int n_natives, const int n_pixels,
 INLINE void
 join_partial_sums (Sums sums, const int n_natives, const int n_pixels)
 {
-  UNROLL
-  for (int v = 0; v < (n_pixels == 1 ? n_natives : 0); v++)
+  UNROLLED_FOR (v, n_pixels == 1 ? n_natives : 0, TILE_NATIVES)
     sums[v][0] = (sums[v][0] + sums[v][1]) + (sums[v][2] + sums[v][3]);
 }
 
@@ -231,6 +226,10 @@ finish_blocks (BUFFERS, const NnWindow *window, const Block *sums,
 #undef FINISH_WITH
 }
 
+/* A strip is the longest row of sums. Seven divides the sides of most
+ * classifiers' layers, and leaves AVX2 enough registers for the weights. */
+#define STRIP_PIXELS 7
+
 /* Finishes one native vector for each pixel in the registers. The window must
  * have no function, and all the lanes must be channels. */
 INLINE void
@@ -241,19 +240,16 @@ finish_plainly (__global float *heap, const NnWindow *window, Native *sums,
 
   heap += channel;
   if (window->has_residual) {
-    UNROLL
-    for (int i = 0; i < n_pixels; i++)
+    UNROLLED_FOR (i, n_pixels, STRIP_PIXELS)
       sums[i] += LOAD_NATIVE (heap + places.residuals[i]);
   }
   if (SELDOM (window->high < INFINITY)) {
-    UNROLL
-    for (int i = 0; i < n_pixels; i++) {
+    UNROLLED_FOR (i, n_pixels, STRIP_PIXELS) {
       sums[i] = sums[i] < low ? low : sums[i];
       STORE_NATIVE (sums[i] > high ? high : sums[i], heap + places.outs[i]);
     }
     return;
   }
-  UNROLL
-  for (int i = 0; i < n_pixels; i++)
+  UNROLLED_FOR (i, n_pixels, STRIP_PIXELS)
     STORE_NATIVE (sums[i] < low ? low : sums[i], heap + places.outs[i]);
 }

@@ -3,9 +3,8 @@
  * some neighbours in an output row, stay in registers. A table says where each
  * input of the strip lies, so the padding needs no code of its own. */
 
-/* Seven divides the sides of most classifiers' layers, and leaves AVX2 enough
- * registers for the weights. */
-#define STRIP_PIXELS 7
+/* A strip of a fixed shape reads at most this many columns. */
+#define MAX_COLUMNS 16
 
 /* The table lists eight inputs at a time. A strip with a fixed shape has a list
  * of columns for each row of taps, so that it loads each input once. Any other
@@ -58,8 +57,7 @@ combine_strip (const StripShape shape, __global const float *in,
 {
   NO_UNROLL
   for (; shape.n_taps && count > 0; count--) {
-    UNROLL
-    for (int column = 0; column < count_columns (shape); column++) {
+    UNROLLED_FOR (column, count_columns (shape), MAX_COLUMNS) {
       const Native value = LOAD_NATIVE (in + table[column]);
 
       UNROLL
@@ -124,8 +122,7 @@ slide_strip (BUFFERS, const NnWindow *window, const StripShape shape,
     Block blocks[STRIP_PIXELS];
 
     if (shape.n_taps && count > 0) {
-      UNROLL
-      for (int i = 0; i < STRIP_PIXELS * shape.stride; i++)
+      UNROLLED_FOR (i, STRIP_PIXELS * shape.stride, MAX_COLUMNS)
         PREFETCH ((size_t) (heap + block) +
             (below + last_row[i + 1]) * sizeof (float));
     }
@@ -140,8 +137,7 @@ slide_strip (BUFFERS, const NnWindow *window, const StripShape shape,
             : (Native) (shape.method == AVERAGE ? 0 : -INFINITY);
       combine_strip (
           shape, heap + block + lane, filter + lane, table, count, sums);
-      UNROLL
-      for (int i = 0; i < (shape.method == AVERAGE ? STRIP_PIXELS : 0); i++)
+      UNROLLED_FOR (i, shape.method == AVERAGE ? STRIP_PIXELS : 0, STRIP_PIXELS)
         sums[i] /= areas[i];
       if (is_plain && is_whole) {
         finish_plainly (heap, window, sums, places, STRIP_PIXELS, block + lane);

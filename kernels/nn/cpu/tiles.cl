@@ -79,8 +79,7 @@ sum_windows (BUFFERS, const NnWindow *window, const Band *band, long first,
       weights + window->filters + panel->filter / NN_BLOCK * block_size;
   int border = 0;
 
-  UNROLL
-  for (int i = 0; i < n_pixels; i++)
+  UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
     border |= band->borders[first + i];
 
   /* Where the taps of a row read one stretch of memory, they count as one. */
@@ -99,8 +98,7 @@ sum_windows (BUFFERS, const NnWindow *window, const Band *band, long first,
     __global const float *in[NN_TILE_PIXELS];
 
     if (SELDOM (border < 0)) {
-      UNROLL
-      for (int i = 0; i < n_pixels; i++) {
+      UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS) {
         const bool is_inside =
             ((uint) (band->ys[first + i] + dy) < (uint) window->y.in_size) &
             ((uint) (band->xs[first + i] + dx) < (uint) window->x.in_size);
@@ -109,8 +107,7 @@ sum_windows (BUFFERS, const NnWindow *window, const Band *band, long first,
             (is_inside ? band->corners[first + i] + shift : window->padding);
       }
     } else {
-      UNROLL
-      for (int i = 0; i < n_pixels; i++)
+      UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
         in[i] = heap + (band->corners[first + i] + shift);
     }
     add_terms (
@@ -138,17 +135,14 @@ convolve_tile (BUFFERS, const NnWindow *window, const Band *band, long first,
   join_partial_sums (sums, n_natives, n_pixels);
   if (window->function == NN_COPY &&
       panel->n_filters >= n_natives * NATIVE_LANES) {
-    UNROLL
-    for (int v = 0; v < n_natives; v++)
+    UNROLLED_FOR (v, n_natives, TILE_NATIVES)
       finish_plainly (heap, window, sums[v], places, n_pixels,
           panel->out_channel + v * NATIVE_LANES);
     return;
   }
 
-  UNROLL
-  for (int v = 0; v < max (n_natives, NATIVES_PER_BLOCK); v++) {
-    UNROLL
-    for (int i = 0; i < n_pixels; i++)
+  UNROLLED_FOR (v, WHOLE_NATIVES (n_natives), TILE_NATIVES) {
+    UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
       blocks[v / NATIVES_PER_BLOCK][i].natives[v % NATIVES_PER_BLOCK] =
           sums[v < n_natives ? v : 0][i];
   }

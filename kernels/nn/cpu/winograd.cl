@@ -104,17 +104,14 @@ multiply_tile (__global const float *patches, __global const float *filter,
   __global const float *in[NN_TILE_PIXELS];
   Sums sums;
 
-  UNROLL
-  for (int i = 0; i < n_patches; i++)
+  UNROLLED_FOR (i, n_patches, NN_TILE_PIXELS)
     in[i] = patches + i * NN_WINOGRAD_PATCH_SIZE (depth);
   start_sums (sums, n_natives, n_patches, filter, false);
   add_terms (sums, n_natives, n_patches, in, filter, POINTS * NN_BLOCK * depth,
       depth, ahead);
   join_partial_sums (sums, n_natives, n_patches);
-  UNROLL
-  for (int v = 0; v < max (n_natives, NATIVES_PER_BLOCK); v++) {
-    UNROLL
-    for (int i = 0; i < n_patches; i++)
+  UNROLLED_FOR (v, WHOLE_NATIVES (n_natives), TILE_NATIVES) {
+    UNROLLED_FOR (i, n_patches, NN_TILE_PIXELS)
       STORE_NATIVE (sums[v < n_natives ? v : 0][i],
           products + i * PRODUCTS_SIZE +
               v / NATIVES_PER_BLOCK * POINTS * NN_BLOCK +
