@@ -182,8 +182,9 @@ typedef struct {
   /* A CPU's work unit has some blocks, for some pixels or rows. Successive
    * units either keep the filters or keep the pixels. */
   int unit_blocks, unit_pixels, unit_rows, keeps_filters;
-  int padding; /* a CPU reads this pixel in the heap for any outside the input
-                */
+  /* A CPU reads this pixel in the heap for any outside the input. It is 0 if no
+   * tap lies outside. */
+  int padding;
   int scratch; /* in the heap, for a method that asked for it */
 } NnWindow;
 

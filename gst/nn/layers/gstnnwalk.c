@@ -151,10 +151,14 @@ gst_nn_walk_encode (
 {
   g_autoptr (GArray) axes = list_axes (walk);
   gboolean has_vectors = gst_nn_plan_has_vectors (plan);
-  gint64 n_values = MAX (UNIT_COST / MAX (cost, 1), 1);
+  gint64 n_values = MAX (UNIT_COST / MAX (cost, 1), 1), n_rows = 1;
 
   if (has_vectors)
     choose_vector_axis (axes);
+  /* Rows that share cache lines, such as a pixel's channels, go to one unit. */
+  if (has_vectors && axes->len > 1 &&
+      g_array_index (axes, Axis, 1).size < NN_BLOCK / 2)
+    n_rows = MAX (g_array_index (axes, Axis, 1).size, 1);
   *encoded = (NnWalk){ 1, (gint) axes->len, 1, 1 };
   for (guint i = 0; i < NN_MAX_OPERANDS; i++) {
     encode_operand (&walk->operands[i], plan, &encoded->operands[i]);
@@ -166,10 +170,11 @@ gst_nn_walk_encode (
     gint size = (gint) g_array_index (axes, Axis, i).size, length = 1;
 
     if (has_vectors && i == 0)
-      length = encoded->n_columns =
-          (gint) CLAMP (size, 1, GST_ROUND_UP_N (n_values, NN_BLOCK));
+      length = encoded->n_columns = (gint) CLAMP (
+          size, 1, GST_ROUND_UP_N (MAX (n_values / n_rows, 1), NN_BLOCK));
     else if (has_vectors && i == 1)
-      length = encoded->n_rows = (gint) MAX (n_values / encoded->n_columns, 1);
+      length = encoded->n_rows =
+          (gint) MAX (n_values / encoded->n_columns, n_rows);
     encoded->dims[i] = size;
     encoded->n_units *= GST_CL_DIVIDE_UP (size, length);
   }

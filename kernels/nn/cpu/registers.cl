@@ -72,14 +72,15 @@ typedef struct {
 /* Fewer pixels than this are faster one by one than in a tile. */
 #define MIN_TILE_PIXELS 4
 
-/* Spreads the fetching of @next, which is as long as the weights in use, over
- * @n_pixels. */
+/* Spreads over @n_pixels the fetching of what follows the @count floats that
+ * are in use at @filters. */
 INLINE Lookahead
-look_ahead (__global const float *next, int n_pixels)
+look_ahead (__global const float *filters, long count, int n_pixels)
 {
   const uint n_tiles = max (n_pixels / NN_TILE_PIXELS, ROUND_LENGTH);
 
-  return (Lookahead){ (size_t) next, CACHE_LINE * ROUND_LENGTH / n_tiles };
+  return (Lookahead){ (size_t) filters + count * sizeof (float),
+    CACHE_LINE * ROUND_LENGTH / n_tiles };
 }
 
 typedef Native Sums[TILE_NATIVES][NN_TILE_PIXELS];

@@ -67,111 +67,153 @@ typedef struct {
   int n_filters; /* from there to the end of the group */
 } Panel;
 
-/* Sums the windows of the band's pixels from @first on. */
-INLINE void
-sum_windows (BUFFERS, const NnWindow *window, const Band *band, long first,
-    const Panel *panel, Sums sums, const int n_natives, const int n_pixels,
-    Lookahead *ahead)
+/* What the tiles of one panel share. */
+typedef struct {
+  __global const float *in, *filters, *biases;
+  long block_size; /* of the packed filters */
+  /* Whether the taps of a row read one stretch of memory. */
+  bool has_joined_rows;
+  Lookahead ahead;
+} Operands;
+
+INLINE bool
+reads_padding (const Band *band, long first, const int n_pixels)
 {
-  const long block_size =
-      window->x.n_taps * window->y.n_taps * window->depth * NN_BLOCK;
-  __global const float *filter =
-      weights + window->filters + panel->filter / NN_BLOCK * block_size;
   int border = 0;
 
   UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
     border |= band->borders[first + i];
+  return border < 0;
+}
 
-  /* Where the taps of a row read one stretch of memory, they count as one. */
-  const bool is_joined = border >= 0 && window->x.dilation == 1 &&
-      window->in.pixel_stride == window->depth;
-  const int n_columns = is_joined ? 1 : window->x.n_taps;
-  const long length =
-      is_joined ? window->x.n_taps * window->depth : window->depth;
+/* Sums windows that lie inside the input, and whose rows are joined. */
+INLINE void
+sum_rows (const NnWindow *window, const int *corners, Operands *operands,
+    Sums sums, const int n_natives, const int n_pixels)
+{
+  const long length = window->x.n_taps * window->depth;
+  const long row_step = (long) window->y.dilation * window->in.row_stride;
+  __global const float *filter = operands->filters, *row = operands->in;
+
+  NO_UNROLL
+  for (int left = window->y.n_taps; left > 0; left--) {
+    __global const float *in[NN_TILE_PIXELS];
+
+    UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
+      in[i] = row + corners[i];
+    add_terms (sums, n_natives, n_pixels, in, filter, operands->block_size,
+        length, &operands->ahead);
+    filter += length * NN_BLOCK;
+    row += row_step;
+  }
+}
+
+/* Sums any windows, one tap at a time. */
+INLINE void
+sum_taps (__global const float *heap, const NnWindow *window, const Band *band,
+    long first, Operands *operands, Sums sums, const int n_natives,
+    const int n_pixels)
+{
+  const long length = window->depth;
+  __global const float *filter = operands->filters;
 
   NO_UNROLL
   for (int row = 0, column = 0; row < window->y.n_taps;
        filter += length * NN_BLOCK) {
     const int dy = row * window->y.dilation, dx = column * window->x.dilation;
-    const uint shift = panel->in_channel + (uint) dy * window->in.row_stride +
-        (uint) dx * window->in.pixel_stride;
+    const uint shift =
+        (uint) dy * window->in.row_stride + (uint) dx * window->in.pixel_stride;
     __global const float *in[NN_TILE_PIXELS];
+    bool has_inputs = false;
 
-    if (SELDOM (border < 0)) {
-      UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS) {
-        const bool is_inside =
-            ((uint) (band->ys[first + i] + dy) < (uint) window->y.in_size) &
-            ((uint) (band->xs[first + i] + dx) < (uint) window->x.in_size);
+    UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS) {
+      const bool is_inside =
+          ((uint) (band->ys[first + i] + dy) < (uint) window->y.in_size) &
+          ((uint) (band->xs[first + i] + dx) < (uint) window->x.in_size);
 
-        in[i] = heap +
-            (is_inside ? band->corners[first + i] + shift : window->padding);
-      }
-    } else {
-      UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
-        in[i] = heap + (band->corners[first + i] + shift);
+      in[i] = is_inside ? operands->in + (band->corners[first + i] + shift)
+                        : heap + window->padding;
+      has_inputs |= is_inside;
     }
-    add_terms (
-        sums, n_natives, n_pixels, in, filter, block_size, length, ahead);
-    if (++column == n_columns) {
+    if (has_inputs)
+      add_terms (sums, n_natives, n_pixels, in, filter, operands->block_size,
+          length, &operands->ahead);
+    if (++column == window->x.n_taps) {
       column = 0;
       row++;
     }
   }
 }
 
+/* The sums of a band that wait for a function, or that do not fill a vector. */
+typedef Block Pending[TILE_BLOCKS][NN_MAX_BAND_PIXELS];
+
+/* Computes the band's pixels from @first on. They go to the output's channels
+ * from @channel on if @is_plain, and else to @pending. */
 INLINE void
-convolve_tile (BUFFERS, const NnWindow *window, const Band *band, long first,
-    const Panel *panel, const int n_natives, const int n_pixels,
-    Lookahead *ahead)
+convolve_tile (__global float *heap, const NnWindow *window, const Band *band,
+    long first, Operands *operands, bool is_plain, int channel, Pending pending,
+    const int n_natives, const int n_pixels)
 {
   const Places places = { band->outs + first, band->residuals + first };
-  Block blocks[TILE_BLOCKS][NN_TILE_PIXELS];
   Sums sums;
 
-  start_sums (sums, n_natives, n_pixels,
-      weights + window->biases + panel->filter, true);
-  sum_windows (heap, weights, window, band, first, panel, sums, n_natives,
-      n_pixels, ahead);
+  start_sums (sums, n_natives, n_pixels, operands->biases, true);
+  if (n_pixels == 1 ||
+      SELDOM (!operands->has_joined_rows ||
+          (window->padding && reads_padding (band, first, n_pixels))))
+    sum_taps (heap, window, band, first, operands, sums, n_natives, n_pixels);
+  else
+    sum_rows (
+        window, band->corners + first, operands, sums, n_natives, n_pixels);
   join_partial_sums (sums, n_natives, n_pixels);
-  if (window->function == NN_COPY &&
-      panel->n_filters >= n_natives * NATIVE_LANES) {
+  if (is_plain) {
     UNROLLED_FOR (v, n_natives, TILE_NATIVES)
-      finish_plainly (heap, window, sums[v], places, n_pixels,
-          panel->out_channel + v * NATIVE_LANES);
-    return;
+      finish_plainly (
+          heap, window, sums[v], places, n_pixels, channel + v * NATIVE_LANES);
+  } else {
+    UNROLLED_FOR (v, WHOLE_NATIVES (n_natives), TILE_NATIVES) {
+      UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
+        pending[v / NATIVES_PER_BLOCK][first + i]
+            .natives[v % NATIVES_PER_BLOCK] = sums[v < n_natives ? v : 0][i];
+    }
   }
-
-  UNROLLED_FOR (v, WHOLE_NATIVES (n_natives), TILE_NATIVES) {
-    UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
-      blocks[v / NATIVES_PER_BLOCK][i].natives[v % NATIVES_PER_BLOCK] =
-          sums[v < n_natives ? v : 0][i];
-  }
-  NO_UNROLL
-  for (int i = 0; i < n_natives * NATIVE_LANES; i += NN_BLOCK)
-    finish_blocks (heap, weights, window, blocks[i / NN_BLOCK], places,
-        n_pixels, panel->out_channel + i, panel->filter + i,
-        panel->n_filters - i);
 }
 
 INLINE void
 convolve_panel (BUFFERS, const NnWindow *window, const Band *band,
     const Panel *panel, const int n_natives)
 {
-  const long filter_size = window->x.n_taps * window->y.n_taps * window->depth;
-  Lookahead ahead = look_ahead (weights + window->filters +
-          (panel->filter +
-              DIVIDE_UP (n_natives, NATIVES_PER_BLOCK) * NN_BLOCK) *
-              filter_size,
-      band->n_pixels);
-  long i = 0;
+  const NnAxis x = window->x;
+  const long filter_size = x.n_taps * window->y.n_taps * window->depth;
+  const bool is_plain = window->function == NN_COPY &&
+      panel->n_filters >= n_natives * NATIVE_LANES;
+  Operands operands = {
+    .in = heap + panel->in_channel,
+    .filters = weights + window->filters + panel->filter * filter_size,
+    .biases = weights + window->biases + panel->filter,
+    .block_size = filter_size * NN_BLOCK,
+    .has_joined_rows = x.n_taps == 1 ||
+        (x.dilation == 1 && window->in.pixel_stride == window->depth),
+  };
+  Pending pending;
+  long first = 0;
 
+  operands.ahead = look_ahead (operands.filters,
+      WHOLE_NATIVES (n_natives) * NATIVE_LANES * filter_size, band->n_pixels);
   NO_UNROLL
-  for (; i + MIN_TILE_PIXELS <= band->n_pixels; i += NN_TILE_PIXELS)
-    convolve_tile (heap, weights, window, band, i, panel, n_natives,
-        NN_TILE_PIXELS, &ahead);
+  for (; first + MIN_TILE_PIXELS <= band->n_pixels; first += NN_TILE_PIXELS)
+    convolve_tile (heap, window, band, first, &operands, is_plain,
+        panel->out_channel, pending, n_natives, NN_TILE_PIXELS);
   NO_UNROLL
-  for (; i < band->n_pixels; i++)
-    convolve_tile (heap, weights, window, band, i, panel, n_natives, 1, &ahead);
+  for (; first < band->n_pixels; first++)
+    convolve_tile (heap, window, band, first, &operands, is_plain,
+        panel->out_channel, pending, n_natives, 1);
+  NO_UNROLL
+  for (int i = 0; !is_plain && i < n_natives * NATIVE_LANES; i += NN_BLOCK)
+    finish_blocks (heap, weights, window, pending[i / NN_BLOCK],
+        (Places){ band->outs, band->residuals }, band->n_pixels,
+        panel->out_channel + i, panel->filter + i, panel->n_filters - i);
 }
 
 #define DEFINE_CONVOLVE_PANEL(n_natives) \

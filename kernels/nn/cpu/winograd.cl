@@ -124,11 +124,10 @@ multiply_panel (__global const float *patches, __global const float *filter,
     __global float *products, long depth, long n_patches, const int n_natives)
 {
   const long size = NN_WINOGRAD_PATCH_SIZE (depth);
-  const size_t step = look_ahead (filter, n_patches).step;
 
   NO_UNROLL
   for (int point = 0; point < POINTS; point++) {
-    Lookahead ahead = { (size_t) (filter + depth * NN_BLOCK), step };
+    Lookahead ahead = look_ahead (filter, depth * NN_BLOCK, n_patches);
     long i = 0;
 
     NO_UNROLL
