@@ -37,6 +37,7 @@ typedef enum {
   NN_SILU,
   NN_HARD_SIGMOID, /* a x + b, clipped to the range from 0 to 1 */
   NN_HARD_SWISH,
+  NN_SNAP, /* to the nearest multiple of y, from a y to b y */
 
   NN_FIRST_UNFUSED,
   NN_ABS = NN_FIRST_UNFUSED,
@@ -56,6 +57,9 @@ typedef enum {
   NN_DEQUANTIZE, /* (x - z) y */
   NN_SQRT,
   NN_EXP,
+  NN_GELU,
+  /* x / a and y / a as the low and high 16-bit integers in a float's bits */
+  NN_PAIR,
 
   /* These take long to compile, so they have a kernel of their own. */
   NN_FIRST_RARE,
@@ -68,7 +72,6 @@ typedef enum {
   NN_POW,
   NN_TANH,
   NN_ERF,
-  NN_GELU,
   NN_GELU_TANH,
   NN_ELU, /* a (exp (x) - 1) below zero */
   NN_SOFTPLUS,
@@ -185,6 +188,9 @@ typedef struct {
   /* A CPU reads this pixel in the heap for any outside the input. It is 0 if no
    * tap lies outside. */
   int padding;
+  /* Unless this is 0, a CPU's inputs and filters are pairs of integers. It then
+   * points to a factor for each sum in the weights, laid out as the biases. */
+  int factors;
   int scratch; /* in the heap, for a method that asked for it */
 } NnWindow;
 

@@ -3,6 +3,8 @@
 
 #define ZERO ((Vector) (0))
 #define ONE ((Vector) (1))
+/* Adding this to a small number leaves the nearest integer in the low bits. */
+#define ROUNDER 12582912.0f
 
 /* Unlike clamp(), this keeps a NaN, and is two instructions on a CPU. */
 INLINE Vector
@@ -17,13 +19,10 @@ clip (Vector x, float low, float high)
 INLINE Vector
 bounded_exp (Vector x)
 {
-  /* Adding this leaves the nearest integer in the low bits. */
-  const float rounder = 12582912;
-
   x = clip (x, -80, 80);
 
-  const Vector shifted = x * M_LOG2E_F + rounder;
-  const Vector n = shifted - rounder;
+  const Vector shifted = x * M_LOG2E_F + ROUNDER;
+  const Vector n = shifted - ROUNDER;
   const Vector r = x - n * 0.693359375f + n * 2.12194440e-4f;
   Vector sum = r * 8.3125250e-3f + 4.1890113e-2f;
 
@@ -54,9 +53,36 @@ apply_fusable (int function, Vector x, Vector y, float a, float b)
       return clip (x * a + b, 0, 1);
     case NN_HARD_SWISH:
       return x * clip (x * (1 / 6.0f) + 0.5f, 0, 1);
+    case NN_SNAP:
+      return (clip (x / y, a, b) + ROUNDER - ROUNDER) * y;
     default:
       return x;
   }
+}
+
+/* Formula 7.1.26 of Abramowitz and Stegun is within 1.5e-7, and the series
+ * keeps the relative error small near zero. PoCL's erf() is not vectorized. */
+INLINE Vector
+error_function (Vector x)
+{
+  const Vector t = 1 / (1 + 0.3275911f * fabs (x)), square = x * x;
+  const Vector series = x * M_2_SQRTPI_F *
+      (1 + square * (-1 / 3.0f + square * (0.1f - square * (1 / 42.0f))));
+  Vector sum = t * 1.061405429f - 1.453152027f;
+
+  sum = sum * t + 1.421413741f;
+  sum = sum * t - 0.284496736f;
+  sum = sum * t + 0.254829592f;
+  return square < 0.04f ? series
+                        : copysign (1 - sum * t * bounded_exp (-square), x);
+}
+
+INLINE Vector
+pair_integers (Vector low, Vector high)
+{
+  return REINTERPRET (float, LANES,
+      (REINTERPRET (uint, LANES, low + ROUNDER) & 0xffff) |
+          REINTERPRET (uint, LANES, high + ROUNDER) << 16);
 }
 
 INLINE Vector
@@ -97,26 +123,13 @@ apply_common (int function, Vector x, Vector y, Vector z, float a, float b)
       return sqrt (x);
     case NN_EXP:
       return exp (x);
+    case NN_GELU:
+      return x * (0.5f + 0.5f * error_function (x * M_SQRT1_2_F));
+    case NN_PAIR:
+      return pair_integers (x * (1 / a), y * (1 / a));
     default:
       return apply_fusable (function, x, y, a, b);
   }
-}
-
-/* Formula 7.1.26 of Abramowitz and Stegun is within 1.5e-7, and the series
- * keeps the relative error small near zero. PoCL's erf() is not vectorized. */
-INLINE Vector
-error_function (Vector x)
-{
-  const Vector t = 1 / (1 + 0.3275911f * fabs (x)), square = x * x;
-  const Vector series = x * M_2_SQRTPI_F *
-      (1 + square * (-1 / 3.0f + square * (0.1f - square * (1 / 42.0f))));
-  Vector sum = t * 1.061405429f - 1.453152027f;
-
-  sum = sum * t + 1.421413741f;
-  sum = sum * t - 0.284496736f;
-  sum = sum * t + 0.254829592f;
-  return square < 0.04f ? series
-                        : copysign (1 - sum * t * bounded_exp (-square), x);
 }
 
 INLINE Vector
@@ -151,8 +164,6 @@ apply_rare (int function, Vector x, Vector y, Vector z, float a, float b)
       return tanh (x);
     case NN_ERF:
       return error_function (x);
-    case NN_GELU:
-      return x * (0.5f + 0.5f * error_function (x * M_SQRT1_2_F));
     case NN_GELU_TANH:
       return x / (1 + bounded_exp (-x * (1.59576912f + 0.07135482f * x * x)));
     case NN_ELU:

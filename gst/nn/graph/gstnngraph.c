@@ -7,6 +7,7 @@ free_tensor (gpointer data)
   GstNnTensor *tensor = data;
 
   g_clear_pointer (&tensor->data, g_bytes_unref);
+  g_clear_pointer (&tensor->steps, g_bytes_unref);
   g_free (tensor->name);
   g_free (tensor);
 }

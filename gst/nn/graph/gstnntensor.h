@@ -43,6 +43,10 @@ struct _GstNnTensor {
   GstNnType storage;
   /* A constant's values in row-major order; NULL for any other tensor. */
   GBytes *data;
+  /* A constant that was dequantized from 8 bits keeps its steps, as floats: one
+   * for all values, or one for each position along @step_axis. Else NULL. */
+  GBytes *steps;
+  gint step_axis;
 
   /* The distance between neighbours along each axis, in values. It is row-major
    * until a pass chooses another layout. */

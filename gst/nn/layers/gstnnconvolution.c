@@ -182,5 +182,6 @@ const GstNnKind gst_nn_kind_convolution = {
   .count_operations = count_operations,
   .methods = GST_NN_METHODS (&gst_nn_method_depthwise_strips,
       &(const GstNnMethod){ "depthwise", is_depthwise, emit_depthwise },
-      &gst_nn_method_winograd, &gst_nn_method_register_tiles),
+      &gst_nn_method_winograd, &gst_nn_method_integer_tiles,
+      &gst_nn_method_register_tiles),
 };

@@ -9,7 +9,11 @@ G_BEGIN_DECLS
 /* These run convolutions. The last fits every one on a CPU. */
 extern const GstNnMethod gst_nn_method_depthwise_strips;
 extern const GstNnMethod gst_nn_method_winograd;
+extern const GstNnMethod gst_nn_method_integer_tiles;
 extern const GstNnMethod gst_nn_method_register_tiles;
+
+/* Launches the kernel of tiles.cl on a window whose filters are packed. */
+void gst_nn_tiles_launch (GstNnPlan *plan, NnWindow *window);
 
 /* Tells whether strips can run windows of this size on the plan's schedule. */
 gboolean gst_nn_strips_fit (const GstNnPlan *plan, const GstNnWindowAxis *x,

@@ -104,6 +104,8 @@ typedef struct {
   GstNnMap activation;
   gboolean clips;
   gfloat low, high;
+  /* Unless this is 0, each input is this times an integer from -255 to 255. */
+  gfloat input_step;
 } GstNnConvolution;
 gint gst_nn_convolution_get_channel_axis (const GstNnLayer *layer);
 /* Tells whether there are several channels, each with one filter of its own. */

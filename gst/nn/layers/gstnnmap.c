@@ -85,6 +85,7 @@ apply_to_reals (const GstNnMap *map, gdouble x, gdouble y, gdouble z)
     case NN_SILU: return x / (1 + exp (-x));
     case NN_HARD_SIGMOID: return clip (x * map->a + map->b, 0, 1);
     case NN_HARD_SWISH: return x * clip (x / 6 + 0.5, 0, 1);
+    case NN_SNAP: return clip (rintf ((gfloat) (x / y)), map->a, map->b) * y;
     case NN_ABS: return fabs (x);
     case NN_NEGATE: return -x;
     case NN_ADD: return x + y;
@@ -118,6 +119,7 @@ apply_to_reals (const GstNnMap *map, gdouble x, gdouble y, gdouble z)
     case NN_SOFTPLUS: return MAX (x, 0) + log1p (exp (-fabs (x)));
     case NN_SIN: return sin (x);
     case NN_COS: return cos (x);
+    case NN_PAIR: break; /* no graph has it */
   }
   /* clang-format on */
   g_return_val_if_reached (0);

@@ -31,10 +31,9 @@ reads_padding (const NnAxis *axis)
       axis->in_size;
 }
 
-static void
-launch (GstNnPlan *plan, GstNnPhase *phase)
+void
+gst_nn_tiles_launch (GstNnPlan *plan, NnWindow *window)
 {
-  NnWindow *window = gst_nn_phase_pack_blocks (plan, phase);
   gint64 n_pixels =
       (gint64) window->n_images * window->y.out_size * window->x.out_size;
   gint64 n_tiles = GST_CL_DIVIDE_UP (n_pixels, NN_TILE_PIXELS);
@@ -71,6 +70,12 @@ launch (GstNnPlan *plan, GstNnPhase *phase)
     window->padding = gst_nn_cpu_add_padding (plan, window->depth, 0);
   gst_nn_program_launch (
       plan, "nn_convolve", window->n_units, window, sizeof (*window));
+}
+
+static void
+launch (GstNnPlan *plan, GstNnPhase *phase)
+{
+  gst_nn_tiles_launch (plan, gst_nn_phase_pack_blocks (plan, phase));
 }
 
 static void

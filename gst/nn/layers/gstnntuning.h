@@ -24,6 +24,10 @@
 #define MIN_BAND_TILES 2
 #define MIN_BAND_TILES_OF_LARGE_WEIGHTS 4
 
+/* Turning the inputs into integers pays with this many of them and of filters.
+ */
+#define INTEGER_MIN_CHANNELS 32
+
 /* The most rows in a band of strips. */
 #define STRIP_BAND_ROWS 8
 

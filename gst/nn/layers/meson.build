@@ -2,6 +2,7 @@ nn_sources += files(
   'gstnnconcat.c',
   'gstnnconvolution.c',
   'gstnngather.c',
+  'gstnnintegers.c',
   'gstnnmap.c',
   'gstnnphase.c',
   'gstnnpool.c',

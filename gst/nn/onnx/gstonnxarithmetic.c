@@ -231,6 +231,21 @@ align_quantization (GstOnnxNode *node, GstNnTensor *list, const GstNnTensor *x)
       node, list, x, gst_onnx_check_axis (node, axis, x->shape.rank));
 }
 
+/* This lets a CPU multiply the weights as the integers that they were. */
+static void
+keep_steps (GstNnTensor *weights, const GstNnTensor *codes,
+    const GstNnTensor *scale, const GstNnTensor *zero)
+{
+  if (gst_nn_type_get_size (codes->type) != 1 || zero->type != codes->type ||
+      scale->storage != GST_NN_FLOAT32 || gst_nn_tensor_count (scale) == 0)
+    return;
+  weights->steps = g_bytes_ref (scale->data);
+  for (gint i = 0; i < scale->shape.rank; i++) {
+    if (scale->shape.dims[i] > 1)
+      weights->step_axis = i + weights->shape.rank - scale->shape.rank;
+  }
+}
+
 static GstNnTensor *
 read_quantization (GstOnnxNode *node, gint function)
 {
@@ -238,11 +253,13 @@ read_quantization (GstOnnxNode *node, gint function)
   GstNnTensor *zero = gst_onnx_optional (node, 2);
   gint64 wanted = gst_onnx_integer (node, "output_dtype", 0);
   GstNnMap map = { function, scale->type };
+  GstNnTensor *y;
 
   gst_onnx_require (node, "block_size", 0);
   gst_onnx_attribute (node, "saturate");
   if (!zero)
-    zero = gst_onnx_scalar (node, GST_NN_UINT8, 0);
+    zero = gst_onnx_scalar (
+        node, function == NN_DEQUANTIZE ? x->type : GST_NN_UINT8, 0);
   if (function == NN_QUANTIZE)
     map.type = zero->type;
   if (wanted)
@@ -252,7 +269,10 @@ read_quantization (GstOnnxNode *node, gint function)
         "quantizing to %s is not supported", gst_nn_type_get_name (map.type));
   map.b += map.a - 1;
   scale = align_quantization (node, scale, x);
-  return gst_onnx_map (node, map, x, scale, align_quantization (node, zero, x));
+  y = gst_onnx_map (node, map, x, scale, align_quantization (node, zero, x));
+  if (!node->error && function == NN_DEQUANTIZE && y->data)
+    keep_steps (y, x, scale, zero);
+  return y;
 }
 
 const GstOnnxOperator gst_onnx_arithmetic_operators[] = {

@@ -2,87 +2,7 @@
 #include <gst/nn/layers/gstnnlayers.h>
 #include <gst/nn/layers/gstnnvalues.h>
 #include <gst/nn/passes/gstnnpasses.h>
-
-#include <math.h>
-
-/* What is known of a tensor. */
-typedef struct {
-  GstNnLayer **writer; /* its place among the graph's layers, or NULL */
-  guint n_readers; /* an output of the graph counts as one */
-} Use;
-
-static Use *
-list_uses (const GstNnGraph *graph)
-{
-  Use *uses = g_new0 (Use, graph->tensors->len);
-
-  for (guint i = 0; i < graph->layers->len; i++) {
-    GstNnLayer **place = (GstNnLayer **) &graph->layers->pdata[i];
-
-    uses[(*place)->outputs[0]->index].writer = place;
-    for (guint j = 0; j < (*place)->n_inputs; j++) {
-      if ((*place)->inputs[j])
-        uses[(*place)->inputs[j]->index].n_readers++;
-    }
-  }
-  for (guint i = 0; i < graph->outputs->len; i++)
-    uses[((GstNnTensor *) graph->outputs->pdata[i])->index].n_readers++;
-  return uses;
-}
-
-/* Returns the layer that makes @tensor by @function, or NULL. */
-static const GstNnLayer *
-find_map (const Use *uses, const GstNnTensor *tensor, NnFunction function)
-{
-  GstNnLayer **writer = uses[tensor->index].writer;
-
-  return writer && (*writer)->kind == &gst_nn_kind_map &&
-          ((GstNnMap *) (*writer)->params)->function == function
-      ? *writer
-      : NULL;
-}
-
-static gboolean
-is_near (gdouble value, gdouble wanted)
-{
-  return fabs (value - wanted) < 1e-6;
-}
-
-/* Turns x times a sigmoid of x into one function, if input @side is the x. */
-static gboolean
-join_swish (const Use *uses, GstNnLayer *product, guint side)
-{
-  GstNnTensor *x = product->inputs[side], *gate = product->inputs[1 - side];
-  const GstNnLayer *soft = find_map (uses, gate, NN_SIGMOID);
-  const GstNnLayer *hard = find_map (uses, gate, NN_HARD_SIGMOID);
-  GstNnMap *map = product->params;
-
-  if (soft && soft->inputs[0] == x)
-    map->function = NN_SILU;
-  else if (hard && hard->inputs[0] == x &&
-      is_near (((GstNnMap *) hard->params)->a, 1 / 6.0) &&
-      is_near (((GstNnMap *) hard->params)->b, 0.5))
-    map->function = NN_HARD_SWISH;
-  else
-    return FALSE;
-  product->inputs[0] = x;
-  product->n_inputs = 1;
-  return TRUE;
-}
-
-static void
-join_functions (GstNnGraph *graph)
-{
-  g_autofree Use *uses = list_uses (graph);
-
-  for (guint i = 0; i < graph->layers->len; i++) {
-    GstNnLayer *layer = gst_nn_graph_get_layer (graph, i);
-
-    if (find_map (uses, layer->outputs[0], NN_MULTIPLY) &&
-        !join_swish (uses, layer, 0))
-      join_swish (uses, layer, 1);
-  }
-}
+#include <gst/nn/passes/gstnnuses.h>
 
 /* Tells whether @tensor is a constant with one value, or one for each channel.
  */
@@ -140,13 +60,13 @@ fold_affine (
 }
 
 static gboolean
-fold_slopes (GstNnLayer *layer, const GstNnTensor *slopes)
+fold_slopes (GstNnLayer *layer, const GstNnMap *map, const GstNnTensor *slopes)
 {
   GstNnConvolution *convolution = layer->params;
 
   if (!is_per_channel (layer, slopes))
     return FALSE;
-  convolution->activation.function = NN_PRELU;
+  convolution->activation = *map;
   convolution->slopes = g_new (gfloat, count_channels (layer));
   for (gint64 i = 0; i < count_channels (layer); i++)
     convolution->slopes[i] = get_for_channel (slopes, i);
@@ -190,7 +110,8 @@ fold_map (GstNnLayer *layer, const GstNnLayer *reader, guint side)
     case NN_MULTIPLY_ADD:
       return is_linear && fold_affine (layer, other, reader->inputs[2]);
     case NN_PRELU:
-      return is_linear && side == 0 && fold_slopes (layer, other);
+    case NN_SNAP:
+      return is_linear && side == 0 && fold_slopes (layer, map, other);
     case NN_CLIP:
       if (convolution->clips)
         return FALSE;
@@ -208,7 +129,7 @@ fold_map (GstNnLayer *layer, const GstNnLayer *reader, guint side)
 
 /* The convolution takes the map's place, where a residual is sure to exist. */
 static gboolean
-absorb (Use *uses, GstNnLayer **place, guint side)
+absorb (GstNnUse *uses, GstNnLayer **place, guint side)
 {
   GstNnLayer *reader = *place;
   const GstNnTensor *in = reader->inputs[side];
@@ -228,7 +149,7 @@ absorb (Use *uses, GstNnLayer **place, guint side)
 static void
 fold_into_convolutions (GstNnGraph *graph)
 {
-  g_autofree Use *uses = list_uses (graph);
+  g_autofree GstNnUse *uses = gst_nn_uses_list (graph);
 
   for (guint i = 0; i < graph->layers->len; i++) {
     GstNnLayer **place = (GstNnLayer **) &graph->layers->pdata[i];
@@ -239,10 +160,88 @@ fold_into_convolutions (GstNnGraph *graph)
   }
 }
 
+/* Tells whether a gather only adds zeros at both ends, and counts the first. */
+static gboolean
+is_zero_padding (const GstNnLayer *layer, gint64 *before)
+{
+  const GstNnGather *gather = layer->params;
+  const GstNnTensor *table = layer->inputs[1];
+  gint64 size = layer->inputs[0]->shape.dims[gather->axis];
+  gint64 length = gst_nn_tensor_count (table);
+
+  if (layer->n_inputs != 2 || gather->fill != 0 || !table->data ||
+      table->shape.rank != 1)
+    return FALSE;
+  *before = 0;
+  while (*before < length && gst_nn_values_get_integer (table, *before) == size)
+    ++*before;
+  for (gint64 i = *before; i < length; i++) {
+    if (gst_nn_values_get_integer (table, i) != MIN (i - *before, size))
+      return FALSE;
+  }
+  return *before + size <= length;
+}
+
+static gboolean
+fold_padding (const GstNnUse *uses, GstNnLayer *layer)
+{
+  GstNnConvolution *convolution = layer->params;
+  const GstNnTensor *in = layer->inputs[GST_NN_CONVOLUTION_INPUT];
+  const GstNnLayer *pad =
+      gst_nn_uses_find_writer (uses, in, &gst_nn_kind_gather);
+  gint axis = pad ? ((GstNnGather *) pad->params)->axis : 0;
+  GstNnWindowAxis *window =
+      axis == in->shape.rank - 1 ? &convolution->x : &convolution->y;
+  gint64 before, after;
+
+  if (axis < 2 || convolution->is_transposed || convolution->is_matrix ||
+      uses[in->index].n_readers != 1 || !is_zero_padding (pad, &before))
+    return FALSE;
+  after = in->shape.dims[axis] - pad->inputs[0]->shape.dims[axis] - before;
+  if (MAX (window->pad_before + before, window->pad_after + after) >
+      GST_NN_MAX_WINDOW)
+    return FALSE;
+  window->pad_before += before;
+  window->pad_after += after;
+  layer->inputs[GST_NN_CONVOLUTION_INPUT] = pad->inputs[0];
+  return TRUE;
+}
+
+/* Tells a convolution whose input holds 8-bit integers, times a step, of that
+ * step. */
+static void
+note_input_step (const GstNnUse *uses, GstNnLayer *layer)
+{
+  const GstNnLayer *writer = gst_nn_uses_find_writer (
+      uses, layer->inputs[GST_NN_CONVOLUTION_INPUT], &gst_nn_kind_map);
+  const GstNnMap *map = writer ? writer->params : NULL;
+
+  if (map && map->function == NN_SNAP && map->a >= -G_MAXUINT8 &&
+      map->b <= G_MAXUINT8)
+    ((GstNnConvolution *) layer->params)->input_step =
+        get_for_channel (writer->inputs[1], 0);
+}
+
+static void
+look_before_convolutions (GstNnGraph *graph)
+{
+  g_autofree GstNnUse *uses = gst_nn_uses_list (graph);
+
+  for (guint i = 0; i < graph->layers->len; i++) {
+    GstNnLayer *layer = gst_nn_graph_get_layer (graph, i);
+
+    if (layer->kind != &gst_nn_kind_convolution)
+      continue;
+    while (fold_padding (uses, layer))
+      ;
+    note_input_step (uses, layer);
+  }
+}
+
 void
 gst_nn_pass_fuse (GstNnGraph *graph)
 {
-  join_functions (graph);
+  look_before_convolutions (graph);
   gst_nn_pass_prune (graph);
   fold_into_convolutions (graph);
   gst_nn_pass_prune (graph);

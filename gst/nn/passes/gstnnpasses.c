@@ -53,6 +53,7 @@ gst_nn_passes_run (GstNnGraph *graph, GError **error)
   gdouble operations = 0;
 
   gst_nn_pass_prune (graph);
+  gst_nn_pass_join_formulas (graph);
   gst_nn_pass_fuse (graph);
   gst_nn_pass_choose_layouts (graph);
 

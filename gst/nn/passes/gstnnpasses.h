@@ -15,8 +15,11 @@ void gst_nn_pass_prune (GstNnGraph *graph);
 
 /* The rest is for graphs of real-valued layers. */
 
-/* Joins the functions that exporters spell as several operators. Then it folds
- * normalisation, activations and residuals into convolutions. */
+/* Joins the functions that exporters spell as several operators. */
+void gst_nn_pass_join_formulas (GstNnGraph *graph);
+
+/* Folds into each convolution the padding before it, and the normalisation,
+ * activation and residual after it. */
 void gst_nn_pass_fuse (GstNnGraph *graph);
 
 /* Chooses the strides of each tensor but the inputs. Slices, transposes and

@@ -1,5 +1,7 @@
 nn_sources += files(
+  'gstnnformulas.c',
   'gstnnfuse.c',
   'gstnnlayout.c',
   'gstnnpasses.c',
+  'gstnnuses.c',
 )

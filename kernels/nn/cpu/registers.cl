@@ -99,12 +99,34 @@ start_sums (Sums sums, const int n_natives, const int n_pixels,
   }
 }
 
-/* A single pixel has several partial sums, so that no product waits for the one
- * before. @part chooses among them. */
+#define INTEGERS(native) REINTERPRET (int, NATIVE_LANES, native)
+
+/* Here each lane of @sum is an integer, and each of the others holds two. */
+INLINE Native
+add_pairs (Native sum, Native left, Native right)
+{
+#if X86_AVX2 && NATIVE_LANES == 8
+  const int8 products =
+      __builtin_ia32_pmaddwd256 (as_short16 (left), as_short16 (right));
+#elif X86_AVX2 && defined(__AVX512BW__)
+  typedef short Shorts __attribute__ ((ext_vector_type (32)));
+  const int16 products = __builtin_ia32_pmaddwd512 (
+      __builtin_astype (left, Shorts), __builtin_astype (right, Shorts));
+#else
+  const VECTOR (int, NATIVE_LANES) a = INTEGERS (left), b = INTEGERS (right);
+  const VECTOR (int, NATIVE_LANES) products =
+      (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+#endif
+
+  return REINTERPRET (float, NATIVE_LANES, INTEGERS (sum) + products);
+}
+
+/* A single pixel has several partial sums of floats, so that no product waits
+ * for the one before. @part chooses among them. */
 INLINE void
-add_term (Sums sums, const int n_natives, const int n_pixels, const int part,
-    __global const float *const *in, __global const float *filter,
-    long block_size, long k)
+add_term (Sums sums, const int n_natives, const int n_pixels,
+    const bool has_pairs, const int part, __global const float *const *in,
+    __global const float *filter, long block_size, long k)
 {
   Native factors[TILE_NATIVES];
 
@@ -112,8 +134,12 @@ add_term (Sums sums, const int n_natives, const int n_pixels, const int part,
     factors[v] = LOAD_NATIVE (filter + v / NATIVES_PER_BLOCK * block_size +
         k * NN_BLOCK + v % NATIVES_PER_BLOCK * NATIVE_LANES);
   UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS) {
-    UNROLLED_FOR (v, n_natives, TILE_NATIVES)
-      sums[v][n_pixels == 1 ? part : i] += factors[v] * in[i][k];
+    UNROLLED_FOR (v, n_natives, TILE_NATIVES) {
+      Native *sum = &sums[v][n_pixels == 1 && !has_pairs ? part : i];
+
+      *sum = has_pairs ? add_pairs (*sum, factors[v], (Native) (in[i][k]))
+                       : *sum + factors[v] * in[i][k];
+    }
   }
 }
 
@@ -121,8 +147,9 @@ add_term (Sums sums, const int n_natives, const int n_pixels, const int part,
  * filters lie @block_size floats apart. */
 INLINE void
 add_terms (Sums sums, const int n_natives, const int n_pixels,
-    __global const float *const *in, __global const float *filter,
-    long block_size, long length, Lookahead *ahead)
+    const bool has_pairs, __global const float *const *in,
+    __global const float *filter, long block_size, long length,
+    Lookahead *ahead)
 {
   long k = 0;
 
@@ -133,11 +160,13 @@ add_terms (Sums sums, const int n_natives, const int n_pixels,
     ahead->address += ahead->step;
     UNROLL
     for (int j = 0; j < ROUND_LENGTH; j++)
-      add_term (sums, n_natives, n_pixels, j, in, filter, block_size, k + j);
+      add_term (sums, n_natives, n_pixels, has_pairs, j, in, filter, block_size,
+          k + j);
   }
   NO_UNROLL
   for (; k < length; k++)
-    add_term (sums, n_natives, n_pixels, 0, in, filter, block_size, k);
+    add_term (
+        sums, n_natives, n_pixels, has_pairs, 0, in, filter, block_size, k);
 }
 
 INLINE void
@@ -184,8 +213,9 @@ finish_with (BUFFERS, const NnWindow *window, const int function,
     const Block *sums, Places places, int n_pixels, int channel, int filter,
     int count)
 {
-  const Vector slopes =
-      function == NN_PRELU ? LOAD (weights + window->slopes + filter) : ZERO;
+  const Vector slopes = function == NN_PRELU || function == NN_SNAP
+      ? LOAD (weights + window->slopes + filter)
+      : ZERO;
   const float a = window->a, b = window->b;
   const float low = window->low, high = window->high;
   const bool has_residual = window->has_residual;

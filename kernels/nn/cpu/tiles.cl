@@ -69,7 +69,7 @@ typedef struct {
 
 /* What the tiles of one panel share. */
 typedef struct {
-  __global const float *in, *filters, *biases;
+  __global const float *in, *filters, *biases, *factors;
   long block_size; /* of the packed filters */
   /* Whether the taps of a row read one stretch of memory. */
   bool has_joined_rows;
@@ -89,7 +89,7 @@ reads_padding (const Band *band, long first, const int n_pixels)
 /* Sums windows that lie inside the input, and whose rows are joined. */
 INLINE void
 sum_rows (const NnWindow *window, const int *corners, Operands *operands,
-    Sums sums, const int n_natives, const int n_pixels)
+    Sums sums, const int n_natives, const int n_pixels, const bool has_pairs)
 {
   const long length = window->x.n_taps * window->depth;
   const long row_step = (long) window->y.dilation * window->in.row_stride;
@@ -101,8 +101,8 @@ sum_rows (const NnWindow *window, const int *corners, Operands *operands,
 
     UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
       in[i] = row + corners[i];
-    add_terms (sums, n_natives, n_pixels, in, filter, operands->block_size,
-        length, &operands->ahead);
+    add_terms (sums, n_natives, n_pixels, has_pairs, in, filter,
+        operands->block_size, length, &operands->ahead);
     filter += length * NN_BLOCK;
     row += row_step;
   }
@@ -112,7 +112,7 @@ sum_rows (const NnWindow *window, const int *corners, Operands *operands,
 INLINE void
 sum_taps (__global const float *heap, const NnWindow *window, const Band *band,
     long first, Operands *operands, Sums sums, const int n_natives,
-    const int n_pixels)
+    const int n_pixels, const bool has_pairs)
 {
   const long length = window->depth;
   __global const float *filter = operands->filters;
@@ -136,12 +136,24 @@ sum_taps (__global const float *heap, const NnWindow *window, const Band *band,
       has_inputs |= is_inside;
     }
     if (has_inputs)
-      add_terms (sums, n_natives, n_pixels, in, filter, operands->block_size,
-          length, &operands->ahead);
+      add_terms (sums, n_natives, n_pixels, has_pairs, in, filter,
+          operands->block_size, length, &operands->ahead);
     if (++column == window->x.n_taps) {
       column = 0;
       row++;
     }
+  }
+}
+
+INLINE void
+convert_sums (const Operands *operands, Sums sums, const int n_natives,
+    const int n_pixels)
+{
+  UNROLLED_FOR (v, n_natives, TILE_NATIVES) {
+    UNROLLED_FOR (i, n_pixels, NN_TILE_PIXELS)
+      sums[v][i] = CONVERT (float, NATIVE_LANES, INTEGERS (sums[v][i])) *
+              LOAD_NATIVE (operands->factors + v * NATIVE_LANES) +
+          LOAD_NATIVE (operands->biases + v * NATIVE_LANES);
   }
 }
 
@@ -153,20 +165,24 @@ typedef Block Pending[TILE_BLOCKS][NN_MAX_BAND_PIXELS];
 INLINE void
 convolve_tile (__global float *heap, const NnWindow *window, const Band *band,
     long first, Operands *operands, bool is_plain, int channel, Pending pending,
-    const int n_natives, const int n_pixels)
+    const int n_natives, const int n_pixels, const bool has_pairs)
 {
   const Places places = { band->outs + first, band->residuals + first };
   Sums sums;
 
-  start_sums (sums, n_natives, n_pixels, operands->biases, true);
+  start_sums (sums, n_natives, n_pixels, operands->biases, !has_pairs);
   if (n_pixels == 1 ||
       SELDOM (!operands->has_joined_rows ||
           (window->padding && reads_padding (band, first, n_pixels))))
-    sum_taps (heap, window, band, first, operands, sums, n_natives, n_pixels);
+    sum_taps (heap, window, band, first, operands, sums, n_natives, n_pixels,
+        has_pairs);
   else
-    sum_rows (
-        window, band->corners + first, operands, sums, n_natives, n_pixels);
-  join_partial_sums (sums, n_natives, n_pixels);
+    sum_rows (window, band->corners + first, operands, sums, n_natives,
+        n_pixels, has_pairs);
+  if (has_pairs)
+    convert_sums (operands, sums, n_natives, n_pixels);
+  else
+    join_partial_sums (sums, n_natives, n_pixels);
   if (is_plain) {
     UNROLLED_FOR (v, n_natives, TILE_NATIVES)
       finish_plainly (
@@ -182,7 +198,7 @@ convolve_tile (__global float *heap, const NnWindow *window, const Band *band,
 
 INLINE void
 convolve_panel (BUFFERS, const NnWindow *window, const Band *band,
-    const Panel *panel, const int n_natives)
+    const Panel *panel, const int n_natives, const bool has_pairs)
 {
   const NnAxis x = window->x;
   const long filter_size = x.n_taps * window->y.n_taps * window->depth;
@@ -192,6 +208,7 @@ convolve_panel (BUFFERS, const NnWindow *window, const Band *band,
     .in = heap + panel->in_channel,
     .filters = weights + window->filters + panel->filter * filter_size,
     .biases = weights + window->biases + panel->filter,
+    .factors = weights + window->factors + panel->filter,
     .block_size = filter_size * NN_BLOCK,
     .has_joined_rows = x.n_taps == 1 ||
         (x.dilation == 1 && window->in.pixel_stride == window->depth),
@@ -204,11 +221,11 @@ convolve_panel (BUFFERS, const NnWindow *window, const Band *band,
   NO_UNROLL
   for (; first + MIN_TILE_PIXELS <= band->n_pixels; first += NN_TILE_PIXELS)
     convolve_tile (heap, window, band, first, &operands, is_plain,
-        panel->out_channel, pending, n_natives, NN_TILE_PIXELS);
+        panel->out_channel, pending, n_natives, NN_TILE_PIXELS, has_pairs);
   NO_UNROLL
   for (; first < band->n_pixels; first++)
     convolve_tile (heap, window, band, first, &operands, is_plain,
-        panel->out_channel, pending, n_natives, 1);
+        panel->out_channel, pending, n_natives, 1, has_pairs);
   NO_UNROLL
   for (int i = 0; !is_plain && i < n_natives * NATIVE_LANES; i += NN_BLOCK)
     finish_blocks (heap, weights, window, pending[i / NN_BLOCK],
@@ -216,14 +233,17 @@ convolve_panel (BUFFERS, const NnWindow *window, const Band *band,
         panel->out_channel + i, panel->filter + i, panel->n_filters - i);
 }
 
-#define DEFINE_CONVOLVE_PANEL(n_natives) \
-  OUT_OF_LINE void convolve_panel_##n_natives (BUFFERS, \
+#define DEFINE_PANEL(name, n_natives, has_pairs) \
+  OUT_OF_LINE void name##_##n_natives (BUFFERS, \
       const NnWindow *restrict window, const Band *restrict band, \
       const Panel *restrict panel) \
   { \
-    convolve_panel (heap, weights, window, band, panel, n_natives); \
+    convolve_panel (heap, weights, window, band, panel, n_natives, has_pairs); \
   }
-DEFINE_PANELS (DEFINE_CONVOLVE_PANEL)
+#define DEFINE_BOTH_PANELS(n_natives) \
+  DEFINE_PANEL (convolve_floats, n_natives, false) \
+  DEFINE_PANEL (convolve_pairs, n_natives, true)
+DEFINE_PANELS (DEFINE_BOTH_PANELS)
 
 /* A work unit is a share of one group's filters, for a band of pixels. */
 INLINE void
@@ -251,8 +271,12 @@ convolve_unit (BUFFERS, const NnWindow *window, uint unit)
     const Panel panel = { group * window->depth, group * window->n_filters + i,
       group * n_blocks * NN_BLOCK + i, window->n_filters - i };
 
-    CALL_PANEL (
-        convolve_panel, n_natives, (heap, weights, window, &band, &panel));
+    if (window->factors)
+      CALL_PANEL (
+          convolve_pairs, n_natives, (heap, weights, window, &band, &panel));
+    else
+      CALL_PANEL (
+          convolve_floats, n_natives, (heap, weights, window, &band, &panel));
     i += n_natives * NATIVE_LANES;
   }
 }

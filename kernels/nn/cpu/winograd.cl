@@ -107,8 +107,8 @@ multiply_tile (__global const float *patches, __global const float *filter,
   UNROLLED_FOR (i, n_patches, NN_TILE_PIXELS)
     in[i] = patches + i * NN_WINOGRAD_PATCH_SIZE (depth);
   start_sums (sums, n_natives, n_patches, filter, false);
-  add_terms (sums, n_natives, n_patches, in, filter, POINTS * NN_BLOCK * depth,
-      depth, ahead);
+  add_terms (sums, n_natives, n_patches, false, in, filter,
+      POINTS * NN_BLOCK * depth, depth, ahead);
   join_partial_sums (sums, n_natives, n_patches);
   UNROLLED_FOR (v, WHOLE_NATIVES (n_natives), TILE_NATIVES) {
     UNROLLED_FOR (i, n_patches, NN_TILE_PIXELS)

@@ -2,6 +2,7 @@
 """Graphs of several operators against numpy. They reach the passes, and the forms of
 operators that are newer than ONNX's packaged cases."""
 
+import itertools
 import math
 import os
 import subprocess
@@ -220,32 +221,108 @@ class Graphs(rig.Case):
         halves = (self.floats(3, 5) ** 7).astype("float16")
         self.check(13, x, lambda m: m.MatMul("x", m.Cast(halves, to=1)), x @ halves)
 
-    def test_nodes_out_of_order(self):
-        x, model = self.floats(5), Model([5])
-        output = model.Neg(model.Relu("x"))
-        model.nodes.reverse()
-        self.assert_close(self.infer(model.proto(output), x)[0], -np.maximum(x, 0))
-
-    def test_profile(self):
-        model = Model([1, 3, 8, 8])
-        name = model.Conv("x", self.floats(5, 3, 1, 1), name="a\tb")
-        path = self.save(model.proto(model.Neg(model.Relu(name))))
-        pipeline = f"videotestsrc num-buffers=1 ! clonnx model={path} decoder=none"
+    def profile(self, model):
+        """Returns the columns that the log has for each kernel."""
+        element = f"clonnx model={self.save(model)} decoder=none"
+        shape = [
+            size.dim_value for size in model.graph.input[0].type.tensor_type.shape.dim
+        ]
+        caps, x = rig.tensor(self.floats(*shape))
+        x.tofile(self.folder / "x")
+        source = f"filesrc location={self.folder}/x blocksize={x.nbytes}"
+        pipeline = f"{source} ! {caps},framerate=1/1 ! {element} ! fakesink"
         log = subprocess.run(
-            ["gst-launch-1.0", *pipeline.split(), "!", "fakesink"],
+            ["gst-launch-1.0", *pipeline.split()],
             env={**os.environ, "GST_DEBUG": "openclnn:7", "GST_TRACERS": "clstats"},
             capture_output=True,
             text=True,
             check=True,
         ).stderr
-        rows = [row.split("\t") for row in log.splitlines() if "profile\t" in row]
-        self.assertEqual(
-            [row[3:5] for row in rows], [["960", "convolution"], ["320", "map"]]
-        )
+        return [row.split("\t") for row in log.splitlines() if "profile\t" in row]
+
+    def test_profile(self):
+        model = Model([1, 3, 8, 8])
+        name = model.Conv("x", self.floats(5, 3, 1, 1), name="a\tb")
+        rows = self.profile(model.proto(model.Neg(model.Relu(name))))
+        self.assertEqual([row[3] for row in rows], ["960", "320"])
         self.assertGreater(float(rows[0][2]), 0)
         self.assertEqual(
             rows[0][7:], ["[1, 3, 8, 8][5, 3, 1, 1]", "[1, 5, 8, 8]", r'Conv "a\tb"']
         )
+
+    def test_formulas(self):
+        x = self.floats(1, 3, 5, 6) * 5
+        m, ramp = Model(x.shape), np.clip(x + 3, 0, 6)
+        normal = 1 + np.vectorize(math.erf)(x / 2**0.5)
+
+        def clipped(top=6.0):
+            return m.Clip(m.Add("x", 3.0), 0.0, top)
+
+        def erf():
+            return m.Add(m.Erf(m.Div("x", 2**0.5)), 1.0)
+
+        joined = {
+            m.Div(m.Mul("x", clipped()), 6.0): x * ramp / 6,
+            m.Mul(m.Mul(clipped(), 1 / 6), "x"): x * ramp / 6,
+            m.Div(clipped(), 6.0): ramp / 6,
+            m.Mul(m.Mul("x", erf()), 0.5): x * normal / 2,
+            m.Mul(m.Mul("x", 0.5), erf()): x * normal / 2,
+            m.Mul("x", m.Mul(0.5, erf())): x * normal / 2,
+        }
+        lookalikes = {
+            m.Div(m.Mul("x", clipped(5.0)), 6.0): x * np.minimum(ramp, 5) / 6,
+            m.Div(6.0, m.Add(clipped(), 1.0)): 6 / (ramp + 1),
+            m.Mul("x", clipped()): x * ramp,
+            m.Mul(m.Mul(m.Neg("x"), clipped()), 1 / 6): -x * ramp / 6,
+        }
+        cases = joined | lookalikes
+        for output, name in zip(self.infer(m.proto(*cases), x), cases, strict=True):
+            self.assert_close(output, cases[name], 1e-5)
+        self.assertEqual(len(self.profile(m.proto(*joined))), len(joined))
+
+    def test_padding(self):
+        x, weights = self.floats(1, 3, 5, 6), self.floats(4, 3, 3, 3)
+        for fill, n_kernels in (0.0, 1), (0.5, 3):
+            model = Model(x.shape)
+            name = model.Pad("x", [0, 0, 1, 0, 0, 0, 2, 3], fill)
+            proto = model.proto(model.Conv(name, weights, pads=[1] * 4, strides=[2, 2]))
+            padded = np.pad(x, [(0, 0), (0, 0), (1, 2), (0, 3)], constant_values=fill)
+            expected = np.einsum("nchwyx,mcyx->nmhw", windows(padded, 3, 2, 0), weights)
+            self.assert_close(self.infer(proto, x)[0], expected)
+            self.assertEqual(len(self.profile(proto)), n_kernels)
+
+    def test_quantized_convolutions(self):
+        """The steps are powers of two, so that every method must be exact."""
+
+        def snap(model, name, step, zero):
+            return model.DequantizeLinear(
+                model.QuantizeLinear(name, step, zero), step, zero
+            )
+
+        for mode, (size, depth, n_filters) in itertools.product(
+            rig.MODES, [(3, 34, 40), (1, 64, 33)]
+        ):
+            rig.set_mode(mode)
+            x = self.floats(2, depth, 5, 7) * 3
+            codes = self.random.integers(-128, 128, (n_filters, depth, size, size))
+            steps = 2.0 ** self.random.integers(-9, -7, n_filters)
+            model = Model(x.shape)
+            name = model.Conv(
+                snap(model, "x", 2.0**-6, np.uint8(100)),
+                model.DequantizeLinear(codes.astype("int8"), steps, axis=0),
+                pads=[size // 2] * 4,
+            )
+            proto = model.proto(snap(model, model.Relu(name), 2.0**-4, np.int8(-9)))
+            rounded = np.clip(np.rint(x * 64), -100, 155) / 64
+            sums = np.einsum("nchwyx,mcyx->nmhw", windows(rounded, size, 1, 0), codes)
+            expected = np.clip(np.rint(sums * steps[:, None, None] * 16), 0, 136) / 16
+            self.assert_close(self.infer(proto, x)[0], expected, 0)
+
+    def test_nodes_out_of_order(self):
+        x, model = self.floats(5), Model([5])
+        output = model.Neg(model.Relu("x"))
+        model.nodes.reverse()
+        self.assert_close(self.infer(model.proto(output), x)[0], -np.maximum(x, 0))
 
     def test_long_graph(self):
         x, model, name = self.floats(3), Model([3]), "x"
