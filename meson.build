@@ -12,6 +12,7 @@ glib_dep = dependency('glib-2.0', version: '>= 2.68')
 gst_dep = dependency('gstreamer-1.0', version: gst_version)
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_version)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_version)
+gst_allocators_dep = dependency('gstreamer-allocators-1.0', version: gst_version)
 opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
 
@@ -30,6 +31,17 @@ analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
 if analytics_dep.found()
   analytics_dep = declare_dependency(dependencies: analytics_dep,
     compile_args: ['-DHAVE_GST_ANALYTICS', '-DGST_USE_UNSTABLE_API'])
+endif
+
+# The headers of GStreamer's CUDA library include those of NVIDIA's toolkit.
+cuda_dep = dependency('gstreamer-cuda-1.0', version: '>= 1.24',
+  required: get_option('cuda'))
+if cuda_dep.found() and cc.check_header('gst/cuda/gstcuda.h', dependencies: cuda_dep,
+    args: '-DGST_USE_UNSTABLE_API', required: get_option('cuda'))
+  cuda_dep = declare_dependency(dependencies: cuda_dep,
+    compile_args: ['-DHAVE_GST_CUDA', '-DGST_USE_UNSTABLE_API'])
+else
+  cuda_dep = dependency('', required: false)
 endif
 
 add_project_arguments(

@@ -17,7 +17,7 @@ foreach suite : [
   foreach name, sources : programs
     test(name, python,
       args: [tap, executable('test-' + name, sources,
-        dependencies: [tidl_support_dep, ops_dep,
+        dependencies: [tidl_support_dep, ops_dep, gst_allocators_dep,
           suite == 'reliability' ? layer_dep : []],
         c_args: '-DSOURCE_ROOT="@0@"'.format(source_root))],
       suite: suite,

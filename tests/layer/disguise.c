@@ -3,7 +3,7 @@
  * claims. Any program can run under it; docs/testing.md lists the words of
  * GST_CL_TEST_DISGUISE and the other two variables. */
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl_layer.h>
+#include "imports.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -349,6 +349,7 @@ clInitLayer (cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   own.clCreateProgramWithSource = create_program;
   own.clBuildProgram = build_program;
   own.clEnqueueNDRangeKernel = launch;
+  imports_install (&own, g_getenv ("GST_CL_TEST_DISGUISE"));
   *layer_dispatch_ret = &own;
   return CL_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include <gst/cl/memory/gstclbufferpool-private.h>
 #include <gst/cl/format/gstclcaps.h>
+#include <gst/cl/format/gstcldrm-private.h>
 #include <gst/cl/gstclerror.h>
 #include <gst/cl/format/gstclframeinfo-private.h>
 #include <gst/cl/memory/gstclmemory.h>
@@ -113,7 +114,8 @@ transform_caps (GstBaseTransform *trans, GstPadDirection direction,
   g_autoptr (GstCaps) others =
       GST_CL_FILTER_GET_CLASS (self)->transform_formats (
           self, direction, formats);
-  g_autoptr (GstCaps) result = gst_cl_caps_in_any_memory (others);
+  g_autoptr (GstCaps) result = gst_cl_caps_for_pad (
+      others, direction == GST_PAD_SRC ? GST_PAD_SINK : GST_PAD_SRC);
 
   return filter
       ? gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST)
@@ -223,13 +225,28 @@ choose_features (const GstCaps *format, gboolean opencl, const GstCaps *allowed)
   return NULL;
 }
 
+/* Takes @caps. A DMABuf costs a copy and needs downstream's pool, so it is left
+ * out unless nothing else is allowed. */
+static GstCaps *
+avoid_dmabuf (GstCaps *caps)
+{
+  g_autoptr (GstCaps) all = caps;
+  g_autoptr (GstCaps) others = gst_caps_copy (all);
+
+  for (guint i = gst_caps_get_size (others); i-- > 0;) {
+    if (gst_cl_is_drm_structure (gst_caps_get_structure (others, i)))
+      gst_caps_remove_structure (others, i);
+  }
+  return gst_caps_ref (gst_caps_is_empty (others) ? all : others);
+}
+
 static GstCaps *
 fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
     GstCaps *othercaps)
 {
   GstCLFilter *self = GST_CL_FILTER (trans);
   GstCLFilterClass *klass = GST_CL_FILTER_GET_CLASS (self);
-  g_autoptr (GstCaps) allowed = othercaps;
+  g_autoptr (GstCaps) allowed = avoid_dmabuf (othercaps);
   g_autoptr (GError) error = NULL;
   GstCLFrameInfo in;
 
@@ -243,14 +260,20 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
   g_autoptr (GstCaps) in_system = choose_features (format, FALSE, allowed);
   g_autoptr (GstCaps) in_opencl = choose_features (format, TRUE, allowed);
 
+  if (!in_system && !in_opencl) {
+    g_autoptr (GstCaps) in_dmabuf = gst_cl_caps_to_drm (format);
+
+    return gst_caps_ref (
+        gst_caps_can_intersect (in_dmabuf, allowed) ? in_dmabuf : format);
+  }
+
   gboolean use_opencl = !in_system ||
       (in_opencl &&
           (klass->caps_memory == GST_CL_CAPS_MEMORY_OPENCL ||
               (klass->caps_memory == GST_CL_CAPS_MEMORY_AUTO &&
                   peer_names_opencl_memory (trans->srcpad))) &&
           !leads_to_stock_filter (trans->srcpad));
-  GstCaps *chosen = use_opencl ? in_opencl : in_system;
-  return gst_caps_ref (chosen ? chosen : format);
+  return gst_caps_ref (use_opencl ? in_opencl : in_system);
 }
 
 static gboolean
@@ -297,6 +320,15 @@ set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
   return TRUE;
 }
 
+static gboolean
+is_in_foreign_memory (const GstCaps *caps)
+{
+  GstCapsFeatures *features = gst_caps_get_features (caps, 0);
+
+  return gst_caps_features_contains (features, GST_CL_FEATURE_DMABUF) ||
+      gst_caps_features_contains (features, GST_CL_FEATURE_CUDA);
+}
+
 gboolean
 gst_cl_filter_propose_allocation (GstCLFilter *filter, GstQuery *query)
 {
@@ -314,7 +346,7 @@ gst_cl_filter_propose_allocation (GstCLFilter *filter, GstQuery *query)
     return FALSE;
 
   guint min = gst_cl_buffer_pool_depth (context);
-  g_autoptr (GstBufferPool) pool = need_pool
+  g_autoptr (GstBufferPool) pool = need_pool && !is_in_foreign_memory (caps)
       ? gst_cl_buffer_pool_new_configured (context, caps, info.size, min, FALSE)
       : NULL;
   /* With no pool of ours, a minimum would only enlarge somebody else's. */
@@ -336,6 +368,22 @@ propose_allocation (
   return gst_cl_filter_propose_allocation (self, query);
 }
 
+/* Kernels then write a frame of ours, which is copied for downstream. */
+static gboolean
+prepare_export (GstCLFilter *self, GstQuery *query)
+{
+  GstCLFilterPrivate *priv = self->priv;
+  g_autoptr (GError) error = NULL;
+
+  priv->takes_video_meta = TRUE;
+  priv->reads_on_host = priv->fuses = FALSE;
+  priv->exporter =
+      gst_cl_exporter_new (self->queue, &self->out_info, query, &error);
+  if (!priv->exporter)
+    gst_cl_filter_post_error (self, error);
+  return priv->exporter != NULL;
+}
+
 /* Kernels write only to OpenCL memory, which anyone can map; so whatever
  * downstream offers, the pool is ours and the strides are the default ones. */
 static gboolean
@@ -355,6 +403,9 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
           gst_caps_get_features (caps, 0), GST_CAPS_FEATURE_MEMORY_OPENCL);
   priv->fuses = gst_query_find_allocation_meta (
       query, gst_cl_fusing_consumer_api (), NULL);
+  g_clear_pointer (&priv->exporter, gst_cl_exporter_free);
+  if (is_in_foreign_memory (caps) && !prepare_export (self, query))
+    return FALSE;
 
   while (gst_query_get_n_allocation_pools (query) > 0) {
     guint wanted;
@@ -366,7 +417,8 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
   min = MAX (min, gst_cl_buffer_pool_depth (self->context));
 
   g_autoptr (GstBufferPool) pool = gst_cl_buffer_pool_new_configured (
-      self->context, caps, self->out_info.size, min, priv->takes_video_meta);
+      self->context, priv->exporter ? NULL : caps, self->out_info.size, min,
+      priv->takes_video_meta);
   gst_query_add_allocation_pool (query, pool, self->out_info.size, min, 0);
   return pool != NULL;
 }

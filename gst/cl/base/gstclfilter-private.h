@@ -7,6 +7,7 @@
 #include "gstclfilter.h"
 #include <gst/cl/device/gstclprogress-private.h>
 #include <gst/cl/fusion/gstclfuser-private.h>
+#include <gst/cl/memory/gstclexporter-private.h>
 #include <gst/cl/memory/gstclimporter-private.h>
 #include "gstclpusher-private.h"
 
@@ -40,6 +41,7 @@ struct _GstCLFilterPrivate {
   gboolean takes_video_meta;
   gboolean reads_on_host;
   gboolean fuses;
+  GstCLExporter *exporter; /* NULL unless it wants DMABuf */
 
   /* The current frame. */
   GstCLOutput output;

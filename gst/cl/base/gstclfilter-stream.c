@@ -76,7 +76,16 @@ submit_input_buffer (
       gst_base_transform_reconfigure_src (trans);
     self->priv->derived = wanted;
   }
-  return gst_cl_filter_base_class->submit_input_buffer (trans, discont, input);
+
+  GstFlowReturn flow =
+      gst_cl_filter_base_class->submit_input_buffer (trans, discont, input);
+  if (flow != GST_FLOW_OK || !trans->queued_buf || !self->priv->importer)
+    return flow;
+
+  g_autoptr (GError) error = NULL;
+  trans->queued_buf =
+      gst_cl_importer_admit (self->priv->importer, trans->queued_buf, &error);
+  return trans->queued_buf ? flow : gst_cl_filter_post_error (self, error);
 }
 
 static gboolean
@@ -258,6 +267,17 @@ transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
 }
 
 static GstFlowReturn
+export_output (GstCLFilter *self, GstBuffer **output)
+{
+  g_autoptr (GstBuffer) frame = g_steal_pointer (output);
+  g_autoptr (GError) error = NULL;
+  GstFlowReturn flow =
+      gst_cl_exporter_export (self->priv->exporter, frame, output, &error);
+
+  return error ? gst_cl_filter_post_error (self, error) : flow;
+}
+
+static GstFlowReturn
 generate_output (GstBaseTransform *trans, GstBuffer **output)
 {
   GstCLFilter *self = GST_CL_FILTER (trans);
@@ -271,6 +291,9 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
   GstFlowReturn flow =
       gst_cl_filter_base_class->generate_output (trans, output);
   gst_cl_progress_leave (&self->priv->progress);
+  if (flow == GST_FLOW_OK && *output && self->priv->exporter &&
+      !gst_cl_buffer_is_gap (*output))
+    flow = export_output (self, output);
   if (flow != GST_FLOW_OK || !*output)
     return flow;
 

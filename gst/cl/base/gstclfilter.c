@@ -172,7 +172,7 @@ add_pad_template (GstElementClass *klass, const gchar *name,
     GstPadDirection direction, GstCLKind kinds)
 {
   g_autoptr (GstCaps) formats = gst_cl_caps_new (kinds);
-  g_autoptr (GstCaps) caps = gst_cl_caps_in_any_memory (formats);
+  g_autoptr (GstCaps) caps = gst_cl_caps_for_pad (formats, direction);
 
   gst_element_class_add_pad_template (
       klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
@@ -244,6 +244,7 @@ gst_cl_filter_stop (GstBaseTransform *trans)
   gst_cl_worker_stop (gst_cl_pusher_get_worker (self->priv->pusher));
   gst_cl_pusher_take_flow (self->priv->pusher);
   gst_cl_filter_reset (self);
+  g_clear_pointer (&self->priv->exporter, gst_cl_exporter_free);
   if (!self->queue)
     return TRUE;
   gst_cl_queue_finish (self->queue, NULL);

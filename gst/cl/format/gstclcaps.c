@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclcaps.h"
 
+#include "gstcldrm-private.h"
 #include "gstclframeinfo-private.h"
 
 GstCaps *
@@ -25,10 +26,14 @@ gst_cl_caps_without_features (const GstCaps *caps)
 
   GstCaps *result = gst_caps_new_empty ();
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    GstStructure *fields =
-        gst_structure_copy (gst_caps_get_structure (caps, i));
+    const GstStructure *given = gst_caps_get_structure (caps, i);
+    GstStructure *fields = gst_cl_is_drm_structure (given)
+        ? gst_cl_structure_from_drm (given)
+        : gst_structure_copy (given);
     GstCapsFeatures *features = gst_caps_get_features (caps, i);
 
+    if (!fields)
+      continue;
     if (!gst_caps_features_is_any (features) &&
         gst_caps_features_contains (
             features, GST_CAPS_FEATURE_FORMAT_INTERLACED))
@@ -73,6 +78,27 @@ gst_cl_caps_in_any_memory (const GstCaps *caps)
   GstCaps *result = gst_cl_caps_in_memory (formats, FALSE);
 
   gst_caps_append (result, gst_cl_caps_in_memory (formats, TRUE));
+  return result;
+}
+
+GstCaps *
+gst_cl_caps_for_pad (const GstCaps *caps, GstPadDirection direction)
+{
+  g_autoptr (GstCaps) formats = gst_cl_caps_without_features (caps);
+  GstCaps *result = gst_cl_caps_in_any_memory (formats);
+
+#ifdef HAVE_GST_CUDA
+  for (guint i = 0;
+       direction == GST_PAD_SINK && i < gst_caps_get_size (formats); i++) {
+    const GstStructure *fields = gst_caps_get_structure (formats, i);
+
+    if (gst_structure_has_name (fields, "video/x-raw")) {
+      gst_caps_append_structure_full (result, gst_structure_copy (fields),
+          gst_caps_features_new (GST_CL_FEATURE_CUDA, NULL));
+    }
+  }
+#endif
+  gst_caps_append (result, gst_cl_caps_to_drm (formats));
   return result;
 }
 

@@ -31,6 +31,18 @@ GST_CL_API GstCaps *gst_cl_caps_new (GstCLKind kinds);
 GST_CL_API GstCaps *gst_cl_caps_in_any_memory (const GstCaps *caps);
 
 /**
+ * gst_cl_caps_for_pad:
+ * @caps: caps with any features
+ * @direction: the direction of a filter's pad
+ *
+ * Returns: (transfer full): @caps in every memory that such a pad can carry:
+ *   those of gst_cl_caps_in_any_memory(), and then video in CUDA memory and
+ *   DMABuf as far as the library takes or gives them
+ */
+GST_CL_API GstCaps *gst_cl_caps_for_pad (
+    const GstCaps *caps, GstPadDirection direction);
+
+/**
  * gst_cl_caps_new_tensor:
  * @info: describes a tensor
  *

@@ -1,9 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclframeinfo-private.h"
 
+#include "gstcldrm-private.h"
 #include <gst/cl/gstclerror.h>
 
 #include <string.h>
+
+static gboolean
+parse_drm (GstCLFrameInfo *info, const GstStructure *fields, GError **error)
+{
+  const gchar *name = gst_structure_get_string (fields, "drm-format");
+  GstStructure *linear = name ? gst_cl_structure_from_drm (fields) : NULL;
+
+  if (!linear) {
+    return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+        "The drm-format %s is tiled, compressed or unknown, and only linear "
+        "DMABuf can be read. Ask the source for system memory, or for a "
+        "drm-format with no modifier.",
+        name ? name : "(none)");
+  }
+
+  g_autoptr (GstCaps) caps = gst_caps_new_full (linear, NULL);
+  return gst_cl_video_parse (info, caps, error);
+}
 
 gboolean
 gst_cl_frame_info_from_caps (
@@ -13,6 +32,8 @@ gst_cl_frame_info_from_caps (
       gst_caps_is_fixed (caps) ? gst_caps_get_structure (caps, 0) : NULL;
 
   *info = (GstCLFrameInfo){ 0 };
+  if (fields && gst_cl_is_drm_structure (fields))
+    return parse_drm (info, fields, error);
   if (fields && gst_structure_has_name (fields, "video/x-raw"))
     return gst_cl_video_parse (info, caps, error);
   if (fields && gst_structure_has_name (fields, "video/x-bayer"))

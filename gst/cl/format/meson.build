@@ -1,6 +1,7 @@
 cl_sources += files(
   'gstclcaps.c',
   'gstclcolorimetry.c',
+  'gstcldrm.c',
   'gstclframeinfo.c',
   'gstclnumbers.c',
   'gstclsample.c',

@@ -51,14 +51,11 @@ adopt_event (GstCLChannel *channel, cl_event event, GError **error)
 static GstCLFence *
 foreign_fence (GstCLChannel *channel, cl_event event, GPtrArray *inputs)
 {
-  GstCLFence *fence = gst_cl_fence_new (channel, NULL, event, FALSE,
-      event && inputs ? g_ptr_array_ref (inputs) : NULL);
-
-  if (event)
-    g_atomic_int_set (&channel->context->follows_application, TRUE);
-  else
-    fence->status = CL_COMPLETE;
-  return fence;
+  if (!event)
+    return gst_cl_fence_new_ended (channel);
+  g_atomic_int_set (&channel->context->follows_application, TRUE);
+  return gst_cl_fence_new (
+      channel, NULL, event, FALSE, inputs ? g_ptr_array_ref (inputs) : NULL);
 }
 
 typedef struct {

@@ -14,6 +14,10 @@ struct _GstCLBufferPool {
   GstAllocator *allocator;
   /* GstVideoBufferPool's class for raw video, else GstBufferPool's. */
   GstBufferPoolClass *delegate;
+  /* If set, this makes each buffer's memory in place of the allocator. */
+  GstCLMemoryMaker make;
+  GstCLContext *context; /* @allocator holds it. */
+  gsize size;
   gint max_idle;
   /* Atomic: the buffers that exist, and those of them that are out. */
   gint n_allocated;
@@ -49,8 +53,14 @@ gst_cl_buffer_pool_alloc_buffer (
     GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
 {
   GstCLBufferPool *self = (GstCLBufferPool *) pool;
-  GstFlowReturn flow = self->delegate->alloc_buffer (pool, buffer, params);
+  GstFlowReturn flow = GST_FLOW_OK;
 
+  if (self->make) {
+    *buffer = gst_buffer_new ();
+    gst_buffer_append_memory (*buffer, self->make (self->context, self->size));
+  } else {
+    flow = self->delegate->alloc_buffer (pool, buffer, params);
+  }
   if (flow == GST_FLOW_OK)
     g_atomic_int_inc (&self->n_allocated);
   return flow;
@@ -152,5 +162,20 @@ gst_cl_buffer_pool_new_configured (GstCLContext *context, GstCaps *caps,
         config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (!gst_buffer_pool_set_config (pool, config))
     gst_clear_object (&pool);
+  return pool;
+}
+
+GstBufferPool *
+gst_cl_buffer_pool_new_backed (
+    GstCLContext *context, gsize size, GstCLMemoryMaker make)
+{
+  GstBufferPool *pool = gst_cl_buffer_pool_new_configured (
+      context, NULL, size, gst_cl_buffer_pool_depth (context), FALSE);
+  GstCLBufferPool *self = GST_CL_BUFFER_POOL (pool);
+
+  self->make = make;
+  self->context = context;
+  self->size = size;
+  gst_buffer_pool_set_active (pool, TRUE);
   return pool;
 }

@@ -33,6 +33,8 @@ GstCLFence *gst_cl_fence_new (GstCLChannel *channel, cl_command_queue commands,
 /* The same for a launch on the shared queue, whose @ticket it takes. */
 GstCLFence *gst_cl_fence_new_shared (
     GstCLChannel *channel, const GstCLTicket *ticket, GPtrArray *inputs);
+/* A fence for work that has already ended well. */
+GstCLFence *gst_cl_fence_new_ended (GstCLChannel *channel);
 GstCLFence *gst_cl_fence_ref (GstCLFence *fence);
 void gst_cl_fence_unref (GstCLFence *fence);
 

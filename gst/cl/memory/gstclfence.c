@@ -44,6 +44,15 @@ gst_cl_fence_new_shared (
 }
 
 GstCLFence *
+gst_cl_fence_new_ended (GstCLChannel *channel)
+{
+  GstCLFence *fence = gst_cl_fence_new (channel, NULL, NULL, FALSE, NULL);
+
+  fence->status = CL_COMPLETE;
+  return fence;
+}
+
+GstCLFence *
 gst_cl_fence_ref (GstCLFence *fence)
 {
   return g_atomic_rc_box_acquire (fence);

@@ -15,6 +15,14 @@ typedef struct {
 gboolean gst_cl_placement_init (GstCLPlacement *placement,
     const GstCLFrameInfo *info, GstBuffer *buffer, GError **error);
 
+/* Gives @to the flags, times and metas of @from, which has the same frame in
+ * other memory. Metas that describe that memory are left out. */
+static inline void
+gst_cl_buffer_copy_metadata (GstBuffer *to, GstBuffer *from)
+{
+  gst_buffer_copy_into (to, from, GST_BUFFER_COPY_METADATA, 0, -1);
+}
+
 /* Returns whether kernels of @context can use @buffer as it is. @info and
  * @buffer must outlive @frame. */
 gboolean gst_cl_frame_init (GstCLFrame *frame, const GstCLFrameInfo *info,

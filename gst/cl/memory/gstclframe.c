@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclframe-private.h"
 
+#include <gst/cl/format/gstcldrm-private.h>
 #include <gst/cl/gstclerror.h>
 #include "gstclmemory-private.h"
 
@@ -34,7 +35,8 @@ place_by_meta (GstCLPlacement *placement, const GstCLFrameInfo *info,
     const GstVideoMeta *meta, gsize size, GError **error)
 {
   if ((info->kind == GST_CL_VIDEO &&
-          meta->format != GST_VIDEO_INFO_FORMAT (&info->video)) ||
+          meta->format != GST_VIDEO_INFO_FORMAT (&info->video) &&
+          !gst_cl_is_drm_format (meta->format)) ||
       meta->width < info->width || meta->height < info->height) {
     return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
         "A buffer's video meta describes another format or a smaller picture "

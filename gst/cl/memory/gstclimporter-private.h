@@ -16,6 +16,11 @@ void gst_cl_importer_free (GstCLImporter *importer);
 GstBuffer *gst_cl_importer_import (GstCLImporter *importer, GstBuffer *buffer,
     GstCLFrame *frame, GError **error);
 
+/* Takes an input @buffer, and returns it in a form that the element may also
+ * pass on: a frame in CUDA memory is imported, with its metadata. */
+GstBuffer *gst_cl_importer_admit (
+    GstCLImporter *importer, GstBuffer *buffer, GError **error);
+
 /* Copies the samples of @buffer into OpenCL memory in the default placement. */
 GstBuffer *gst_cl_importer_stage (
     GstCLImporter *importer, GstBuffer *buffer, GError **error);

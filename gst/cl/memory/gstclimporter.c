@@ -4,8 +4,10 @@
 
 #include "gstclbufferpool-private.h"
 #include "gstclcopy-private.h"
+#include "gstclcuda-private.h"
+#include "gstcldmabuf-private.h"
 #include "gstclqueue-private.h"
-#include "gstclwrap-private.h"
+#include <gst/cl/format/gstcldrm-private.h>
 #include <gst/cl/gstcldebug.h>
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_MEMORY)
@@ -14,6 +16,7 @@ struct _GstCLImporter {
   GstCLChannel *channel;
   GstCLFrameInfo info;
   GstBufferPool *staging;
+  GstBufferPool *cuda_copies;
   /* Each of these has a bit for each way. */
   guint refused;
   guint logged;
@@ -29,13 +32,18 @@ gst_cl_importer_new (GstCLQueue *queue, const GstCLFrameInfo *info)
   return importer;
 }
 
+static void
+close_pool (GstBufferPool *pool)
+{
+  gst_buffer_pool_set_active (pool, FALSE);
+  gst_object_unref (pool);
+}
+
 void
 gst_cl_importer_free (GstCLImporter *importer)
 {
-  if (importer->staging) {
-    gst_buffer_pool_set_active (importer->staging, FALSE);
-    gst_object_unref (importer->staging);
-  }
+  g_clear_pointer (&importer->staging, close_pool);
+  g_clear_pointer (&importer->cuda_copies, close_pool);
   g_free (importer);
 }
 
@@ -69,11 +77,9 @@ gst_cl_importer_stage (
   if (!gst_cl_placement_init (&placement, info, buffer, error))
     return NULL;
 
-  if (!importer->staging) {
-    importer->staging = gst_cl_buffer_pool_new_configured (
-        context, NULL, info->size, gst_cl_buffer_pool_depth (context), FALSE);
-    gst_buffer_pool_set_active (importer->staging, TRUE);
-  }
+  if (!importer->staging)
+    importer->staging =
+        gst_cl_buffer_pool_new_backed (context, info->size, NULL);
   if (gst_buffer_pool_acquire_buffer (importer->staging, &staged, NULL) !=
           GST_FLOW_OK ||
       !gst_buffer_map (staged, &to, GST_MAP_WRITE)) {
@@ -113,22 +119,37 @@ use_as_it_is (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
 }
 
 static GstBuffer *
-wrap_with_flags (GstCLImporter *importer, GstBuffer *buffer, cl_mem_flags flags,
-    GstCLFrame *frame, GError **error)
+copy_from_cuda (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
+    GError **error)
+{
+  GstBuffer *copy = gst_cl_buffer_is_cuda (buffer)
+      ? gst_cl_cuda_copy (&importer->cuda_copies, importer->channel,
+            &importer->info, buffer, error)
+      : NULL;
+
+  if (copy)
+    gst_cl_frame_init (
+        frame, &importer->info, copy, importer->channel->context);
+  return copy;
+}
+
+/* Returns a buffer of wraps that kernels can address, or NULL. @backing is NULL
+ * for wraps of the mapped bytes. */
+static GstBuffer *
+wrap_memories (GstCLImporter *importer, GstBuffer *buffer,
+    const GstCLBacking *backing, GstCLFrame *frame)
 {
   GstCLContext *context = importer->channel->context;
-
-  if (gst_cl_context_has_trait (context, GST_CL_TRAIT_DISCRETE))
-    return NULL;
-
   g_autoptr (GstBuffer) wrapped = gst_buffer_new ();
+
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (buffer, i);
 
-    memory = gst_cl_memory_get_context (memory) == context
-        ? gst_memory_ref (memory)
-        : gst_cl_wrap_new (context, buffer, memory);
-    if (!memory)
+    if (gst_cl_memory_get_context (memory) == context)
+      gst_memory_ref (memory);
+    else if (backing)
+      memory = gst_cl_wrap_new_backed (context, backing, buffer, memory);
+    else if (!(memory = gst_cl_wrap_new (context, buffer, memory)))
       return NULL;
     gst_buffer_append_memory (wrapped, memory);
   }
@@ -139,8 +160,34 @@ wrap_with_flags (GstCLImporter *importer, GstBuffer *buffer, cl_mem_flags flags,
         meta->width, meta->height, meta->n_planes, meta->offset, meta->stride);
   }
   gst_buffer_copy_into (wrapped, buffer, GST_BUFFER_COPY_FLAGS, 0, -1);
+  return gst_cl_frame_init (frame, &importer->info, wrapped, context)
+      ? g_steal_pointer (&wrapped)
+      : NULL;
+}
 
-  gboolean ok = gst_cl_frame_init (frame, &importer->info, wrapped, context);
+static GstBuffer *
+import_dmabuf (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
+    GError **error)
+{
+  g_autoptr (GstBuffer) wrapped = gst_cl_buffer_is_dmabuf (buffer)
+      ? wrap_memories (importer, buffer, &gst_cl_dmabuf_backing, frame)
+      : NULL;
+
+  return wrapped && gst_cl_importer_upload (importer, frame, error)
+      ? g_steal_pointer (&wrapped)
+      : NULL;
+}
+
+static GstBuffer *
+wrap_with_flags (GstCLImporter *importer, GstBuffer *buffer, cl_mem_flags flags,
+    GstCLFrame *frame, GError **error)
+{
+  if (gst_cl_context_has_trait (
+          importer->channel->context, GST_CL_TRAIT_DISCRETE))
+    return NULL;
+
+  g_autoptr (GstBuffer) wrapped = wrap_memories (importer, buffer, NULL, frame);
+  gboolean ok = wrapped != NULL;
   for (guint p = 0; ok && p < importer->info.n_planes; p++)
     ok = gst_cl_wrap_attach (frame->planes[p].memory, flags, error);
   return ok ? g_steal_pointer (&wrapped) : NULL;
@@ -175,8 +222,7 @@ stage (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
   return staged;
 }
 
-/* The ways in, the cheapest first. Memory of another API is a further row, with
- * a GstCLBacking of its own, ahead of those that map the buffer.
+/* The ways in, the cheapest first.
  *
  * A way returns NULL and no error if it does not apply to the buffer. An error
  * means that the driver refuses the way, which is then left alone until the
@@ -187,6 +233,8 @@ static const struct {
       GstCLFrame *frame, GError **error);
 } ways[] = {
   { "OpenCL memory, used as it is", use_as_it_is },
+  { "CUDA memory, copied on the device", copy_from_cuda },
+  { "DMABuf import, with no copy", import_dmabuf },
   { "wrap, with no copy", wrap },
   { "wrap of read-only pages, with no copy", wrap_read_only_pages },
   { "staged copy on the host", stage },
@@ -200,14 +248,16 @@ log_way (
   GstAllocator *allocator = gst_buffer_n_memory (buffer) > 0
       ? gst_buffer_peek_memory (buffer, 0)->allocator
       : NULL;
-  gboolean discrete = gst_cl_context_has_trait (
-      importer->channel->context, GST_CL_TRAIT_DISCRETE);
+  gboolean uploads = ways[way].import != copy_from_cuda &&
+      ways[way].import != import_dmabuf &&
+      gst_cl_context_has_trait (
+          importer->channel->context, GST_CL_TRAIT_DISCRETE);
 
   GST_CAT_LEVEL_LOG (GST_CAT_DEFAULT, level, owner,
       "way in for %s %ux%u in %s: %s%s", importer->info.format,
       importer->info.width, importer->info.height,
       allocator ? allocator->mem_type : "no memory", ways[way].name,
-      discrete ? "; what the host wrote is uploaded from pinned memory" : "");
+      uploads ? "; what the host wrote is uploaded from pinned memory" : "");
 }
 
 static void
@@ -247,6 +297,31 @@ gst_cl_importer_import (GstCLImporter *importer, GstBuffer *buffer,
   importer->logged |= 1 << way;
   if (G_UNLIKELY (level <= gst_debug_category_get_threshold (GST_CAT_DEFAULT)))
     log_way (importer, level, way, buffer);
+  return imported;
+}
+
+GstBuffer *
+gst_cl_importer_admit (
+    GstCLImporter *importer, GstBuffer *buffer, GError **error)
+{
+  GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  GstCLFrame frame;
+
+  /* The output's caps name the ordinary format, and its meta must agree. */
+  if (meta && importer->info.kind == GST_CL_VIDEO &&
+      gst_cl_is_drm_format (meta->format)) {
+    buffer = gst_buffer_make_writable (buffer);
+    gst_buffer_get_video_meta (buffer)->format =
+        GST_VIDEO_INFO_FORMAT (&importer->info.video);
+  }
+  if (!gst_cl_buffer_is_cuda (buffer))
+    return buffer;
+
+  GstBuffer *imported =
+      gst_cl_importer_import (importer, buffer, &frame, error);
+  if (imported)
+    gst_cl_buffer_copy_metadata (imported, buffer);
+  gst_buffer_unref (buffer);
   return imported;
 }
 

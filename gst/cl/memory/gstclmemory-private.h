@@ -41,8 +41,13 @@ struct _GstCLMemory {
   GstCLTraits traits;
   /* Where kernels find the first byte, if that may be unaligned; else 0. */
   guintptr address;
+  /* The struct is a GstCLWrap. */
+  gboolean is_wrap;
   /* Someone else takes @device back, so freeing waits for every command. */
   gboolean device_is_lent;
+  /* A frame that came from the device may pass a consumer that never maps it,
+   * so it is read back ahead of time only once the memory has been mapped. */
+  gboolean may_stay_unread;
 
   GMutex lock;
   cl_mem device;

@@ -200,7 +200,7 @@ gst_cl_memory_prefetch (GstMemory *memory)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
   /* If this fails, the map will try again and report the error. */
-  if (self->host_is_stale)
+  if (self->host_is_stale && (self->host || !self->may_stay_unread))
     update_host (self, NULL);
 }
 

@@ -4,12 +4,6 @@
 #include "gstclallocator-private.h"
 #include <gst/cl/device/gstclcontext-private.h>
 
-typedef struct {
-  GstCLMemory memory;
-  GstBuffer *lender;
-  GstMapInfo loan;
-} Wrap;
-
 static gboolean
 create_buffer (GstCLMemory *self, cl_mem_flags flags, GError **error)
 {
@@ -27,23 +21,24 @@ wrap_make_device (GstCLMemory *self, GstCLChannel *channel, GError **error)
   return create_buffer (self, 0, error);
 }
 
-static void
-wrap_release (GstCLMemory *self)
+void
+gst_cl_wrap_release (GstCLMemory *self)
 {
-  Wrap *wrap = (Wrap *) self;
+  GstCLWrap *wrap = (GstCLWrap *) self;
   GHashTable *wraps = self->context->wraps;
 
   GST_OBJECT_LOCK (self->context);
-  if (g_hash_table_lookup (wraps, wrap->loan.memory) == wrap)
-    g_hash_table_remove (wraps, wrap->loan.memory);
+  if (g_hash_table_lookup (wraps, wrap->foreign) == wrap)
+    g_hash_table_remove (wraps, wrap->foreign);
   GST_OBJECT_UNLOCK (self->context);
 
-  gst_memory_unmap (wrap->loan.memory, &wrap->loan);
+  if (self->host)
+    gst_memory_unmap (wrap->foreign, &wrap->loan);
   gst_buffer_unref (wrap->lender);
 }
 
-static const GstCLBacking wrapped = { sizeof (Wrap), NULL, wrap_make_device,
-  wrap_release };
+static const GstCLBacking wrapped = { sizeof (GstCLWrap), NULL,
+  wrap_make_device, gst_cl_wrap_release };
 
 /* The table of wraps does not own them, so one may be being freed. */
 static gboolean
@@ -59,8 +54,41 @@ ref_if_alive (GstMemory *memory)
   return seen > 0;
 }
 
+static GstCLWrap *
+wrap_new (GstCLContext *context, const GstCLBacking *backing, GstBuffer *lender,
+    GstMemory *foreign, gsize size)
+{
+  GstCLWrap *wrap = gst_cl_memory_new_backed (
+      context, backing, GST_MEMORY_FLAG_READONLY, size);
+
+  wrap->memory.is_wrap = TRUE;
+  wrap->lender = gst_buffer_ref (lender);
+  wrap->foreign = foreign;
+  return wrap;
+}
+
 /* OpenCL leaves two buffers over one address undefined. The branches of a tee
- * all get the same memory, so they share one wrap. */
+ * all get the same memory, so they share one wrap: this takes @wrap, and
+ * returns it or an earlier one of the same kind. */
+static GstMemory *
+publish (GstCLWrap *wrap)
+{
+  GstCLContext *context = wrap->memory.context;
+
+  GST_OBJECT_LOCK (context);
+  GstCLWrap *earlier = g_hash_table_lookup (context->wraps, wrap->foreign);
+  gboolean shared = earlier &&
+      earlier->memory.backing == wrap->memory.backing &&
+      ref_if_alive (&earlier->memory.parent);
+  if (!shared)
+    g_hash_table_insert (context->wraps, wrap->foreign, wrap);
+  GST_OBJECT_UNLOCK (context);
+
+  if (shared)
+    gst_memory_unref (&wrap->memory.parent);
+  return &(shared ? earlier : wrap)->memory.parent;
+}
+
 GstMemory *
 gst_cl_wrap_new (GstCLContext *context, GstBuffer *lender, GstMemory *foreign)
 {
@@ -69,23 +97,26 @@ gst_cl_wrap_new (GstCLContext *context, GstBuffer *lender, GstMemory *foreign)
   if (!gst_memory_map (foreign, &loan, GST_MAP_READ))
     return NULL;
 
-  GST_OBJECT_LOCK (context);
-  Wrap *wrap = g_hash_table_lookup (context->wraps, foreign);
-  gboolean shared = wrap && ref_if_alive (&wrap->memory.parent);
-  if (!shared) {
-    wrap = gst_cl_memory_new_backed (
-        context, &wrapped, GST_MEMORY_FLAG_READONLY, loan.size);
-    wrap->lender = gst_buffer_ref (lender);
-    wrap->loan = loan;
-    wrap->memory.host = loan.data;
-    wrap->memory.address = (guintptr) loan.data;
-    g_hash_table_insert (context->wraps, foreign, wrap);
-  }
-  GST_OBJECT_UNLOCK (context);
+  GstCLWrap *wrap = wrap_new (context, &wrapped, lender, foreign, loan.size);
+  wrap->loan = loan;
+  wrap->memory.host = loan.data;
+  wrap->memory.address = (guintptr) loan.data;
+  return publish (wrap);
+}
 
-  if (shared)
-    gst_memory_unmap (foreign, &loan);
-  return &wrap->memory.parent;
+GstMemory *
+gst_cl_wrap_new_backed (GstCLContext *context, const GstCLBacking *backing,
+    GstBuffer *lender, GstMemory *foreign)
+{
+  GstCLWrap *wrap =
+      wrap_new (context, backing, lender, foreign, foreign->maxsize);
+
+  wrap->memory.parent.offset = foreign->offset;
+  wrap->memory.parent.size = foreign->size;
+  /* Host and device see the same bytes, on any device. */
+  wrap->memory.traits =
+      (context->traits | GST_CL_TRAIT_COHERENT) & ~GST_CL_TRAIT_DISCRETE;
+  return publish (wrap);
 }
 
 gboolean
@@ -104,5 +135,5 @@ gst_cl_wrap_get_lender (GstMemory *memory)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
 
-  return self->backing == &wrapped ? ((Wrap *) self)->lender : NULL;
+  return self->is_wrap ? ((GstCLWrap *) self)->lender : NULL;
 }

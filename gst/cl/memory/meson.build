@@ -3,6 +3,9 @@ cl_sources += files(
   'gstclbufferpool.c',
   'gstclchannel.c',
   'gstclcopy.c',
+  'gstcldmabuf.c',
+  'gstclexporter.c',
+  'gstclexternal.c',
   'gstclfence.c',
   'gstclframe.c',
   'gstclhostblock.c',
@@ -13,6 +16,9 @@ cl_sources += files(
   'gstcltrials.c',
   'gstclwrap.c',
 )
+if cuda_dep.found()
+  cl_sources += files('gstclcuda.c')
+endif
 
 cl_room_headers = files(
   'gstclbufferpool.h',

@@ -88,7 +88,7 @@ static void
 add_pad (GstElementClass *klass, const gchar *name, GstPadDirection direction,
     GstCaps *formats)
 {
-  g_autoptr (GstCaps) caps = gst_cl_caps_in_any_memory (formats);
+  g_autoptr (GstCaps) caps = gst_cl_caps_for_pad (formats, direction);
 
   gst_element_class_add_pad_template (
       klass, gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));

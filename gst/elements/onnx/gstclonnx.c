@@ -450,7 +450,7 @@ add_settings (GstCLFilterClass *klass)
 static void
 add_pad (GstElementClass *klass, GstPadDirection direction, GstCaps *formats)
 {
-  g_autoptr (GstCaps) caps = gst_cl_caps_in_any_memory (formats);
+  g_autoptr (GstCaps) caps = gst_cl_caps_for_pad (formats, direction);
 
   gst_element_class_add_pad_template (klass,
       gst_pad_template_new (direction == GST_PAD_SINK ? "sink" : "src",
