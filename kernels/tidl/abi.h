@@ -184,6 +184,7 @@ typedef struct {
   int groups, pooling;
   /* Offsets of constant arrays; 0 for none. */
   int weights, biases, slopes, taps, heads;
+  int heap_stride; /* from frame to frame of a batch */
 } TidlArgs;
 
 /* The groups of a joint kernel. Each count has its own cache line. */
@@ -196,6 +197,7 @@ typedef struct {
   int states, n_layers;
   int restart; /* go back to the calibrated ranges */
   int weight, margin; /* percent */
+  int heap_stride;
 } TidlUpdate;
 
 #endif

@@ -319,6 +319,7 @@ filter_bytes (BUFFERS, TidlArgs args, TidlScale scale,
 __kernel void
 tidl_convolve_bytes (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const TidlTiling tiling = args.tiling;

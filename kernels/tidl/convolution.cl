@@ -50,6 +50,7 @@ convolve_at (BUFFERS, TidlArgs args, int x, int y, int channel)
 __kernel void
 tidl_convolve (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int cell = args.pooling == TIDL_POOL_NONE ? 1 : 2;
@@ -102,6 +103,7 @@ find_sources (TidlAxis axis, int position, int input_length)
 __kernel void
 tidl_deconvolve (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int depth = args.in.channels / args.groups;
@@ -140,6 +142,7 @@ tidl_deconvolve (BUFFERS, TidlArgs args)
 __kernel void
 tidl_convolve_matrix (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local uint4 patch[PATCH_WORDS / 4];
   __local int extremes[2];
 

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moves tensors into and out of the heap. An item takes TIDL_COPY_RUN bytes at
- * a time. */
+ * a time. The strides lead from frame to frame of a batch, in the source and in
+ * the destination. */
 __kernel void
 tidl_copy_bytes (__global const uchar *source, int source_offset,
-    __global uchar *destination, int destination_offset, int size)
+    __global uchar *destination, int destination_offset, int size, int2 strides)
 {
-  source += source_offset;
-  destination += destination_offset;
+  source += source_offset + (int) get_group_id (1) * strides.x;
+  destination += destination_offset + (int) get_group_id (1) * strides.y;
   for (int start = get_global_id (0) * TIDL_COPY_RUN; start < size;
        start += get_global_size (0) * TIDL_COPY_RUN) {
     if (size - start >= TIDL_COPY_RUN) {
@@ -22,8 +23,10 @@ tidl_copy_bytes (__global const uchar *source, int source_offset,
  * classes. Each group writes a row of counts, from @counts_offset on. */
 __kernel void
 tidl_copy_classes (__global uchar *heap, int offset, int size,
-    __global uchar *destination, int counts_offset, int n_classes)
+    __global uchar *destination, int counts_offset, int n_classes, int2 strides)
 {
+  FIND_HEAP (strides.x);
+  destination += (int) get_group_id (1) * strides.y;
   __local int counts[TIDL_MAP_CLASSES];
   __global const uchar *map = heap + offset;
   const int n_runs = size / TIDL_COPY_RUN;

@@ -4,12 +4,14 @@
 __kernel void
 tidl_pool (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   pool (heap, constants, args, OWN_GROUP);
 }
 
 __kernel void
 tidl_average_planes (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int area = args.in.height * args.in.width;
@@ -31,6 +33,7 @@ tidl_average_planes (BUFFERS, TidlArgs args)
 __kernel void
 tidl_combine (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   __global TidlState *state = STATE (args);
   const TidlScale scale = state->scale;
@@ -58,6 +61,7 @@ tidl_combine (BUFFERS, TidlArgs args)
 __kernel void
 tidl_append (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   append (heap, constants, args, OWN_GROUP);
 }
 
@@ -65,6 +69,7 @@ tidl_append (BUFFERS, TidlArgs args)
 __kernel void
 tidl_copy_window (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   const TidlScale scale = STATE (args)->scale;
 
   FOR_EACH_UNIT (unit, args)
@@ -82,6 +87,7 @@ tidl_copy_window (BUFFERS, TidlArgs args)
 __kernel void
 tidl_argmax (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   FOR_EACH_UNIT (unit, args)
   {
     int largest = INT_MIN, winner = 0;

@@ -13,6 +13,7 @@ store_run (__global uchar *heap, TidlView view, int index, int16 values)
 __kernel void
 tidl_scale_runs (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int runs_in_plane = args.count / args.out.channels;
@@ -71,6 +72,7 @@ load_neighbors (__global uchar *heap, TidlView in, int3 at)
 __kernel void
 tidl_double_runs (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   Extremes seen = NO_EXTREMES;
@@ -108,6 +110,7 @@ tidl_double_runs (BUFFERS, TidlArgs args)
 __kernel void
 tidl_halve_runs (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   FOR_EACH_UNIT (unit, args)
   {
     int index = unit * TIDL_RUN;
@@ -129,6 +132,7 @@ tidl_halve_runs (BUFFERS, TidlArgs args)
 __kernel void
 tidl_add_runs (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   __global TidlState *state = STATE (args);
   const TidlScale scale = state->scale;
@@ -157,6 +161,7 @@ tidl_add_runs (BUFFERS, TidlArgs args)
 __kernel void
 tidl_argmax_runs (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   FOR_EACH_UNIT (unit, args)
   {
     short16 largest = (short) SHRT_MIN, winners = (short) 0;

@@ -213,6 +213,7 @@ set_scale (__global TidlState *state, Link link, __local const Link *links)
 __kernel void
 tidl_update_scales (__global uchar *heap, TidlUpdate update)
 {
+  FIND_HEAP (update.heap_stride);
   __local Link links[TIDL_MAX_LAYERS];
   __global TidlState *states = AT (TidlState, update.states);
 

@@ -27,6 +27,7 @@ to_real (int value, float q)
 __kernel void
 tidl_softmax (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local float terms[N_LEVELS]; /* by distance from the largest value */
   __local float staged[STAGED_TERMS];
   __local float total;
@@ -81,6 +82,7 @@ tidl_softmax (BUFFERS, TidlArgs args)
 __kernel void
 tidl_decode_boxes (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   const float offset_q = get_operand_q (heap, args, 0);
   const float confidence_q = get_operand_q (heap, args, 1);
   const int n_classes = args.side.channels;

@@ -10,6 +10,8 @@
 #define AT(type, offset) ((__global type *) (heap + (offset)))
 #define CONSTANT(type, offset) ((__global const type *) (constants + (offset)))
 #define BUFFERS __global uchar *heap, __global const uchar *constants
+/* A batch has a heap for each frame. Every kernel starts by finding its own. */
+#define FIND_HEAP(stride) heap += (int) get_group_id (1) * (stride)
 #define STATE(args) (AT (TidlState, (args).states) + (args).layer)
 
 /* A group's number among those that work on a layer, and how many they are. */

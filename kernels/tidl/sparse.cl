@@ -212,6 +212,7 @@ merge_extremes (Extremes *all, Extremes part, short8 inside)
 __kernel void
 tidl_convolve_sparse (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int tiles_across =
@@ -248,6 +249,7 @@ tidl_convolve_sparse (BUFFERS, TidlArgs args)
 __kernel void
 tidl_multiply_dense (BUFFERS, TidlArgs args)
 {
+  FIND_HEAP (args.heap_stride);
   __local int extremes[2];
   const TidlScale scale = STATE (args)->scale;
   const int length = args.in.channels;

@@ -38,7 +38,7 @@ tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace)
   g_autoptr (GError) error = NULL;
   g_autoptr (GstMemory) memory = NULL;
   g_autoptr (GstBuffer) readback = NULL;
-  GBytes *output;
+  g_autoptr (GBytes) output = NULL;
 
   TIDL_ASSERT_OK (
       memory = gst_cl_memory_new (rig->context, g_bytes_get_size (input),
@@ -48,9 +48,8 @@ tidl_rig_run (TidlRig *rig, GBytes *input, GstTidlTrace *trace)
   TIDL_ASSERT_OK (gst_tidl_run_process (rig->run, rig->queue, trace, &error));
   TIDL_ASSERT_OK (
       readback = gst_tidl_run_fetch_output (rig->run, rig->queue, &error));
-  TIDL_ASSERT_OK (output = gst_tidl_run_await_output (
-                      rig->run, readback, 0, &rig->shares, &error));
-  return output;
+  TIDL_ASSERT_OK (output = gst_cl_readback_await (readback, &error));
+  return gst_tidl_run_read_output (rig->run, output, 0, &rig->shares);
 }
 
 GstTidlFiles *

@@ -212,11 +212,7 @@ choose_output (GstCLFilter *filter, GstBuffer *input)
 static void
 clear_work (gpointer data)
 {
-  GstCLNetworkJob *job = &((Work *) data)->job;
-
-  gst_clear_buffer (&job->readback);
-  if (job->free_data)
-    job->free_data (job->data);
+  gst_nn_request_clear (&((Work *) data)->job.request);
 }
 
 static void
@@ -254,7 +250,9 @@ finish_works (
       return NULL;
     for (; place < work->region; place++)
       region = next_region (buffer, &state);
-    gst_cl_report_add (report, &findings, work->job.view, region);
+    findings.class_map =
+        gst_nn_request_keep (&work->job.request, findings.class_map);
+    gst_cl_report_add (report, &findings, work->job.request.view, region);
   }
   return g_steal_pointer (&report);
 }
@@ -307,27 +305,25 @@ complete (GstCLFilter *filter, GstBuffer *buffer, gpointer data, GError **error)
       carry_output (stream, frame, buffer, error);
 }
 
-static gboolean
-queue_work (GstCLNetwork *self, Pending *frame, GstVideoRectangle part,
-    gint region, const GstCLFrame *in, const GstCLFrame *out, GError **error)
+static void
+add_work (
+    GstCLNetwork *self, Pending *frame, GstVideoRectangle part, gint region)
 {
   const GstCLNetworkSettings *settings = self->parent.settings;
-  Work work = { { part, settings->top_k, settings->threshold, self->annotates,
-                    { (gfloat) part.x, (gfloat) part.y,
-                        (gfloat) (part.x + part.w),
-                        (gfloat) (part.y + part.h) } },
+  GstNnRequest request = { .part = part,
+    { (gfloat) part.x, (gfloat) part.y, (gfloat) (part.x + part.w),
+        (gfloat) (part.y + part.h) } };
+  Work work = { { request, settings->top_k, settings->threshold,
+                    settings->overlap, self->annotates },
     region };
-  gboolean queued =
-      GST_CL_NETWORK_GET_CLASS (self)->queue (self, &work.job, in, out, error);
 
   g_array_append_val (frame->works, work);
-  return queued;
 }
 
 /* The regions are read from the output: an imported input has none. */
 static gboolean
-queue_works (GstCLNetwork *self, Pending *frame, const GstCLFrame *in,
-    const GstCLFrame *out, GError **error)
+list_works (
+    GstCLNetwork *self, Pending *frame, const GstCLFrame *out, GError **error)
 {
   const GstCLNetworkSettings *settings = self->parent.settings;
   GstVideoRegionOfInterestMeta *region;
@@ -335,10 +331,12 @@ queue_works (GstCLNetwork *self, Pending *frame, const GstCLFrame *in,
 
   frame->works = g_array_new (FALSE, FALSE, sizeof (Work));
   g_array_set_clear_func (frame->works, clear_work);
-  if (!settings->regions || !*settings->regions)
-    return queue_work (self, frame,
+  if (!settings->regions || !*settings->regions) {
+    add_work (self, frame,
         (GstVideoRectangle){ 0, 0, (gint) frame->width, (gint) frame->height },
-        -1, in, out, error);
+        -1);
+    return TRUE;
+  }
   if (!self->annotates)
     return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
         "\"regions\" adds results to video that passes through, but the output "
@@ -350,12 +348,27 @@ queue_works (GstCLNetwork *self, Pending *frame, const GstCLFrame *in,
 
     gst_cl_result_from_region (&result, region, frame->width, frame->height);
     if (result.kind == GST_CL_RESULT_DETECTION && result.box.w > 0 &&
-        result.box.h > 0 &&
-        gst_cl_choice_has (settings->regions, result.label) &&
-        !queue_work (self, frame, result.box, place, in, out, error))
-      return FALSE;
+        result.box.h > 0 && gst_cl_choice_has (settings->regions, result.label))
+      add_work (self, frame, result.box, place);
   }
   return TRUE;
+}
+
+static gboolean
+queue_works (GstCLNetwork *self, const Pending *frame, const GstCLFrame *in,
+    const GstCLFrame *out, GError **error)
+{
+  const GstCLNetworkSettings *settings = self->parent.settings;
+  guint count = frame->works->len;
+  g_autofree GstNnRequest **requests = g_new (GstNnRequest *, count);
+
+  for (guint i = 0; i < count; i++) {
+    requests[i] = &g_array_index (frame->works, Work, i).job.request;
+    requests[i]->in = in;
+    requests[i]->out = self->annotates ? NULL : out;
+  }
+  return gst_nn_member_run (self->member, self->parent.queue, requests, count,
+      self->never_batches ? 1 : settings->batch_size, error);
 }
 
 static gboolean
@@ -382,7 +395,8 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
   if (infers_next (self)) {
     started = gst_cl_pace_now (&self->pace);
     stream->has_inferred = FALSE;
-    if (!queue_works (self, frame, in, out, error))
+    if (!list_works (self, frame, out, error) ||
+        !queue_works (self, frame, in, out, error))
       return FALSE;
     stream->has_inferred = frame->will_repeat;
     stream->n_carried = 0;
@@ -483,6 +497,12 @@ gst_cl_network_class_add_settings (
           "Infer on each attached region with one of these labels, or * for "
           "all, instead of on the frame",
           NULL, GST_CL_PARAM_PLAYING));
+  gst_cl_filter_class_add_setting (filter_class,
+      offsetof (GstCLNetworkSettings, batch_size),
+      g_param_spec_uint ("batch-size", "Batch size",
+          "The most waiting frames or regions to run together; 0 suits the "
+          "device",
+          0, G_MAXUINT, 0, GST_CL_PARAM_PLAYING));
 }
 
 static void

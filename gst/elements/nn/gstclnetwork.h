@@ -8,32 +8,26 @@
 
 #include <gst/nn/results/gstnnlabels.h>
 #include <gst/nn/results/gstnnresults.h>
+#include <gst/nn/run/gstnnbatch.h>
 
 G_BEGIN_DECLS
 
 /* A subclass's settings start with these. */
 typedef struct {
   gchar *labels, *regions;
-  guint top_k, interval;
+  guint top_k, interval, batch_size;
   gdouble threshold;
+  gdouble overlap; /* a subclass may install a property for this */
 } GstCLNetworkSettings;
 
 /* One run of the network, on a frame or on a region of it. */
 typedef struct {
-  /* The base class sets these. They are copies, because the settings and the
-   * caps may change before the job is finished. */
-  GstVideoRectangle part; /* what to look at, in the frame's pixels */
+  GstNnRequest request;
+  /* These are copies, because the settings and the caps may change before the
+   * job is finished. */
   guint top_k;
-  gdouble threshold;
+  gdouble threshold, overlap;
   gboolean annotates;
-
-  /* Where the network's input lies, in the frame's pixels. It starts as @part,
-   * and `queue` changes it if it crops or adds borders. */
-  GstNnBox view;
-  /* These are for `queue` to set, and are freed with the job. */
-  GstBuffer *readback;
-  gpointer data;
-  GDestroyNotify free_data;
 } GstCLNetworkJob;
 
 typedef struct _GstCLNetworkStream GstCLNetworkStream;
@@ -55,6 +49,9 @@ typedef struct {
   /* The size in which results are measured. The base class's `configure` sets
    * it to the frame's, and a subclass that is given tensors corrects it. */
   guint width, height;
+  /* A subclass's `configure` sets this to what runs the jobs, and keeps it. */
+  GstNnMember *member;
+  gboolean never_batches;
 
   /*< private >*/
   GstCaps *input_caps; /* under the object's lock */
@@ -74,10 +71,6 @@ typedef struct {
   gboolean (*load) (GstCLNetwork *self, GError **error);
   void (*unload) (GstCLNetwork *self);
 
-  /* Queues the job's kernels, and starts its readback. Unless the job
-   * annotates, it or `finish` fills @out. */
-  gboolean (*queue) (GstCLNetwork *self, GstCLNetworkJob *job,
-      const GstCLFrame *in, const GstCLFrame *out, GError **error);
   /* Waits for the job, and fills in @findings, which may stay empty. It runs on
    * any thread, so it may read only what stays from `load` to `unload`. */
   gboolean (*finish) (GstCLNetwork *self, GstCLNetworkJob *job,

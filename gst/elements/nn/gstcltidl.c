@@ -86,8 +86,75 @@ load (GstCLNetwork *network, GError **error)
   self->trace_folder = g_strdup (settings->trace_location);
   self->history = settings->adapt_ranges ? self->files->config->history
                                          : (GstTidlHistory){ 0 };
+  /* The range history lies in the stream's own heap, which a batch lacks. */
+  network->never_batches = settings->adapt_ranges || self->trace_folder;
   return TRUE;
 }
+
+static gboolean
+fill_input (
+    GstTidlRun *run, GstCLQueue *queue, GstNnRequest *request, GError **error)
+{
+  GstCLTidl *self = request->stream;
+  const GstCLPlane *tensor = &request->in->planes[0];
+
+  if (self->preprocessor)
+    return gst_tidl_preprocessor_run (self->preprocessor, queue, request->in,
+        request->part, run, &request->view, error);
+  request->view = (GstNnBox){ 0, 0, (gfloat) self->input.width,
+    (gfloat) self->input.height };
+  return gst_tidl_run_copy_input (
+      run, queue, tensor->memory, tensor->offset, error);
+}
+
+static gboolean
+ends_on_host (const GstCLTidl *self)
+{
+  return gst_tidl_results_get_task (self->graph) == GST_TIDL_TASK_DETECTION;
+}
+
+static gboolean
+fill_output (GstTidlRun *run, GstCLQueue *queue, const GstNnRequest *request,
+    GError **error)
+{
+  return !request->out || ends_on_host (request->stream) ||
+      gst_tidl_run_copy_outputs (run, queue, request->out->planes[0].memory,
+          request->out->planes[0].offset, error);
+}
+
+/* A stream that is traced never shares a batch. */
+static gboolean
+launch (gpointer run, GstCLQueue *queue, const GstNnBatch *batch,
+    GstBuffer **readback, GError **error)
+{
+  GstCLTidl *first = batch->requests[0]->stream;
+  g_autoptr (GstTidlTrace) trace =
+      first->trace_folder ? gst_tidl_trace_new (first->graph) : NULL;
+  gboolean ok = TRUE;
+
+  for (guint i = 0; ok && i < batch->count; i++) {
+    gst_tidl_run_select (run, i, batch->count);
+    ok = fill_input (run, queue, batch->requests[i], error);
+  }
+  ok = ok && gst_tidl_run_process (run, queue, trace, error) &&
+      (!trace ||
+          gst_tidl_trace_write (trace, first->graph, first->trace_folder,
+              first->n_traced++, error));
+  for (guint i = 0; ok && i < batch->count; i++) {
+    gst_tidl_run_select (run, i, batch->count);
+    ok = fill_output (run, queue, batch->requests[i], error);
+  }
+  return ok && (*readback = gst_tidl_run_fetch_output (run, queue, error));
+}
+
+static gpointer
+make_engine (gpointer model, guint size, GstCLQueue *queue, GError **error)
+{
+  return gst_tidl_run_new_batch (model, size, queue, error);
+}
+
+static const GstNnEngineClass engines = { make_engine,
+  (GDestroyNotify) gst_tidl_run_free, launch, .is_elastic = TRUE };
 
 /* This builds programs, so it waits for the streaming thread, which can be
  * stopped meanwhile. */
@@ -98,9 +165,14 @@ start_run (GstCLTidl *self, GError **error)
   g_autoptr (GstNnModel) model = gst_tidl_model_obtain (
       GST_CL_FILTER (self)->context, self->files, &cause);
 
-  if (model)
-    return (self->run = gst_tidl_run_new (model, &self->history, error)) !=
-        NULL;
+  if (model) {
+    if (!(self->run = gst_tidl_run_new (model, &self->history, error)))
+      return FALSE;
+    self->parent.member =
+        gst_nn_member_new (&engines, model, 0, model, self->run, self);
+    g_clear_pointer (&self->files->params, g_bytes_unref);
+    return TRUE;
+  }
   if (cause->domain == GST_NN_ERROR)
     return gst_cl_fail (error, GST_CL_ERROR_NO_MEMORY, "Net file \"%s\": %s",
         self->files->net_name, cause->message);
@@ -113,6 +185,7 @@ unload (GstCLNetwork *network)
 {
   GstCLTidl *self = GST_CL_TIDL (network);
 
+  g_clear_pointer (&network->member, gst_nn_member_free);
   g_clear_pointer (&self->run, gst_tidl_run_free);
   g_clear_pointer (&self->graph, gst_nn_graph_free);
   g_clear_pointer (&self->files, gst_tidl_files_free);
@@ -210,60 +283,19 @@ reset (GstCLFilter *filter)
 }
 
 static gboolean
-fill_input (
-    GstCLTidl *self, GstCLNetworkJob *job, const GstCLFrame *in, GError **error)
-{
-  GstCLQueue *queue = GST_CL_FILTER (self)->queue;
-
-  if (self->preprocessor)
-    return gst_tidl_preprocessor_run (
-        self->preprocessor, queue, in, job->part, self->run, &job->view, error);
-  job->view = (GstNnBox){ 0, 0, (gfloat) self->input.width,
-    (gfloat) self->input.height };
-  return gst_tidl_run_copy_input (
-      self->run, queue, in->planes[0].memory, in->planes[0].offset, error);
-}
-
-static gboolean
-ends_on_host (const GstCLTidl *self)
-{
-  return gst_tidl_results_get_task (self->graph) == GST_TIDL_TASK_DETECTION;
-}
-
-static gboolean
-queue_job (GstCLNetwork *network, GstCLNetworkJob *job, const GstCLFrame *in,
-    const GstCLFrame *out, GError **error)
-{
-  GstCLTidl *self = GST_CL_TIDL (network);
-  GstCLQueue *queue = network->parent.queue;
-  const GstNnGraph *graph = self->graph;
-  g_autoptr (GstTidlTrace) trace =
-      self->trace_folder ? gst_tidl_trace_new (graph) : NULL;
-
-  if (!fill_input (self, job, in, error) ||
-      !gst_tidl_run_process (self->run, queue, trace, error) ||
-      (trace &&
-          !gst_tidl_trace_write (
-              trace, graph, self->trace_folder, self->n_traced++, error)) ||
-      (!job->annotates && !ends_on_host (self) &&
-          !gst_tidl_run_copy_outputs (self->run, queue, out->planes[0].memory,
-              out->planes[0].offset, error)))
-    return FALSE;
-  job->readback = gst_tidl_run_fetch_output (self->run, queue, error);
-  return job->readback != NULL;
-}
-
-static gboolean
 finish_job (GstCLNetwork *network, GstCLNetworkJob *job, GstBuffer *buffer,
     GstNnFindings *findings, GError **error)
 {
   GstCLTidl *self = GST_CL_TIDL (network);
   GstTidlShares shares;
-  g_autoptr (GBytes) output = gst_tidl_run_await_output (
-      self->run, job->readback, job->threshold, &shares, error);
+  g_autoptr (GBytes) readback = gst_nn_request_await (
+      &job->request, 0, gst_tidl_run_get_readback_size (self->run), error);
+  g_autoptr (GBytes) output = NULL;
 
-  if (!output)
+  if (!readback)
     return FALSE;
+  output =
+      gst_tidl_run_read_output (self->run, readback, job->threshold, &shares);
   if (!job->annotates && ends_on_host (self) &&
       gst_buffer_fill (buffer, 0, g_bytes_get_data (output, NULL),
           self->output.size) != self->output.size)
@@ -324,7 +356,6 @@ gst_cl_tidl_class_init (GstCLTidlClass *klass)
   network_class->message_name = "tidl";
   network_class->load = load;
   network_class->unload = unload;
-  network_class->queue = queue_job;
   network_class->finish = finish_job;
   filter_class->fixate_format = fixate_format;
   filter_class->configure = configure;

@@ -143,9 +143,10 @@ gst_cl_onnx_meta_describe (const GstCLOnnxMeta *meta, GstStructure *fields)
       fields, GST_CL_ONNX_META_FIELD, GST_TYPE_STRUCTURE, groups, NULL);
 }
 
-void
+gboolean
 gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
-    const GstNnInference *inference, GBytes *readback, GstBuffer *buffer)
+    const GstNnInference *inference, const GstNnRequest *request,
+    GstBuffer *buffer, GError **error)
 {
   static const GstTensorDataType types[] = {
     [GST_NN_FLOAT32] = GST_TENSOR_DATA_TYPE_FLOAT32,
@@ -157,12 +158,15 @@ gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
     [GST_NN_INT32] = GST_TENSOR_DATA_TYPE_INT32,
     [GST_NN_INT64] = GST_TENSOR_DATA_TYPE_INT64,
   };
-  GstTensor **tensors = g_new (GstTensor *, meta->tensors->len);
+  GstTensor **tensors;
 
+  if (!gst_nn_outcome_await (request->outcome, error))
+    return FALSE;
+  tensors = g_new (GstTensor *, meta->tensors->len);
   for (guint i = 0; i < meta->tensors->len; i++) {
     const Tensor *tensor = &g_array_index (meta->tensors, Tensor, i);
     g_autoptr (GBytes) values =
-        gst_nn_inference_get_tensor (inference, readback, tensor->output);
+        gst_nn_inference_get_tensor (inference, request, tensor->output);
     gsize dims[GST_NN_MAX_RANK] = { 1 };
 
     for (gint j = 0; j < tensor->shape.rank; j++)
@@ -175,6 +179,7 @@ gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
   }
   gst_tensor_meta_set (
       gst_buffer_add_tensor_meta (buffer), meta->tensors->len, tensors);
+  return TRUE;
 }
 
 #else
@@ -187,11 +192,12 @@ gst_cl_onnx_meta_describe (const GstCLOnnxMeta *meta, GstStructure *fields)
   g_return_if_reached ();
 }
 
-void
+gboolean
 gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
-    const GstNnInference *inference, GBytes *readback, GstBuffer *buffer)
+    const GstNnInference *inference, const GstNnRequest *request,
+    GstBuffer *buffer, GError **error)
 {
-  g_return_if_reached ();
+  g_return_val_if_reached (FALSE);
 }
 
 #endif

@@ -23,8 +23,9 @@ void gst_cl_onnx_meta_describe (
 gboolean gst_cl_onnx_meta_is_listed (
     const GstCLOnnxMeta *meta, const GstStructure *fields);
 
-void gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
-    const GstNnInference *inference, GBytes *readback, GstBuffer *buffer);
+gboolean gst_cl_onnx_meta_attach (const GstCLOnnxMeta *meta,
+    const GstNnInference *inference, const GstNnRequest *request,
+    GstBuffer *buffer, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLOnnxMeta, gst_cl_onnx_meta_free)
 

@@ -72,7 +72,7 @@ gst_cl_onnx_scaling_choose_output (
 {
   const GstOnnxPort *port =
       &g_array_index (setup->variant->outputs, GstOnnxPort, 0);
-  const GstNnDecoding *decoding = &settings->decoding;
+  const GstNnDecoding *decoding = &settings->engine.decoding;
   GstNnConvention *convention = &settings->output_convention;
 
   *convention = settings->convention;

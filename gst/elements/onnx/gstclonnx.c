@@ -18,7 +18,6 @@
 #include "gstclonnx-scaling.h"
 
 #include <gst/elements/nn/gstclnetwork.h>
-#include <gst/ops/readback/gstclreadback.h>
 
 typedef struct {
   GstCLNetworkSettings shared;
@@ -27,7 +26,6 @@ typedef struct {
   GstNnDecoderId decoder;
   gint precision;
   guint width, height;
-  gdouble overlap;
 } Settings;
 
 G_DECLARE_FINAL_TYPE (GstCLOnnx, gst_cl_onnx, GST, CL_ONNX, GstCLNetwork)
@@ -86,7 +84,7 @@ load (GstCLNetwork *network, GError **error)
     network->has_background = variant->decoding.has_background;
     one_name[0] = variant->decoding.decoder->class_name;
   }
-  names = self->setup->names ? (const gchar **) self->setup->names : one_name;
+  names = self->setup->names ? self->setup->names : one_name;
   return !names[0] || (network->labels = gst_nn_labels_new (names, error));
 }
 
@@ -202,18 +200,21 @@ configure (GstCLFilter *filter, GError **error)
 {
   GstCLOnnx *self = GST_CL_ONNX (filter);
   const GstOnnxVariant *variant = self->setup->variant;
-  GstNnInferenceSettings settings = { variant->decoding,
-    variant->outputs->len };
-  GstNnModel *model;
+  GstNnInferenceSettings settings = { { variant->decoding,
+      variant->outputs->len } };
+  const GstNnDelivery *delivery = &settings.engine.delivery;
+  gboolean is_half = ((Settings *) filter->settings)->precision == 16;
+  GstNnFamily *family;
 
   if (!GST_CL_FILTER_CLASS (gst_cl_onnx_parent_class)
            ->configure (filter, error) ||
-      !choose_delivery (self, &settings.delivery, error) ||
+      !choose_delivery (self, &settings.engine.delivery, error) ||
       !gst_cl_onnx_scaling_choose (&((Settings *) filter->settings)->scaling,
           self->setup, &settings.convention, error) ||
-      (settings.delivery & GST_NN_DELIVER_PICTURE &&
+      (*delivery & GST_NN_DELIVER_PICTURE &&
           !gst_cl_onnx_scaling_choose_output (self->setup, &settings, error)) ||
-      !(model = gst_onnx_setup_get_model (self->setup, filter->context, error)))
+      !(family = gst_onnx_setup_get_family (
+            self->setup, filter->context, is_half, error)))
     return FALSE;
   if (settings.convention.is_assumed && filter->in_info.kind != GST_CL_TENSOR &&
       !self->has_warned)
@@ -227,14 +228,15 @@ configure (GstCLFilter *filter, GError **error)
 
   self->tensor_sizes = g_array_new (FALSE, FALSE, sizeof (gsize));
   for (guint i = 0;
-       settings.delivery & GST_NN_DELIVER_TENSORS && i < settings.n_outputs;
-       i++) {
+       *delivery & GST_NN_DELIVER_TENSORS && i < variant->outputs->len; i++) {
     gsize size = gst_cl_onnx_get_tensor_size (variant, i);
 
     g_array_append_val (self->tensor_sizes, size);
   }
   self->inference = gst_nn_inference_new (
-      model, &settings, &filter->in_info, &filter->out_info, error);
+      family, &settings, &filter->in_info, &filter->out_info, error);
+  if (self->inference)
+    self->parent.member = gst_nn_inference_get_member (self->inference);
   return self->inference != NULL;
 }
 
@@ -319,37 +321,19 @@ process (GstCLFilter *filter, const GstCLFrame *in, const GstCLFrame *out,
           ->process (filter, in, out, error);
 }
 
-static gboolean
-queue_job (GstCLNetwork *network, GstCLNetworkJob *job, const GstCLFrame *in,
-    const GstCLFrame *out, GError **error)
-{
-  const Settings *settings = network->parent.settings;
-  const GstCLOnnx *self = GST_CL_ONNX (network);
-
-  job->data = g_memdup2 (&settings->overlap, sizeof (settings->overlap));
-  job->free_data = g_free;
-  return gst_nn_inference_queue (self->inference, network->parent.queue, in,
-      &job->part, out, &job->view, &job->readback, error);
-}
-
 /* New caps wait for all jobs, so the inference and the meta stay meanwhile. */
 static gboolean
 finish_job (GstCLNetwork *network, GstCLNetworkJob *job, GstBuffer *output,
     GstNnFindings *findings, GError **error)
 {
   const GstCLOnnx *self = GST_CL_ONNX (network);
-  GstNnDecodeOptions options = { job->top_k, job->threshold,
-    *(gdouble *) job->data };
-  g_autoptr (GBytes) readback = NULL;
+  GstNnDecodeOptions options = { job->top_k, job->threshold, job->overlap };
 
-  if (!job->readback)
-    return TRUE;
-  if (!(readback = gst_cl_readback_await (job->readback, error)))
-    return FALSE;
-  gst_nn_inference_decode (self->inference, readback, options, findings);
-  if (self->meta)
-    gst_cl_onnx_meta_attach (self->meta, self->inference, readback, output);
-  return TRUE;
+  return gst_nn_inference_decode (
+             self->inference, &job->request, options, findings, error) &&
+      (!self->meta ||
+          gst_cl_onnx_meta_attach (
+              self->meta, self->inference, &job->request, output, error));
 }
 
 static void
@@ -407,7 +391,7 @@ add_choices (GstCLFilterClass *klass)
           GST_CL_PARAM_READY));
   gst_cl_filter_class_add_setting (klass, offsetof (Settings, precision),
       g_param_spec_enum ("precision", "Precision",
-          "The least precision to compute in. At present both take float32",
+          "The least precision to compute in",
           gst_cl_register_enum ("GstCLOnnxPrecision", precisions), 32,
           GST_CL_PARAM_READY));
 }
@@ -439,7 +423,7 @@ add_settings (GstCLFilterClass *klass)
       g_param_spec_uint ("height", "Height",
           "Of the model's input, if that is free; 0 follows the frame", 0,
           G_MAXINT, 0, GST_CL_PARAM_READY));
-  gst_cl_filter_class_add_setting (klass, offsetof (Settings, overlap),
+  gst_cl_filter_class_add_setting (klass, offsetof (Settings, shared.overlap),
       g_param_spec_double ("overlap", "Overlap",
           "The intersection over union above which a box suppresses a worse "
           "one of its class",
@@ -476,7 +460,6 @@ gst_cl_onnx_class_init (GstCLOnnxClass *klass)
   network_class->message_name = "onnx";
   network_class->load = load;
   network_class->unload = unload;
-  network_class->queue = queue_job;
   network_class->finish = finish_job;
   filter_class->transform_formats = transform_formats;
   filter_class->fixate_format = fixate_format;

@@ -1,15 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/decode/gstnninference.h>
 
-#include <gst/nn/layers/gstnntransfer.h>
-#include <gst/ops/readback/gstclreadback.h>
-
-/* An output on its way to other memory. */
-typedef struct {
-  GstNnTransfer transfer;
-  gsize offset; /* in the readback */
-} Export;
-
 /* The conversion between video and a tensor of floats. */
 typedef struct {
   GstCLConvertOp *op;
@@ -20,36 +11,29 @@ typedef struct {
 
 struct _GstNnInference {
   GstNnInferenceSettings settings;
-  GstNnRun *run;
+  GstNnEngine *engine;
+  GstNnMember *member;
 
   Conversion input; /* without an operation if the input is a tensor */
-  GstNnTransfer import;
-
-  GArray *tensors; /* Export */
-  GArray *decoded; /* Export */
-  GstCLReadbacks *readbacks;
-
   Conversion picture; /* owns the memory of its tensor */
-  GstNnTransfer picture_export;
 };
+
+/* What a pool needs to make engines. */
+typedef struct {
+  GstNnShared shared;
+  GstNnFamily *family;
+  GstNnEngineSettings settings;
+} Recipe;
 
 void
 gst_nn_inference_free (GstNnInference *self)
 {
+  g_clear_pointer (&self->member, gst_nn_member_free);
   g_clear_pointer (&self->input.op, gst_cl_convert_op_free);
   g_clear_pointer (&self->picture.op, gst_cl_convert_op_free);
   g_clear_pointer (&self->picture.tensor.planes[0].memory, gst_memory_unref);
-  g_clear_pointer (&self->readbacks, gst_cl_readbacks_free);
-  g_clear_pointer (&self->run, gst_nn_run_free);
-  g_array_unref (self->tensors);
-  g_array_unref (self->decoded);
+  g_clear_pointer (&self->engine, gst_nn_engine_free);
   g_free (self);
-}
-
-static const GstNnTensor *
-get_output (const GstNnInference *self, guint index)
-{
-  return self->run->model->plan->graph->outputs->pdata[index];
 }
 
 static gboolean
@@ -93,109 +77,34 @@ set_params (Conversion *conversion, const GstNnConvention *convention,
 }
 
 static gboolean
-prepare_input (GstNnInference *self, const GstCLFrameInfo *in, GError **error)
+prepare_input (GstNnInference *self, GstCLContext *context,
+    const GstCLFrameInfo *in, GError **error)
 {
-  const GstNnModel *model = self->run->model;
-  const GstNnTensor *input = model->plan->graph->inputs->pdata[0];
-  GstNnPicture picture = self->settings.decoding.input;
+  GstNnPicture picture = self->settings.engine.decoding.input;
 
-  if (in->kind == GST_CL_TENSOR) {
-    self->import = gst_nn_transfer_describe (model, input,
-        in->sample.type == GST_CL_FLOAT32 ? GST_NN_FLOAT32 : input->type, TRUE);
-    return TRUE;
-  }
   picture.channels_are_last = TRUE;
   if (!describe_tensor (&self->input, picture, error))
     return FALSE;
-  self->input.tensor.planes[0].memory = self->run->heap;
-  self->input.tensor.planes[0].offset =
-      gst_nn_plan_get_offset (model->plan, input);
   set_params (&self->input, &self->settings.convention, in, TRUE);
   self->input.op =
-      gst_cl_convert_op_new (model->context, in, &self->input.info, error);
+      gst_cl_convert_op_new (context, in, &self->input.info, error);
   return self->input.op != NULL;
 }
 
 static gboolean
-prepare_picture (
-    GstNnInference *self, const GstCLFrameInfo *out, GError **error)
+prepare_picture (GstNnInference *self, GstCLContext *context,
+    const GstCLFrameInfo *out, GError **error)
 {
-  const GstNnModel *model = self->run->model;
   Conversion *picture = &self->picture;
 
-  if (!describe_tensor (picture, self->settings.decoding.output, error))
+  if (!describe_tensor (picture, self->settings.engine.decoding.output, error))
     return FALSE;
-  self->picture_export = gst_nn_transfer_describe (
-      model, get_output (self, 0), GST_NN_FLOAT32, FALSE);
   set_params (picture, &self->settings.output_convention, out, FALSE);
   picture->tensor.planes[0].memory =
-      gst_cl_memory_new (model->context, picture->info.size, NULL, error);
+      gst_cl_memory_new (context, picture->info.size, NULL, error);
   if (picture->tensor.planes[0].memory)
-    picture->op =
-        gst_cl_convert_op_new (model->context, &picture->info, out, error);
+    picture->op = gst_cl_convert_op_new (context, &picture->info, out, error);
   return picture->op != NULL;
-}
-
-/* @size counts the readback, and is NULL for an output that goes elsewhere. */
-static void
-add_export (GstNnInference *self, GArray *exports, guint output, GstNnType type,
-    gsize *size)
-{
-  Export export = { gst_nn_transfer_describe (
-      self->run->model, get_output (self, output), type, FALSE) };
-
-  if (size) {
-    export.offset = *size;
-    *size += GST_ROUND_UP_N (export.transfer.size, (gsize) GST_NN_ALIGNMENT);
-  }
-  g_array_append_val (exports, export);
-}
-
-static gboolean
-prepare_exports (GstNnInference *self, GError **error)
-{
-  const GstNnInferenceSettings *settings = &self->settings;
-  const GstNnDecoder *decoder = settings->decoding.decoder;
-  gboolean to_host = (settings->delivery & GST_NN_DELIVER_HOST_TENSORS) != 0;
-  gsize size = 0;
-
-  if (to_host || settings->delivery & GST_NN_DELIVER_TENSORS) {
-    for (guint i = 0; i < settings->n_outputs; i++)
-      add_export (self, self->tensors, i, get_output (self, i)->type,
-          to_host ? &size : NULL);
-  }
-  if (settings->delivery & GST_NN_DELIVER_RESULTS && decoder->decode) {
-    for (guint i = 0; i < settings->decoding.n_outputs; i++)
-      add_export (self, self->decoded,
-          decoder->extend ? settings->n_outputs : settings->decoding.outputs[i],
-          decoder->type, &size);
-  }
-  if (size == 0)
-    return TRUE;
-  if (!gst_nn_check_range ("The size of the network's outputs", (gint64) size,
-          1, GST_CL_MAX_FRAME_SIZE, error))
-    return FALSE;
-  self->readbacks =
-      gst_cl_readbacks_new (self->run->model->context, size, error);
-  return self->readbacks != NULL;
-}
-
-GstNnInference *
-gst_nn_inference_new (GstNnModel *model, const GstNnInferenceSettings *settings,
-    const GstCLFrameInfo *in, const GstCLFrameInfo *out, GError **error)
-{
-  g_autoptr (GstNnInference) self = g_new0 (GstNnInference, 1);
-
-  self->settings = *settings;
-  self->tensors = g_array_new (FALSE, FALSE, sizeof (Export));
-  self->decoded = g_array_new (FALSE, FALSE, sizeof (Export));
-  self->run = gst_nn_run_new (model, error);
-  if (!self->run || !prepare_input (self, in, error) ||
-      !prepare_exports (self, error) ||
-      (settings->delivery & GST_NN_DELIVER_PICTURE &&
-          !prepare_picture (self, out, error)))
-    return NULL;
-  return g_steal_pointer (&self);
 }
 
 static GstNnBox
@@ -211,100 +120,167 @@ find_view (const GstCLView *view, const GstCLFrameInfo *tensor)
 }
 
 static gboolean
-queue_input (GstNnInference *self, GstCLQueue *queue, const GstCLFrame *in,
-    const GstVideoRectangle *part, GstNnBox *view, GError **error)
+fill_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
+    GstNnRequest *request, GError **error)
 {
+  GstNnInference *self = request->stream;
   Conversion *input = &self->input;
 
   if (!input->op)
-    return gst_nn_transfer_run (&self->import, self->run, queue,
-        in->planes[0].memory, in->planes[0].offset, error);
-  input->params.view =
-      gst_cl_view_fit (in->info, part, GST_VIDEO_ORIENTATION_IDENTITY,
-          &input->info, self->settings.convention.fit);
-  *view = find_view (&input->params.view, &input->info);
+    return gst_nn_engine_import (
+        engine, queue, slot, &request->in->planes[0], error);
+  input->tensor.planes[0].memory = engine->run->heap;
+  input->tensor.planes[0].offset = gst_nn_engine_locate_input (engine, slot);
+  input->params.view = gst_cl_view_fit (request->in->info, &request->part,
+      GST_VIDEO_ORIENTATION_IDENTITY, &input->info,
+      self->settings.convention.fit);
+  request->view = find_view (&input->params.view, &input->info);
   return gst_cl_convert_op_run (
-      input->op, queue, &input->params, in, &input->tensor, error);
+      input->op, queue, &input->params, request->in, &input->tensor, error);
 }
 
-/* Export i goes to the buffer's memory i, unless the buffer has only one. */
+/* Writes a slot's picture or tensors to the request's output, if it has one. */
 static gboolean
-queue_exports (GstNnInference *self, GstCLQueue *queue, const GArray *exports,
-    GstBuffer *buffer, GError **error)
+empty_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
+    const GstNnRequest *request, GError **error)
 {
-  for (guint i = 0; i < exports->len; i++) {
-    const Export *export = &g_array_index (exports, Export, i);
-    GstMemory *memory = gst_buffer_peek_memory (
-        buffer, gst_buffer_n_memory (buffer) > 1 ? i : 0);
+  GstNnInference *self = request->stream;
+  Conversion *picture = &self->picture;
 
-    if (!gst_nn_transfer_run (&export->transfer, self->run, queue, memory,
-            memory->offset + export->offset, error))
+  if (picture->op)
+    return gst_nn_engine_export (engine, queue, slot, 0,
+               picture->tensor.planes[0].memory, error) &&
+        gst_cl_convert_op_run (picture->op, queue, &picture->params,
+            &picture->tensor, request->out, error);
+  for (guint i = 0; request->out && i < self->settings.engine.n_outputs; i++) {
+    if (!gst_nn_engine_export (engine, queue, slot, i,
+            gst_buffer_peek_memory (request->out->buffer, i), error))
       return FALSE;
   }
   return TRUE;
 }
 
 static gboolean
-queue_picture (GstNnInference *self, GstCLQueue *queue, const GstCLFrame *out,
-    GError **error)
+launch (gpointer data, GstCLQueue *queue, const GstNnBatch *batch,
+    GstBuffer **readback, GError **error)
 {
-  Conversion *picture = &self->picture;
+  GstNnEngine *engine = data;
+  gboolean ok = TRUE;
 
-  return gst_nn_transfer_run (&self->picture_export, self->run, queue,
-             picture->tensor.planes[0].memory, 0, error) &&
-      gst_cl_convert_op_run (
-          picture->op, queue, &picture->params, &picture->tensor, out, error);
+  for (guint i = 0; ok && i < batch->count; i++)
+    ok = fill_slot (engine, queue, i, batch->requests[i], error);
+  ok = ok && gst_nn_run_process (engine->run, queue, error);
+  for (guint i = 0; ok && i < batch->count; i++)
+    ok = empty_slot (engine, queue, i, batch->requests[i], error);
+  return ok &&
+      gst_nn_engine_submit (engine, queue, batch->is_watched, readback, error);
 }
 
-gboolean
-gst_nn_inference_queue (GstNnInference *self, GstCLQueue *queue,
-    const GstCLFrame *in, const GstVideoRectangle *part, const GstCLFrame *out,
-    GstNnBox *view, GstBuffer **readback, GError **error)
+static gpointer
+make_engine (gpointer data, guint size, GstCLQueue *queue, GError **error)
 {
-  gboolean to_host = self->settings.delivery & GST_NN_DELIVER_HOST_TENSORS;
+  const Recipe *recipe = data;
+  g_autoptr (GstNnModel) model =
+      recipe->family->widen (recipe->family, size, error);
+  g_autoptr (GstNnEngine) engine =
+      model ? gst_nn_engine_new (model, size, &recipe->settings, error) : NULL;
 
-  if (self->readbacks &&
-      !(*readback = gst_cl_readback_acquire (self->readbacks, error)))
-    return FALSE;
-  return queue_input (self, queue, in, part, view, error) &&
-      gst_nn_run_process (self->run, queue, error) &&
-      (!self->picture.op || queue_picture (self, queue, out, error)) &&
-      queue_exports (self, queue, self->tensors,
-          to_host ? *readback : out->buffer, error) &&
-      queue_exports (self, queue, self->decoded, *readback, error) &&
-      (self->readbacks ? gst_cl_readback_start (*readback, queue, error)
-                       : gst_cl_queue_submit (queue, error));
+  if (!engine || !gst_nn_run_process (engine->run, queue, error) ||
+      !gst_cl_queue_finish (queue, error))
+    return NULL;
+  return g_steal_pointer (&engine);
+}
+
+static void
+clear_recipe (gpointer data)
+{
+  gst_nn_shared_unref (((Recipe *) data)->family);
+}
+
+static void
+join_pool (GstNnInference *self, GstNnFamily *family)
+{
+  static const GstNnEngineClass engines = { make_engine,
+    (GDestroyNotify) gst_nn_engine_free, launch };
+  Recipe *recipe = gst_nn_shared_new (sizeof (Recipe), clear_recipe);
+
+  recipe->family = gst_nn_shared_ref (family);
+  recipe->settings = self->settings.engine;
+  self->member = gst_nn_member_new (&engines, family->model,
+      recipe->settings.delivery << 8 | recipe->settings.input_type, recipe,
+      self->engine, self);
+  gst_nn_shared_unref (recipe);
+}
+
+GstNnInference *
+gst_nn_inference_new (GstNnFamily *family,
+    const GstNnInferenceSettings *settings, const GstCLFrameInfo *in,
+    const GstCLFrameInfo *out, GError **error)
+{
+  g_autoptr (GstNnInference) self = g_new0 (GstNnInference, 1);
+  GstNnModel *model = family->model;
+  const GstNnTensor *input = model->plan->graph->inputs->pdata[0];
+  gboolean takes_video = in->kind != GST_CL_TENSOR;
+
+  self->settings = *settings;
+  self->settings.engine.input_type =
+      takes_video || in->sample.type == GST_CL_FLOAT32 ? GST_NN_FLOAT32
+                                                       : input->type;
+  self->engine = gst_nn_engine_new (model, 1, &self->settings.engine, error);
+  if (!self->engine ||
+      (takes_video && !prepare_input (self, model->context, in, error)) ||
+      (settings->engine.delivery & GST_NN_DELIVER_PICTURE &&
+          !prepare_picture (self, model->context, out, error)))
+    return NULL;
+  join_pool (self, family);
+  return g_steal_pointer (&self);
+}
+
+GstNnMember *
+gst_nn_inference_get_member (GstNnInference *self)
+{
+  return self->member;
 }
 
 static GBytes *
-get_export (const GArray *exports, guint index, GBytes *readback)
+await_export (const GstNnInference *self, const GstNnRequest *request,
+    guint index, GError **error)
 {
-  const Export *export = &g_array_index (exports, Export, index);
+  const GstNnExport *export =
+      &g_array_index (self->engine->exports, GstNnExport, index);
 
-  return g_bytes_new_from_bytes (
-      readback, export->offset, export->transfer.size);
+  return gst_nn_request_await (request, export->offset, export->size, error);
 }
 
-void
-gst_nn_inference_decode (const GstNnInference *self, GBytes *readback,
-    GstNnDecodeOptions options, GstNnFindings *findings)
+gboolean
+gst_nn_inference_decode (const GstNnInference *self,
+    const GstNnRequest *request, GstNnDecodeOptions options,
+    GstNnFindings *findings, GError **error)
 {
-  const GstNnDecoding *decoding = &self->settings.decoding;
+  const GstNnDecoding *decoding = &self->settings.engine.decoding;
+  const GstNnEngine *engine = self->engine;
   g_autoptr (GPtrArray) values =
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
 
-  for (guint i = 0; i < self->decoded->len; i++)
-    g_ptr_array_add (values, get_export (self->decoded, i, readback));
+  for (guint i = engine->first_decoded; i < engine->exports->len; i++) {
+    GBytes *bytes = await_export (self, request, i, error);
+
+    if (!bytes)
+      return FALSE;
+    g_ptr_array_add (values, bytes);
+  }
   if (options.threshold < 0)
     options.threshold = decoding->decoder->threshold;
   if (values->len > 0)
     decoding->decoder->decode (
         decoding, (GBytes *const *) values->pdata, &options, findings);
+  return TRUE;
 }
 
 GBytes *
 gst_nn_inference_get_tensor (
-    const GstNnInference *self, GBytes *readback, guint output)
+    const GstNnInference *self, const GstNnRequest *request, guint output)
 {
-  return get_export (self->tensors, output, readback);
+  return gst_nn_request_keep (
+      request, await_export (self, request, output, NULL));
 }

@@ -2,5 +2,6 @@ nn_sources += files(
   'gstnnclasses.c',
   'gstnndecoder.c',
   'gstnndetectors.c',
+  'gstnnengine.c',
   'gstnninference.c',
 )

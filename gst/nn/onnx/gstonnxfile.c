@@ -289,3 +289,36 @@ gst_onnx_file_get_metadata (const GstOnnxFile *file, const gchar *key)
   }
   return NULL;
 }
+
+static void
+add_locations (
+    GStrvBuilder *list, GHashTable *seen, const Onnx__TensorProto *tensor)
+{
+  for (gsize i = 0; tensor && i < tensor->n_external_data; i++) {
+    const Onnx__StringStringEntryProto *entry = tensor->external_data[i];
+    g_auto (GStrv) parts = NULL;
+
+    if (g_strcmp0 (entry->key, "location") != 0 || !entry->value ||
+        !g_hash_table_add (seen, entry->value))
+      continue;
+    parts = g_strsplit (entry->value, "/", -1);
+    if (!g_strv_contains ((const gchar *const *) parts, ".."))
+      g_strv_builder_add (list, entry->value);
+  }
+}
+
+GStrv
+gst_onnx_file_list_locations (const GstOnnxFile *file)
+{
+  const Onnx__GraphProto *graph = file->model->graph;
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
+
+  for (gsize i = 0; i < graph->n_initializer; i++)
+    add_locations (list, seen, graph->initializer[i]);
+  for (gsize i = 0; i < graph->n_node; i++) {
+    for (gsize j = 0; j < graph->node[i]->n_attribute; j++)
+      add_locations (list, seen, graph->node[i]->attribute[j]->t);
+  }
+  return g_strv_builder_end (list);
+}

@@ -31,6 +31,10 @@ const GstOnnxInput *gst_onnx_file_get_input (const GstOnnxFile *file);
 const gchar *gst_onnx_file_get_metadata (
     const GstOnnxFile *file, const gchar *key);
 
+/* Returns the files that the model names for its external data, each once. It
+ * leaves out those whose names alone put them outside its folder. */
+GStrv gst_onnx_file_list_locations (const GstOnnxFile *file);
+
 /* Returns the graph of real-valued layers for an input of @shape, with all that
  * follows from constants and shapes folded. Its outputs have their names. Its
  * constants keep the file in memory. */

@@ -132,3 +132,15 @@ gst_onnx_info_get_decoder (GKeyFile *info, const gchar *tensor)
   }
   return GST_NN_DECODER_AUTO;
 }
+
+gchar *
+gst_onnx_info_list_decoders (GKeyFile *info)
+{
+  g_auto (GStrv) tensors = g_key_file_get_groups (info, NULL);
+  GString *list = g_string_new (NULL);
+
+  for (gsize i = 0; tensors[i]; i++)
+    g_string_append_printf (list, "[%s]%d", tensors[i],
+        gst_onnx_info_get_decoder (info, tensors[i]));
+  return g_string_free (list, FALSE);
+}

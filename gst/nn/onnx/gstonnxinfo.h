@@ -22,5 +22,7 @@ gboolean gst_onnx_info_apply_ranges (GKeyFile *info, const gchar *tensor,
 
 /* Returns the decoder that a tensor's id stands for, or else `auto`. */
 GstNnDecoderId gst_onnx_info_get_decoder (GKeyFile *info, const gchar *tensor);
+/* Returns text that covers all the answers of gst_onnx_info_get_decoder(). */
+gchar *gst_onnx_info_list_decoders (GKeyFile *info);
 
 G_END_DECLS

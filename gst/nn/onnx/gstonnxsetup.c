@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/onnx/gstonnxsetup.h>
 
-#include <glib/gstdio.h>
-#include <gst/common/gstclfile.h>
 #include <gst/nn/layers/gstnnwalk.h>
 #include <gst/nn/onnx/gstonnxinfo.h>
 #include <gst/nn/passes/gstnnpasses.h>
+#include <gst/nn/passes/gstnnwiden.h>
 #include <string.h>
 
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
 
 /* A free side has this size until a frame arrives. */
 #define TRIAL_SIDE 256
-#define MAX_NAMES_SIZE (1 << 20)
 
 static void
 clear_port (gpointer data)
@@ -20,86 +18,45 @@ clear_port (gpointer data)
   g_free (((GstOnnxPort *) data)->name);
 }
 
-static void
-free_variant (GstOnnxVariant *variant)
+/* Any thread may take the graph of a variant that setups share. */
+static GstNnGraph *
+take_graph (GstOnnxVariant *variant)
 {
+  G_LOCK_DEFINE_STATIC (graphs);
+  GstNnGraph *graph;
+
+  G_LOCK (graphs);
+  graph = g_steal_pointer (&variant->graph);
+  G_UNLOCK (graphs);
+  return graph;
+}
+
+static void
+drop_graph (GstOnnxVariant *variant)
+{
+  GstNnGraph *graph = take_graph (variant);
+
+  g_clear_pointer (&graph, gst_nn_graph_free);
+}
+
+static void
+clear_variant (gpointer data)
+{
+  GstOnnxVariant *variant = data;
+
   g_array_unref (variant->outputs);
   g_clear_error (&variant->undecodable);
-  g_clear_pointer (&variant->graph, gst_nn_graph_free);
-  g_clear_pointer (&variant->model, gst_nn_model_unref);
-  g_free (variant);
+  drop_graph (variant);
 }
 
 void
 gst_onnx_setup_free (GstOnnxSetup *setup)
 {
-  g_clear_pointer (&setup->variant, free_variant);
+  g_clear_pointer (&setup->family, gst_nn_shared_unref);
+  g_clear_pointer (&setup->variant, gst_nn_shared_unref);
   g_clear_pointer (&setup->info, g_key_file_unref);
-  clear_port (&setup->input);
-  g_strfreev (setup->names);
-  g_free (setup->path);
-  g_free (setup->identity);
+  g_clear_pointer (&setup->source, gst_nn_shared_unref);
   g_free (setup);
-}
-
-/* Returns text that changes with the file. Hashing it would delay each start.
- */
-static gchar *
-identify (const gchar *path)
-{
-  GStatBuf status = { 0 };
-
-  g_stat (path, &status);
-  return g_strdup_printf ("%ju %ju %jd %jd.%ld", (uintmax_t) status.st_dev,
-      (uintmax_t) status.st_ino, (intmax_t) status.st_size,
-      (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
-
-static GstOnnxFile *
-open_file (const GstOnnxSetup *setup, GError **error)
-{
-  g_autoptr (GBytes) bytes =
-      gst_cl_file_read (setup->path, GST_ONNX_MAX_FILE_SIZE, error);
-  g_autofree gchar *identity = identify (setup->path);
-  GstOnnxFile *file = NULL;
-
-  if (!bytes)
-    return NULL;
-  if (g_str_equal (identity, setup->identity))
-    file = gst_onnx_file_parse (bytes, setup->path, error);
-  else
-    g_set_error (error, GST_NN_ERROR, GST_NN_ERROR_INVALID,
-        "the file has changed since the element started. Start it again");
-  if (!file)
-    gst_cl_file_name_in_error ("model", setup->path, error);
-  return file;
-}
-
-/* Ultralytics writes a Python dictionary, which GVariant's text form matches,
- * as it does a list of names. */
-static GStrv
-parse_names (const gchar *text)
-{
-  g_autoptr (GVariant) names = NULL;
-  g_autoptr (GStrvBuilder) list = g_strv_builder_new ();
-
-  if (text && strlen (text) <= MAX_NAMES_SIZE &&
-      g_utf8_validate (text, -1, NULL))
-    names = g_variant_parse (NULL, text, NULL, NULL, NULL);
-  if (names && g_variant_is_of_type (names, G_VARIANT_TYPE_STRING_ARRAY))
-    return g_variant_dup_strv (names, NULL);
-  if (!names || !g_variant_is_of_type (names, G_VARIANT_TYPE ("a{is}")))
-    return NULL;
-  for (gsize i = 0; i < g_variant_n_children (names); i++) {
-    const gchar *name;
-    gint32 number;
-
-    g_variant_get_child (names, i, "{i&s}", &number, &name);
-    if ((gsize) number != i)
-      return NULL;
-    g_strv_builder_add (list, name);
-  }
-  return g_strv_builder_end (list);
 }
 
 static gboolean
@@ -152,46 +109,31 @@ choose_decoder (const GstOnnxSetup *setup, GstOnnxVariant *variant)
     decoding->input.height = (gint) variant->shape.dims[rows];
     decoding->input.width = (gint) variant->shape.dims[rows + 1];
   }
-  decoding->n_names = setup->names ? g_strv_length (setup->names) : 0;
+  decoding->n_names = setup->names ? g_strv_length ((GStrv) setup->names) : 0;
   if (!gst_nn_decoding_choose (
           decoding, id, variant->graph, &variant->undecodable))
     gst_nn_decoding_choose (
         decoding, GST_NN_DECODER_NONE, variant->graph, NULL);
 }
 
-static GstNnGraph *
-read_graph (const GstOnnxSetup *setup, GstOnnxFile *file,
-    const GstNnShape *shape, GError **error)
-{
-  g_autoptr (GstOnnxFile) opened =
-      file ? gst_onnx_file_ref (file) : open_file (setup, error);
-  GstNnGraph *graph;
+typedef struct {
+  const GstOnnxSetup *setup;
+  GstOnnxFile *file;
+  const GstNnShape *shape;
+} Reading;
 
-  if (!opened)
-    return NULL;
-  if (!(graph = gst_onnx_file_read_graph (opened, shape, error))) {
-    g_prefix_error (error, "for an input of %s: ", GST_NN_SHAPE_TEXT (shape));
-    gst_cl_file_name_in_error ("model", setup->path, error);
-  }
-  return graph;
-}
-
-/* @file may be NULL. The setup does not keep it, since it holds all weights. */
-static gboolean
-set_shape (GstOnnxSetup *setup, GstOnnxFile *file, const GstNnShape *shape,
-    GError **error)
+static gpointer
+make_variant (gpointer data, GError **error)
 {
+  const Reading *reading = data;
+  GstNnGraph *graph = gst_onnx_source_read_graph (
+      reading->setup->source, reading->file, reading->shape, error);
   GstOnnxVariant *variant;
-  GstNnGraph *graph;
 
-  if (setup->variant && gst_nn_shape_equal (&setup->variant->shape, shape))
-    return TRUE;
-  g_clear_pointer (&setup->variant, free_variant);
-  if (!(graph = read_graph (setup, file, shape, error)))
-    return FALSE;
-
-  variant = setup->variant = g_new0 (GstOnnxVariant, 1);
-  variant->shape = *shape;
+  if (!graph)
+    return NULL;
+  variant = gst_nn_shared_new (sizeof (GstOnnxVariant), clear_variant);
+  variant->shape = *reading->shape;
   variant->graph = graph;
   variant->outputs = g_array_new (FALSE, FALSE, sizeof (GstOnnxPort));
   g_array_set_clear_func (variant->outputs, clear_port);
@@ -201,7 +143,33 @@ set_shape (GstOnnxSetup *setup, GstOnnxFile *file, const GstNnShape *shape,
 
     g_array_append_val (variant->outputs, port);
   }
-  choose_decoder (setup, variant);
+  choose_decoder (reading->setup, variant);
+  return variant;
+}
+
+/* @file may be NULL. The setup does not keep it, since it holds all weights. */
+static gboolean
+set_shape (GstOnnxSetup *setup, GstOnnxFile *file, const GstNnShape *shape,
+    GError **error)
+{
+  g_autofree gchar *hints = NULL, *key = NULL;
+  GstOnnxVariant *variant;
+
+  if (setup->variant && gst_nn_shape_equal (&setup->variant->shape, shape))
+    return TRUE;
+  /* Two graphs at once would hold the weights twice. */
+  if (setup->variant)
+    drop_graph (setup->variant);
+  hints = gst_onnx_info_list_decoders (setup->info);
+  key = g_strdup_printf ("%s as %s by %d %s", setup->source->identity,
+      GST_NN_SHAPE_TEXT (shape), setup->decoder, hints);
+  variant = gst_nn_shared_obtain (
+      key, make_variant, &(Reading){ setup, file, shape }, error);
+  if (!variant)
+    return FALSE;
+  g_clear_pointer (&setup->family, gst_nn_shared_unref);
+  g_clear_pointer (&setup->variant, gst_nn_shared_unref);
+  setup->variant = variant;
   return TRUE;
 }
 
@@ -247,20 +215,15 @@ gst_onnx_setup_new (const gchar *path, GstNnDecoderId decoder, guint width,
 {
   g_autoptr (GstOnnxSetup) setup = g_new0 (GstOnnxSetup, 1);
   g_autoptr (GstOnnxFile) file = NULL;
-  const GstOnnxInput *input;
 
-  setup->path = g_strdup (path);
-  setup->identity = identify (path);
   setup->decoder = decoder;
-  if (!(file = open_file (setup, error)) ||
+  if (!(setup->source = gst_onnx_source_new (path, &file, error)) ||
       !(setup->info = gst_onnx_info_load (path, error)))
     return NULL;
 
-  input = gst_onnx_file_get_input (file);
-  setup->input = (GstOnnxPort){ g_utf8_make_valid (input->name, -1),
-    input->type, input->shape };
-  setup->picture = describe_picture (&input->shape);
-  setup->names = parse_names (gst_onnx_file_get_metadata (file, "names"));
+  setup->input = setup->source->header->input;
+  setup->names = (const gchar *const *) setup->source->header->names;
+  setup->picture = describe_picture (&setup->input.shape);
   if (setup->picture.n_channels > 0 &&
       (!fix_side (&setup->picture.width, width, "width", error) ||
           !fix_side (&setup->picture.height, height, "height", error)))
@@ -351,54 +314,109 @@ gst_onnx_setup_adapt (
                                    : adapt_to_video (setup, in, error);
 }
 
-static GstNnModel *
-compile (GstOnnxSetup *setup, GstCLContext *context,
-    const GstNnSchedule *schedule, GError **error)
-{
-  GstOnnxVariant *variant = setup->variant;
-  const GstNnDecoder *decoder = variant->decoding.decoder;
-  g_autoptr (GstNnGraph) graph = variant->graph
-      ? g_steal_pointer (&variant->graph)
-      : read_graph (setup, NULL, &variant->shape, error);
+typedef struct {
+  GstNnFamily parent;
+  GstOnnxSource *source;
+  GstOnnxVariant *variant;
+  GstCLContext *context;
+  gboolean is_half;
+} Family;
 
+static GstNnModel *
+compile (const Family *family, guint n_frames, const GstNnSchedule *schedule,
+    GError **error)
+{
+  GstOnnxVariant *variant = family->variant;
+  const GstNnDecoding *decoding = &variant->decoding;
+  g_autoptr (GstNnGraph) graph = take_graph (variant);
+
+  if (!graph)
+    graph = gst_onnx_source_read_graph (
+        family->source, NULL, &variant->shape, error);
   if (!graph ||
-      (decoder->extend && !decoder->extend (&variant->decoding, graph, error)))
+      (decoding->decoder->extend &&
+          !decoding->decoder->extend (decoding, graph, error)) ||
+      (n_frames > 1 && !gst_nn_pass_widen (graph, n_frames, error)))
     return NULL;
-  if (setup->picture.n_channels > 0 && !setup->picture.channels_are_last)
+  if (decoding->input.n_channels > 0 && !decoding->input.channels_are_last)
     gst_nn_tensor_set_dense_axis (graph->inputs->pdata[0], 1);
-  return gst_nn_compile (context, g_steal_pointer (&graph), schedule, error);
+  return gst_nn_compile (
+      family->context, g_steal_pointer (&graph), schedule, error);
 }
 
+/* A built kernel may allow smaller groups than its device does. Then this tries
+ * the least groups of a GPU's kernels, and at last a CPU's kernels. */
 static GstNnModel *
-make_model (GstCLContext *context, gpointer setup, GError **error)
+make_model (const Family *family, guint n_frames, GError **error)
 {
-  GstNnSchedule schedule = gst_nn_schedule_choose (context);
-  GstNnModel *model = NULL;
+  GstNnSchedule schedule = gst_nn_schedule_choose (family->context);
 
-  if (gst_cl_context_get_device (context)->max_group_size >=
-      (gsize) schedule.group_size) {
-    model = compile (setup, context, &schedule, error);
-    if (!model || model->fits_device)
+  schedule.is_half = family->is_half;
+  if (gst_cl_context_get_device (family->context)->max_group_size <
+      (gsize) schedule.group_size)
+    schedule.largest_group = schedule.group_size = 1;
+  for (;;) {
+    GstNnModel *model = compile (family, n_frames, &schedule, error);
+
+    if (!model || model->fits_device || schedule.group_size == 1)
       return model;
     gst_nn_model_unref (model);
+    if (schedule.largest_group <= schedule.group_size)
+      schedule.group_size = 1;
+    schedule.largest_group = schedule.group_size;
+    GST_INFO ("the kernels need smaller groups, so they get at most %d items",
+        schedule.group_size);
   }
-  GST_INFO ("the device cannot run groups of %d, so it takes a CPU's kernels",
-      schedule.group_size);
-  schedule.group_size = 1;
-  return compile (setup, context, &schedule, error);
 }
 
-GstNnModel *
-gst_onnx_setup_get_model (
-    GstOnnxSetup *setup, GstCLContext *context, GError **error)
+static GstNnModel *
+widen (GstNnFamily *family, guint n_frames, GError **error)
+{
+  GstNnModel *model = make_model ((Family *) family, n_frames, error);
+
+  if (model)
+    gst_nn_model_share_weights (model, family->model);
+  return model;
+}
+
+static void
+clear_family (gpointer data)
+{
+  Family *family = data;
+
+  gst_nn_model_unref (family->parent.model);
+  gst_nn_shared_unref (family->variant);
+  gst_nn_shared_unref (family->source);
+}
+
+static gpointer
+make_family (gpointer data, GError **error)
+{
+  const Family *wanted = data;
+  GstNnModel *model = make_model (wanted, 1, error);
+  Family *family;
+
+  if (!model)
+    return NULL;
+  family = gst_nn_shared_new (sizeof (Family), clear_family);
+  *family = (Family){ { family->parent.shared, model, widen },
+    gst_nn_shared_ref (wanted->source), gst_nn_shared_ref (wanted->variant),
+    model->context, wanted->is_half };
+  return family;
+}
+
+GstNnFamily *
+gst_onnx_setup_get_family (GstOnnxSetup *setup, GstCLContext *context,
+    gboolean is_half, GError **error)
 {
   GstOnnxVariant *variant = setup->variant;
-  g_autofree gchar *key = g_strdup_printf ("onnx %s %s %s", setup->identity,
-      GST_NN_SHAPE_TEXT (&variant->shape), variant->decoding.decoder->name);
+  g_autofree gchar *key = g_strdup_printf ("%s as %s for %s on %p %d",
+      setup->source->identity, GST_NN_SHAPE_TEXT (&variant->shape),
+      variant->decoding.decoder->name, context, is_half);
 
-  if (!variant->model)
-    variant->model =
-        gst_nn_model_obtain (context, key, make_model, setup, error);
-  g_clear_pointer (&variant->graph, gst_nn_graph_free);
-  return variant->model;
+  if (!setup->family)
+    setup->family = gst_nn_shared_obtain (key, make_family,
+        &(Family){ .source = setup->source, variant, context, is_half }, error);
+  drop_graph (variant);
+  return setup->family;
 }

@@ -3,9 +3,8 @@
  * input has a shape, which may come from the stream. */
 #pragma once
 
-#include <gst/nn/decode/gstnndecoder.h>
-#include <gst/nn/onnx/gstonnxfile.h>
-#include <gst/nn/run/gstnnmodel.h>
+#include <gst/nn/decode/gstnninference.h>
+#include <gst/nn/onnx/gstonnxsource.h>
 
 G_BEGIN_DECLS
 
@@ -15,8 +14,9 @@ typedef struct {
   GstNnShape shape;
 } GstOnnxPort;
 
-/* What the model is for one shape of input. */
+/* What the model is for one shape of input. Setups share it. */
 typedef struct {
+  GstNnShared shared;
   GstNnShape shape;
   GArray *outputs; /* GstOnnxPort */
   /* Where no decoder could be chosen, this has `none` and the error says why.
@@ -26,21 +26,21 @@ typedef struct {
 
   /*< private >*/
   GstNnGraph *graph; /* until it is compiled */
-  GstNnModel *model; /* from then on */
 } GstOnnxVariant;
 
 typedef struct {
-  GstOnnxPort input; /* with -1 for a free size */
+  GstOnnxInput input;
   /* This has no channels if the model takes no video, and -1 for a free side.
    */
   GstNnPicture picture;
-  GStrv names; /* of the classes, or NULL */
+  const gchar *const *names; /* of the classes, or NULL */
   GKeyFile *info;
   /* The latest. Before any caps it may be a trial at a usual size, or NULL. */
   GstOnnxVariant *variant;
 
   /*< private >*/
-  gchar *path, *identity;
+  GstOnnxSource *source;
+  GstNnFamily *family; /* of the variant, once it is asked for */
   GstNnDecoderId decoder;
 } GstOnnxSetup;
 
@@ -53,10 +53,10 @@ void gst_onnx_setup_free (GstOnnxSetup *setup);
 gboolean gst_onnx_setup_adapt (
     GstOnnxSetup *setup, const GstCLFrameInfo *in, GError **error);
 
-/* Returns the variant's model, which the setup keeps. It is shared with any
- * other setup of the same file on @context. */
-GstNnModel *gst_onnx_setup_get_model (
-    GstOnnxSetup *setup, GstCLContext *context, GError **error);
+/* Returns the variant's models, which the setup keeps. They are shared with any
+ * other setup of the same files on @context. @is_half allows 16-bit floats. */
+GstNnFamily *gst_onnx_setup_get_family (GstOnnxSetup *setup,
+    GstCLContext *context, gboolean is_half, GError **error);
 
 /* Gives the dimensions of caps for @shape. The last holds all outer axes. */
 void gst_onnx_shape_to_dimensions (const GstNnShape *shape, guint *dimensions);

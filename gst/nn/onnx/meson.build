@@ -28,5 +28,6 @@ nn_sources += files(
   'gstonnxresampling.c',
   'gstonnxsetup.c',
   'gstonnxshape.c',
+  'gstonnxsource.c',
 )
 nn_dependencies += protobuf_dep

@@ -4,4 +4,5 @@ nn_sources += files(
   'gstnnlayout.c',
   'gstnnpasses.c',
   'gstnnuses.c',
+  'gstnnwiden.c',
 )

@@ -110,6 +110,14 @@ void gst_nn_plan_free (GstNnPlan *plan);
 
 gsize gst_nn_plan_get_heap_size (const GstNnPlan *plan);
 
+/* Returns the distance between copies of the heap in one buffer. */
+static inline gsize
+gst_nn_plan_get_heap_stride (const GstNnPlan *plan)
+{
+  return (gst_nn_plan_get_heap_size (plan) + GST_NN_ALIGNMENT - 1) /
+      GST_NN_ALIGNMENT * GST_NN_ALIGNMENT;
+}
+
 static inline gint
 gst_nn_plan_get_offset (const GstNnPlan *plan, const GstNnTensor *tensor)
 {

@@ -2,6 +2,7 @@
 #include <gst/nn/run/gstnnmodel.h>
 
 #include <gst/cl/gstcldebug.h>
+#include <string.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -12,12 +13,6 @@
 #define GROUPS_PER_CORE 4
 #define GPU_GROUP_SIZE 64
 #define GPU_MAX_GROUPS (1 << 16)
-
-/* The shared models by key, with NULL for one that is being made. The table
- * holds no references, so the lock also guards the models' counts. */
-static GHashTable *shared;
-static GMutex lock;
-static GCond made;
 
 gboolean
 gst_nn_is_profiled (void)
@@ -107,15 +102,25 @@ return_freed_memory (void)
 #endif
 }
 
+static void
+clear_model (gpointer data)
+{
+  GstNnModel *model = data;
+
+  g_clear_pointer (&model->weights, gst_memory_unref);
+  gst_nn_plan_free (model->plan);
+  gst_object_unref (model->context);
+}
+
 GstNnModel *
 gst_nn_model_new (GstCLContext *context, GstNnPlan *plan, GError **error)
 {
   static const guint8 margin[GST_NN_MARGIN];
-  g_autoptr (GstNnModel) model = g_new0 (GstNnModel, 1);
+  g_autoptr (GstNnModel) model =
+      gst_nn_shared_new (sizeof (GstNnModel), clear_model);
   g_autoptr (GPtrArray) kernels = NULL;
   gsize heap_size = gst_nn_plan_get_heap_size (plan);
 
-  model->n_references = 1;
   model->context = gst_object_ref (context);
   model->plan = plan;
   GST_INFO ("%u layers take %u launches of %u kernels, %u bytes of weights "
@@ -142,73 +147,38 @@ gst_nn_model_new (GstCLContext *context, GstNnPlan *plan, GError **error)
 GstNnModel *
 gst_nn_model_ref (GstNnModel *model)
 {
-  g_mutex_lock (&lock);
-  model->n_references++;
-  g_mutex_unlock (&lock);
-  return model;
+  return gst_nn_shared_ref (model);
 }
 
 void
 gst_nn_model_unref (GstNnModel *model)
 {
-  gboolean is_last;
+  gst_nn_shared_unref (model);
+}
 
-  g_mutex_lock (&lock);
-  is_last = --model->n_references == 0;
-  if (is_last && model->key)
-    g_hash_table_remove (shared, model->key);
-  g_mutex_unlock (&lock);
-  if (!is_last)
+static gboolean
+have_same_bytes (GstMemory *a, GstMemory *b)
+{
+  GstMapInfo left, right;
+  gboolean same = FALSE;
+
+  if (a->size != b->size || !gst_memory_map (a, &left, GST_MAP_READ))
+    return FALSE;
+  if (gst_memory_map (b, &right, GST_MAP_READ)) {
+    same = memcmp (left.data, right.data, left.size) == 0;
+    gst_memory_unmap (b, &right);
+  }
+  gst_memory_unmap (a, &left);
+  return same;
+}
+
+void
+gst_nn_model_share_weights (GstNnModel *model, const GstNnModel *other)
+{
+  if (!have_same_bytes (model->weights, other->weights)) {
+    GST_INFO ("this plan packs its weights in another way, and keeps its own");
     return;
-
-  g_clear_pointer (&model->weights, gst_memory_unref);
-  gst_nn_plan_free (model->plan);
-  gst_object_unref (model->context);
-  g_free (model->key);
-  g_free (model);
-}
-
-/* Returns a reference to the model, or NULL after noting that the caller will
- * make it. */
-static GstNnModel *
-find_or_claim (gchar *key)
-{
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  gpointer model;
-
-  if (!shared)
-    shared = g_hash_table_new (g_str_hash, g_str_equal);
-  while (g_hash_table_lookup_extended (shared, key, NULL, &model)) {
-    if (model) {
-      ((GstNnModel *) model)->n_references++;
-      return model;
-    }
-    g_cond_wait (&made, &lock);
   }
-  g_hash_table_insert (shared, key, NULL);
-  return NULL;
-}
-
-GstNnModel *
-gst_nn_model_obtain (GstCLContext *context, const gchar *key,
-    GstNnModelFunc make, gpointer user_data, GError **error)
-{
-  g_autofree gchar *whole_key = g_strdup_printf ("%p %s", context, key);
-  GstNnModel *model = find_or_claim (whole_key);
-
-  if (model) {
-    GST_INFO ("sharing the weights of a model that is in use");
-    return model;
-  }
-  model = make (context, user_data, error);
-
-  g_mutex_lock (&lock);
-  g_hash_table_remove (shared, whole_key);
-  if (model) {
-    model->key = g_steal_pointer (&whole_key);
-    g_hash_table_insert (shared, model->key, model);
-  }
-  g_cond_broadcast (&made);
-  g_mutex_unlock (&lock);
-  return model;
+  gst_memory_unref (model->weights);
+  model->weights = gst_memory_ref (other->weights);
 }

@@ -5,20 +5,18 @@
 
 #include <gst/cl/cl.h>
 #include <gst/nn/plan/gstnnplan.h>
+#include <gst/nn/run/gstnnshared.h>
 
 G_BEGIN_DECLS
 
 typedef struct {
+  GstNnShared shared;
   GstCLContext *context;
   GstNnPlan *plan;
   GstMemory *weights;
   /* Whether the device can run each launch that needs whole groups. If it
    * cannot, plan again for a more modest schedule. */
   gboolean fits_device;
-
-  /*< private >*/
-  gint n_references;
-  gchar *key;
 } GstNnModel;
 
 /* Tells whether the log asks for the time of each layer. */
@@ -33,14 +31,8 @@ GstNnModel *gst_nn_model_new (
 GstNnModel *gst_nn_model_ref (GstNnModel *model);
 void gst_nn_model_unref (GstNnModel *model);
 
-typedef GstNnModel *(*GstNnModelFunc) (
-    GstCLContext *context, gpointer user_data, GError **error);
-
-/* Returns the model that is in use on @context under @key, or else a new one
- * from @make. The key must cover all that the model depends on, including the
- * contents of its files. Callers with the same key wait for the first. */
-GstNnModel *gst_nn_model_obtain (GstCLContext *context, const gchar *key,
-    GstNnModelFunc make, gpointer user_data, GError **error);
+/* Lets a new @model use the weights of @other, if they are the same bytes. */
+void gst_nn_model_share_weights (GstNnModel *model, const GstNnModel *other);
 
 /* Returns a new GstCLKernel for each of the plan's kernels. */
 GPtrArray *gst_nn_model_create_kernels (

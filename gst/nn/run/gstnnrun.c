@@ -15,10 +15,11 @@ gst_nn_run_free (GstNnRun *run)
 }
 
 static GstMemory *
-create_heap (const GstNnModel *model, GError **error)
+create_heap (const GstNnModel *model, guint n_copies, GError **error)
 {
   const GstNnPlan *plan = model->plan;
-  gsize size = gst_nn_plan_get_heap_size (plan);
+  gsize stride = gst_nn_plan_get_heap_stride (plan);
+  gsize size = (n_copies - 1) * stride + gst_nn_plan_get_heap_size (plan);
   g_autofree guint8 *image = NULL;
 
   if (plan->state->len > 0) {
@@ -29,21 +30,40 @@ create_heap (const GstNnModel *model, GError **error)
           size);
       return NULL;
     }
-    memcpy (image + plan->state_offset, plan->state->data, plan->state->len);
+    for (guint i = 0; i < n_copies; i++)
+      memcpy (image + i * stride + plan->state_offset, plan->state->data,
+          plan->state->len);
   }
   return gst_cl_memory_new (model->context, size, image, error);
 }
 
 GstNnRun *
-gst_nn_run_new (GstNnModel *model, GError **error)
+gst_nn_run_new_copies (GstNnModel *model, guint n_copies, GError **error)
 {
   g_autoptr (GstNnRun) run = g_new0 (GstNnRun, 1);
 
   run->model = gst_nn_model_ref (model);
-  if (!(run->heap = create_heap (model, error)) ||
+  run->n_active = n_copies;
+  if (!(run->heap = create_heap (model, n_copies, error)) ||
       !(run->kernels = gst_nn_model_create_kernels (model, error)))
     return NULL;
   return g_steal_pointer (&run);
+}
+
+GstNnRun *
+gst_nn_run_new (GstNnModel *model, GError **error)
+{
+  return gst_nn_run_new_copies (model, 1, error);
+}
+
+static GstCLRange
+describe_range (
+    GstCLKernel *kernel, gsize n_groups, gsize group_size, guint n_copies)
+{
+  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (kernel));
+
+  return (GstCLRange){ .items = { n_groups * group, n_copies },
+    .group = { group } };
 }
 
 gboolean
@@ -51,8 +71,19 @@ gst_nn_run_call (GstNnRun *run, GstCLQueue *queue, guint kernel, gsize n_groups,
     gsize group_size, const GstCLArg *args, guint n_args, GError **error)
 {
   GstCLKernel *built = g_ptr_array_index (run->kernels, kernel);
-  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (built));
-  GstCLRange range = { .items = { n_groups * group }, .group = { group } };
+  GstCLRange range = describe_range (built, n_groups, group_size, 1);
+
+  return gst_cl_queue_launch (queue, built, &range, args, n_args, error);
+}
+
+gboolean
+gst_nn_run_call_each (GstNnRun *run, GstCLQueue *queue, guint kernel,
+    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
+    GError **error)
+{
+  GstCLKernel *built = g_ptr_array_index (run->kernels, kernel);
+  GstCLRange range =
+      describe_range (built, n_groups, group_size, run->n_active);
 
   return gst_cl_queue_launch (queue, built, &range, args, n_args, error);
 }
@@ -66,7 +97,7 @@ gst_nn_run_launch (
     GST_CL_ARG_BYTES (g_bytes_get_data (launch->arguments, NULL),
         g_bytes_get_size (launch->arguments)) };
 
-  return gst_nn_run_call (run, queue, launch->kernel, launch->n_groups,
+  return gst_nn_run_call_each (run, queue, launch->kernel, launch->n_groups,
       launch->group_size, args, G_N_ELEMENTS (args), error);
 }
 

@@ -13,10 +13,17 @@ G_BEGIN_DECLS
 typedef struct {
   GstNnModel *model;
   GstMemory *heap;
+  /* Its memory may hold several copies of the plan's heap, if the kernels find
+   * theirs by their group's number along dimension 1. Launches cover this many
+   * of them. */
+  guint n_active;
   GPtrArray *kernels; /* GstCLKernel, as the plan lists them */
 } GstNnRun;
 
 GstNnRun *gst_nn_run_new (GstNnModel *model, GError **error);
+/* The copies lie gst_nn_plan_get_heap_stride() apart, and all start active. */
+GstNnRun *gst_nn_run_new_copies (
+    GstNnModel *model, guint n_copies, GError **error);
 void gst_nn_run_free (GstNnRun *run);
 
 /* Queues all the launches of the plan. At the log level TRACE it waits for each
@@ -28,6 +35,10 @@ gboolean gst_nn_run_launch (GstNnRun *run, GstCLQueue *queue,
 /* Queues one of the plan's kernels with arguments of the caller's choice, for
  * work that involves other memory. */
 gboolean gst_nn_run_call (GstNnRun *run, GstCLQueue *queue, guint kernel,
+    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
+    GError **error);
+/* Does the same for each active copy of the heap. */
+gboolean gst_nn_run_call_each (GstNnRun *run, GstCLQueue *queue, guint kernel,
     gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
     GError **error);
 

@@ -1,4 +1,7 @@
 nn_sources += files(
+  'gstnnbatch.c',
   'gstnnmodel.c',
+  'gstnnrequest.c',
   'gstnnrun.c',
+  'gstnnshared.c',
 )

@@ -115,6 +115,7 @@ write_joint (GString *source, const GstNnPlan *plan, const GPtrArray *wanted,
       "{\n"
       "  __local uint4 patch[%d];\n"
       "  __local int extremes[2], ticket;\n"
+      "  FIND_HEAP (%d);\n"
       "  __global TidlCounters *counters = AT (TidlCounters, %d);\n"
       "  const bool waits = first_group < 0 && get_local_id (0) == 0;\n"
       "  if (waits) {\n"
@@ -130,6 +131,7 @@ write_joint (GString *source, const GstNnPlan *plan, const GPtrArray *wanted,
       "    sign_off (counters);\n"
       "}\n",
       GROUP_SIZE, first, GST_CL_DIVIDE_UP (local_words, 4),
+      (gint) gst_nn_plan_get_heap_stride (plan),
       gst_tidl_plan_get_dialect (plan)->counters, awaited->str, parts->str);
 }
 

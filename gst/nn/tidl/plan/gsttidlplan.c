@@ -200,6 +200,8 @@ write_library (const GstTidlSchedule *schedule)
 static void
 add_single (GstNnPlan *plan, GRefString *library, GstTidlLaunch *wanted)
 {
+  wanted->args.heap_stride = (gint) gst_nn_plan_get_heap_stride (plan);
+
   GstNnLaunch *launch = gst_nn_plan_add_launch (plan,
       gst_nn_plan_add_kernel (plan, library, wanted->kernel), 1, &wanted->args,
       sizeof (wanted->args));

@@ -87,12 +87,18 @@ gst_tidl_model_new (GstCLContext *context, const GstTidlFiles *files,
   return create (context, files, without_matrices (fitted), error);
 }
 
-static GstNnModel *
-make_model (GstCLContext *context, gpointer files, GError **error)
-{
-  GstTidlSchedule schedule = choose_schedule (context);
+typedef struct {
+  GstCLContext *context;
+  const GstTidlFiles *files;
+} Order;
 
-  return gst_tidl_model_new (context, files, &schedule, error);
+static gpointer
+make_model (gpointer data, GError **error)
+{
+  const Order *order = data;
+  GstTidlSchedule schedule = choose_schedule (order->context);
+
+  return gst_tidl_model_new (order->context, order->files, &schedule, error);
 }
 
 GstNnModel *
@@ -103,8 +109,9 @@ gst_tidl_model_obtain (
       g_compute_checksum_for_bytes (G_CHECKSUM_MD5, files->net);
   g_autofree gchar *params =
       g_compute_checksum_for_bytes (G_CHECKSUM_MD5, files->params);
-  g_autofree gchar *key = g_strdup_printf ("tidl %s %s", net, params);
+  g_autofree gchar *key =
+      g_strdup_printf ("tidl %s %s on %p", net, params, context);
 
-  return gst_nn_model_obtain (
-      context, key, make_model, (gpointer) files, error);
+  return gst_nn_shared_obtain (
+      key, make_model, &(Order){ context, files }, error);
 }

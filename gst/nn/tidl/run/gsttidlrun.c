@@ -16,6 +16,7 @@ struct _GstTidlRun {
   GstTidlHistory history;
   guint64 n_frames; /* since the last restart */
   gboolean scales_are_ready; /* for the next frame */
+  guint slot; /* the selected one */
   GstCLReadbacks *readbacks; /* for copies of the last output */
 };
 
@@ -70,22 +71,65 @@ locate_counts (const GstNnPlan *plan)
   };
 }
 
-GstTidlRun *
-gst_tidl_run_new (
-    GstNnModel *model, const GstTidlHistory *history, GError **error)
+gsize
+gst_tidl_run_get_readback_size (const GstTidlRun *run)
+{
+  Counts counts = locate_counts (run->plan);
+
+  return GST_ROUND_UP_N (
+      counts.offset + counts.n_rows * counts.n_classes * sizeof (gint32),
+      (gsize) TIDL_COPY_RUN);
+}
+
+static GstTidlRun *
+create (GstNnModel *model, const GstTidlHistory *history, guint n_slots,
+    GError **error)
 {
   g_autoptr (GstTidlRun) run = g_new0 (GstTidlRun, 1);
-  Counts counts = locate_counts (model->plan);
 
   run->plan = model->plan;
   run->dialect = gst_tidl_plan_get_dialect (model->plan);
   run->history = *history;
-  run->base = gst_nn_run_new (model, error);
+  run->base = gst_nn_run_new_copies (model, n_slots, error);
   if (run->base)
-    run->readbacks = gst_cl_readbacks_new (model->context,
-        counts.offset + counts.n_rows * counts.n_classes * sizeof (gint32),
-        error);
+    run->readbacks = gst_cl_readbacks_new (
+        model->context, n_slots * gst_tidl_run_get_readback_size (run), error);
   return run->readbacks ? g_steal_pointer (&run) : NULL;
+}
+
+GstTidlRun *
+gst_tidl_run_new (
+    GstNnModel *model, const GstTidlHistory *history, GError **error)
+{
+  return create (model, history, 1, error);
+}
+
+/* The first frame derives the scales of all slots, and they stay. */
+GstTidlRun *
+gst_tidl_run_new_batch (
+    GstNnModel *model, guint n_slots, GstCLQueue *queue, GError **error)
+{
+  g_autoptr (GstTidlRun) run =
+      create (model, &(GstTidlHistory){ 0 }, n_slots, error);
+
+  if (!run || !gst_tidl_run_process (run, queue, NULL, error) ||
+      !gst_cl_queue_finish (queue, error))
+    return NULL;
+  return g_steal_pointer (&run);
+}
+
+void
+gst_tidl_run_select (GstTidlRun *run, guint slot, guint n_filled)
+{
+  run->slot = slot;
+  run->base->n_active = n_filled;
+}
+
+static Address
+locate_in_slot (const GstTidlRun *run, gsize offset)
+{
+  return (Address){ run->base->heap,
+    run->slot * gst_nn_plan_get_heap_stride (run->plan) + offset };
 }
 
 void
@@ -95,19 +139,23 @@ gst_tidl_run_restart (GstTidlRun *run)
   run->scales_are_ready = FALSE;
 }
 
+/* With @strides, which may be NULL, this copies for each filled slot. */
 static gboolean
 copy (GstTidlRun *run, GstCLQueue *queue, Address to, Address from, gsize size,
-    GError **error)
+    const cl_int2 *strides, GError **error)
 {
+  static const cl_int2 no_strides;
   /* Whatever else the destination holds must survive. */
   GstCLArg args[] = { GST_CL_ARG_IN (from.memory), GST_CL_ARG_INT (from.offset),
     GST_CL_ARG_INOUT (to.memory), GST_CL_ARG_INT (to.offset),
-    GST_CL_ARG_INT (size) };
+    GST_CL_ARG_INT (size),
+    GST_CL_ARG_BYTES (strides ? strides : &no_strides, sizeof (cl_int2)) };
   gsize n_groups =
       GST_CL_DIVIDE_UP (size, (gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE);
 
-  return gst_nn_run_call (run->base, queue, run->dialect->copy_kernel, n_groups,
-      COPY_GROUP_SIZE, args, G_N_ELEMENTS (args), error);
+  return (strides ? gst_nn_run_call_each : gst_nn_run_call) (run->base, queue,
+      run->dialect->copy_kernel, n_groups, COPY_GROUP_SIZE, args,
+      G_N_ELEMENTS (args), error);
 }
 
 static gboolean
@@ -117,8 +165,8 @@ copy_span (
   Address start = *to;
 
   to->offset += span.size;
-  return copy (run, queue, start, (Address){ run->base->heap, span.offset },
-      span.size, error);
+  return copy (run, queue, start, locate_in_slot (run, span.offset), span.size,
+      NULL, error);
 }
 
 gboolean
@@ -127,8 +175,8 @@ gst_tidl_run_copy_input (GstTidlRun *run, GstCLQueue *queue, GstMemory *source,
 {
   Span span = get_span (run->plan, run->plan->graph->inputs->pdata[0]);
 
-  return copy (run, queue, (Address){ run->base->heap, span.offset },
-      (Address){ source, offset }, span.size, error);
+  return copy (run, queue, locate_in_slot (run, span.offset),
+      (Address){ source, offset }, span.size, NULL, error);
 }
 
 gboolean
@@ -163,6 +211,7 @@ update_scales (GstTidlRun *run, GstCLQueue *queue, GError **error)
     .weight = run->n_frames <= EARLY_FRAMES ? history->early_weight
                                             : history->late_weight,
     .margin = history->margin,
+    .heap_stride = (gint) gst_nn_plan_get_heap_stride (run->plan),
   };
   GstCLArg args[] = { GST_CL_ARG_INOUT (run->base->heap),
     GST_CL_ARG_VALUE (update) };
@@ -171,7 +220,7 @@ update_scales (GstTidlRun *run, GstCLQueue *queue, GError **error)
   if (run->scales_are_ready)
     return TRUE;
   run->scales_are_ready = TRUE;
-  return gst_nn_run_call (run->base, queue, run->dialect->update_kernel, 1,
+  return gst_nn_run_call_each (run->base, queue, run->dialect->update_kernel, 1,
       group_size, args, G_N_ELEMENTS (args), error);
 }
 
@@ -182,9 +231,11 @@ gst_tidl_run_open_input (
     GstTidlRun *run, GstCLQueue *queue, GstCLPlane *plane, GError **error)
 {
   const GstNnTensor *input = run->plan->graph->inputs->pdata[0];
+  Address start =
+      locate_in_slot (run, gst_nn_plan_get_offset (run->plan, input));
 
-  *plane = (GstCLPlane){ run->base->heap,
-    gst_nn_plan_get_offset (run->plan, input), gst_tidl_view_of (input).width };
+  *plane = (GstCLPlane){ start.memory, start.offset,
+    gst_tidl_view_of (input).width };
   return update_scales (run, queue, error);
 }
 
@@ -194,14 +245,17 @@ copy_last_output (
 {
   Span span = get_last_span (run->plan);
   Counts counts = locate_counts (run->plan);
+  cl_int2 strides = { { (cl_int) gst_nn_plan_get_heap_stride (run->plan),
+      (cl_int) gst_tidl_run_get_readback_size (run) } };
   GstCLArg args[] = { GST_CL_ARG_IN (run->base->heap),
     GST_CL_ARG_INT (span.offset), GST_CL_ARG_INT (span.size),
     GST_CL_ARG_OUT (memory), GST_CL_ARG_INT (counts.offset),
-    GST_CL_ARG_INT (counts.n_classes) };
+    GST_CL_ARG_INT (counts.n_classes), GST_CL_ARG_VALUE (strides) };
 
   if (counts.n_rows == 0)
-    return copy_span (run, queue, &(Address){ memory, 0 }, span, error);
-  return gst_nn_run_call (run->base, queue, run->dialect->classes_kernel,
+    return copy (run, queue, (Address){ memory, 0 },
+        (Address){ run->base->heap, span.offset }, span.size, &strides, error);
+  return gst_nn_run_call_each (run->base, queue, run->dialect->classes_kernel,
       counts.n_rows, run->plan->schedule.group_size, args, G_N_ELEMENTS (args),
       error);
 }
@@ -234,18 +288,14 @@ complete_output (const GstNnGraph *graph, GBytes *stored, gdouble threshold)
 }
 
 GBytes *
-gst_tidl_run_await_output (const GstTidlRun *run, GstBuffer *readback,
-    gdouble threshold, GstTidlShares *shares, GError **error)
+gst_tidl_run_read_output (const GstTidlRun *run, GBytes *bytes,
+    gdouble threshold, GstTidlShares *shares)
 {
   const GstNnPlan *plan = run->plan;
-  g_autoptr (GBytes) bytes = gst_cl_readback_await (readback, error);
   g_autoptr (GBytes) stored = NULL;
   Counts counts = locate_counts (plan);
-  const guint8 *data;
+  const guint8 *data = g_bytes_get_data (bytes, NULL);
 
-  if (!bytes)
-    return NULL;
-  data = g_bytes_get_data (bytes, NULL);
   *shares = (GstTidlShares){ 0 };
   for (gsize i = 0; i < counts.n_rows * counts.n_classes; i++)
     shares->pixels[i % counts.n_classes] +=

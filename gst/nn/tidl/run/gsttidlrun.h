@@ -17,7 +17,15 @@ typedef struct _GstTidlRun GstTidlRun;
 
 GstTidlRun *gst_tidl_run_new (
     GstNnModel *model, const GstTidlHistory *history, GError **error);
+/* Returns a run with fixed ranges and a slot for each frame of a batch. It has
+ * run once on @queue. After a failure it is only fit to be freed. */
+GstTidlRun *gst_tidl_run_new_batch (
+    GstNnModel *model, guint n_slots, GstCLQueue *queue, GError **error);
 void gst_tidl_run_free (GstTidlRun *run);
+
+/* Makes the input and the copied outputs those of @slot. Processing and
+ * fetching cover the first @n_filled slots. */
+void gst_tidl_run_select (GstTidlRun *run, guint slot, guint n_filled);
 
 /* Sets @plane to where in the heap a kernel may write the next frame's input.
  */
@@ -38,9 +46,11 @@ gboolean gst_tidl_run_copy_outputs (GstTidlRun *run, GstCLQueue *queue,
 /* Starts to read the last output back. The next frame may be queued at once. */
 GstBuffer *gst_tidl_run_fetch_output (
     GstTidlRun *run, GstCLQueue *queue, GError **error);
-/* Waits for @readback. Any thread may call this. */
-GBytes *gst_tidl_run_await_output (const GstTidlRun *run, GstBuffer *readback,
-    gdouble threshold, GstTidlShares *shares, GError **error);
+/* Returns the bytes that each slot has in a readback. */
+gsize gst_tidl_run_get_readback_size (const GstTidlRun *run);
+/* Returns the output that a slot's @bytes hold. Any thread may call this. */
+GBytes *gst_tidl_run_read_output (const GstTidlRun *run, GBytes *bytes,
+    gdouble threshold, GstTidlShares *shares);
 
 /* Makes the next frame use the calibrated ranges. */
 void gst_tidl_run_restart (GstTidlRun *run);
