@@ -18,6 +18,7 @@ import networks
 import numpy as np
 import remap
 import scaling
+import sharing
 from cases import Case
 from frames import Array
 from peers import Peer
@@ -49,6 +50,7 @@ NAMES = [
     "motion-alarm",
     "boxes",
     "scaling",
+    "sharing",
     "first-frame",
 ]
 
@@ -188,6 +190,9 @@ def main() -> int:
             continue
         if group == "scaling":
             table.failures += scaling.report(options.only, options.rounds)
+            continue
+        if group == "sharing":
+            table.failures += sharing.report(table.gpu, options.only, options.rounds)
             continue
         if group == "first-frame":
             table.failures += first_frame.report(options.only, options.rounds)

@@ -195,13 +195,14 @@ write_model (const Subject *subject, const TidlFolder *folder)
   if (subject->onnx) {
     path =
         tidl_folder_write (folder, "m.onnx", onnx_model_write (subject->onnx));
-    return g_strdup_printf ("clonnx name=net deviation=255 model=%s", path);
+    return g_strdup_printf ("clonnx name=net deviation=255 model=\"%s\"", path);
   }
 #endif
   g_autoptr (TidlModel) model =
       subject->make_tidl (1, TIDL_UNSIGNED (3, 14, 22));
   path = tidl_folder_write_model (folder, model, "");
-  return g_strdup_printf ("cltidl name=net preprocess=type-4 config=%s", path);
+  return g_strdup_printf (
+      "cltidl name=net preprocess=type-4 config=\"%s\"", path);
 }
 
 /* Each stream first plays alone. Their frames differ in size and content. */
@@ -407,7 +408,9 @@ GST_START_TEST (test_faults)
     guint n_failed = play_round (&crowd);
     gboolean struck = layer_disarm ();
 
-    fail_unless (n_failed <= (is_call ? 1 : N_STREAMS) * struck,
+    fail_unless (n_failed <= (!struck          ? 0U
+                                     : is_call ? 1
+                                               : N_STREAMS),
         "fault %u has failed %u streams", i, n_failed);
     n_struck += struck;
   }
@@ -481,7 +484,8 @@ infer_on_regions (GstHarness *harness, guint n_regions)
   for (guint i = 0; i < n_regions; i++)
     gst_buffer_add_video_region_of_interest_meta (
         frame, "box", 2 * i, 2 * i, 22 + 2 * (i % 2), 14);
-  gst_buffer_unref (test_process (harness, caps, frame));
+  fail_unless_equals_int (test_push (harness, caps, frame), GST_FLOW_OK);
+  gst_buffer_unref (gst_harness_pull (harness));
 
   g_autoptr (GstMessage) message = gst_bus_pop_filtered (
       GST_ELEMENT_BUS (harness->element), GST_MESSAGE_ELEMENT);

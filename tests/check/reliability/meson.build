@@ -1,4 +1,5 @@
 programs = {
+  'batches': files('batches.c'),
   'cases': files('cases.c'),
   'faults': files('faults.c'),
   'guest': files('guest.c'),
