@@ -77,6 +77,9 @@ typedef struct {
  * outputs. Those of QUAD_PITCH quads lie together, and a quad's next tap that
  * far on. This finds a quad's first. */
 #define QUAD 4
+
+/* The input rows that a tile of scale-cpu.cl can keep decoded. */
+#define MOST_KEPT_ROWS 96
 #define QUAD_PITCH 32
 #define QUAD_WEIGHTS(quad, n_taps) \
   ((quad) / QUAD_PITCH * QUAD_PITCH * (n_taps) + (quad) % QUAD_PITCH)

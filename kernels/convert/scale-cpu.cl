@@ -63,14 +63,11 @@ find_reach (Taps columns, int first, int count)
           (MIRRORS ? first : last)]);
 }
 
-/* Adds a block of row @y to the sums. With alpha, the fourth is that of covers.
- */
+/* Reads a block of row @y. With alpha, the fourth is the cover, and the others
+ * are weighted by it. */
 INLINE void
-add_row (const Job *job, int out_grid, int in_grid, int x, int y, float weight,
-    Reals *sums)
+decode_row (const Job *job, int out_grid, int in_grid, int x, int y, Reals *row)
 {
-  Reals row[N_SLOTS], colour_weight = weight;
-
   FOR_EACH (c, N_SLOTS) {
     if (IS_SUMMED (out_grid, in_grid, c)) {
       row[c] = words_to_reals (decode_words (
@@ -78,12 +75,49 @@ add_row (const Job *job, int out_grid, int in_grid, int x, int y, float weight,
     }
   }
   if (WEIGHS_ALPHA) {
-    colour_weight *= cover_of (row[ALPHA]);
-    sums[ALPHA] += colour_weight;
+    row[ALPHA] = cover_of (row[ALPHA]);
+    FOR_EACH (c, ALPHA) {
+      if (IS_SUMMED (out_grid, in_grid, c))
+        row[c] *= row[ALPHA];
+    }
   }
-  FOR_EACH (c, WEIGHS_ALPHA ? ALPHA : N_SLOTS) {
-    if (IS_SUMMED (out_grid, in_grid, c))
-      sums[c] = add_tap (sums[c], row[c], colour_weight);
+}
+
+/* With KEEPS_ROWS, the block of each row that a tile reads is decoded once, and
+ * not for each tap. */
+typedef struct {
+  int first;
+  int last;
+  Reals (*blocks)[IN_COMPONENTS];
+} Rows;
+
+INLINE void
+find_rows (Rows *kept, Taps rows, int depth, int count)
+{
+  kept->first = INT_MAX;
+  kept->last = INT_MIN;
+  for (int i = depth; i < depth + count; i++) {
+    int first = rows.indices[i];
+    int last = rows.indices[(rows.n_taps - 1) * rows.length + i];
+
+    kept->first = first < kept->first ? first : kept->first;
+    kept->last = last > kept->last ? last : kept->last;
+  }
+}
+
+INLINE void
+add_row (const Job *job, int out_grid, int in_grid, int x, int y, float weight,
+    Rows kept, Reals *sums)
+{
+  Reals row[N_SLOTS];
+
+  if (!KEEPS_ROWS)
+    decode_row (job, out_grid, in_grid, x, y, row);
+  FOR_EACH (c, N_SLOTS) {
+    if (IS_SUMMED (out_grid, in_grid, c)) {
+      sums[c] = add_tap (sums[c],
+          KEEPS_ROWS ? kept.blocks[y - (long) kept.first][c] : row[c], weight);
+    }
   }
 }
 
@@ -94,7 +128,7 @@ add_row (const Job *job, int out_grid, int in_grid, int x, int y, float weight,
  * gets each component's first and last eight columns. */
 INLINE void
 sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
-    float8 (*halves)[2][8])
+    Rows kept, float8 (*halves)[2][8])
 {
   const int together = TOGETHER (
       count_summed (out_grid, in_grid, N_SLOTS) * 2 >> in_grid * IN_X_SHIFT);
@@ -113,7 +147,8 @@ sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
          t--, indices += rows.length, weights += rows.length) {
       FOR_EACH (k, 4) {
         if (k < together)
-          add_row (job, out_grid, in_grid, x, indices[k], weights[k], sums[k]);
+          add_row (
+              job, out_grid, in_grid, x, indices[k], weights[k], kept, sums[k]);
       }
     }
     FOR_EACH (k, 4) {
@@ -222,16 +257,25 @@ sum_tile (const Job *job, int out_grid, int in_grid, int2 corner, Ring ring,
   int2 reach =
       find_reach (columns, first, TILE_LENGTH >> ALONG_SHIFT (out_grid));
   int last_block = subsampled (job->in_size.x, in_grid * IN_X_SHIFT) - block;
+  int depth = corner.y >> DEPTH_SHIFT (out_grid);
+  Reals blocks[KEEPS_ROWS ? MOST_KEPT_ROWS : 1][IN_COMPONENTS];
+  Rows kept = { 0, -1, blocks };
 
+  if (KEEPS_ROWS) {
+    find_rows (&kept, find_taps (job->table, job->row_axis, out_grid, in_grid),
+        depth, 8 * EIGHTS_OF (out_grid));
+  }
   NO_UNROLL
   for (int x = max (*next, reach.x & -8); x <= reach.y; *next = x += block) {
     x = min (x, last_block);
     NO_UNROLL
+    for (int y = kept.first; y <= kept.last; y++)
+      decode_row (job, out_grid, in_grid, x, y, blocks[y - kept.first]);
+    NO_UNROLL
     for (int eight = 0; eight < EIGHTS_OF (out_grid); eight++) {
       float8 halves[N_SLOTS][2][8];
 
-      sum_down (job, out_grid, in_grid, x,
-          (corner.y >> DEPTH_SHIFT (out_grid)) + 8 * eight, halves);
+      sum_down (job, out_grid, in_grid, x, depth + 8 * eight, kept, halves);
       fill_ring (ring, out_grid, in_grid, x, eight, halves);
     }
   }

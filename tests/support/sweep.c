@@ -181,8 +181,10 @@ sweep_run (const SweepRow *row, TestMode mode)
       chosen[n_chosen++] = i;
   }
 
-  guint step = test_is_long () ? 1
-      : MIN (mode == TEST_MODE_NATIVE ? NATIVE_FORMAT_STEP : FORCED_FORMAT_STEP, n_chosen);
+  guint step = test_is_long ()
+      ? 1
+      : MIN (mode == TEST_MODE_NATIVE ? NATIVE_FORMAT_STEP : FORCED_FORMAT_STEP,
+            n_chosen);
   fail_unless (step > 0);
   for (guint n = (hash_element (row->launch) + mode) % step; n < n_chosen;
        n += step) {

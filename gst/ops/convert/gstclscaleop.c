@@ -80,6 +80,20 @@ plan_ring (ScaleCarrier *self, const GstCLConversion *conversion, gsize limit)
   return self->local_bytes <= MIN (limit, CPU_LOCAL_BYTES);
 }
 
+/* Whether a tile reads each row several times, and few enough of them. Fields
+ * make the taps twice as far apart. */
+static gboolean
+keeps_rows (const GstCLConversion *conversion)
+{
+  const GstCLView *view = &conversion->view;
+  gdouble scale = (gdouble) view->from.h /
+      (conversion->turn.transposes ? view->to.w : view->to.h);
+  guint taps = gst_cl_count_taps (conversion, GST_CL_ROWS);
+
+  return !getenv ("NOKEEP") && taps - 1 >= 2 * scale &&
+      CPU_TILE_DEPTH * scale + 2 * (taps + 2) <= MOST_KEPT_ROWS;
+}
+
 /* Returns the bytes of the sums down the columns, for all pairs of grids. */
 static gsize
 measure_tile (
@@ -234,6 +248,7 @@ gst_cl_scale_carrier_new (
       gst_cl_layout_carrier_init (&self->parent, conversion, lanes);
   gst_cl_source_define (source, "MIRRORS", conversion->turn.mirrors_x);
   gst_cl_source_define (source, "TILE_DEPTH", self->depth);
+  gst_cl_source_define (source, "KEEPS_ROWS", !gpu && keeps_rows (conversion));
   g_string_append (source, scale_cl);
   g_string_append (source, gpu ? scale_gpu_cl : scale_cpu_cl);
   carrier->source = g_string_free (source, FALSE);
