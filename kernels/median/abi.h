@@ -34,6 +34,21 @@ typedef struct {
   int count;
 } Tiling;
 
+/* The work-items, the largest sides of a tile, and the local memory of
+ * masks.cl. Its sorter takes no more than 9 buckets' masks. */
+#define MASKS_GROUP 256
+#define MASKS_MAX_INPUTS 64
+#define MASKS_MAX_OUTPUTS 32
+#define MASKS_BYTES(buckets) \
+  (((buckets) > 9 ? (buckets) : 9) * 2080 + (buckets) *544 + 32)
+
+/* A GPU sorts a large tile by one byte of its keys at a time, and a work-group
+ * moves one part of it; see counts-sort.cl. */
+#define PART_ITEMS 8192
+#define SORT_DIGITS 256
+/* A part has a count for each digit, and one of its zeros. */
+#define PART_COUNTS (SORT_DIGITS + 1)
+
 /* A block has as many rows as a 64-bit word has labels. */
 #define BLOCK_ROWS 8
 /* A work-item's counters, and the labels that they tell apart; see counts.cl.
@@ -56,11 +71,14 @@ typedef struct {
   int slices;
   /* Sorted samples that have the same label. */
   int bucket_size;
+  /* The byte of the keys by which this launch sorts. */
+  int key_byte;
   /* The size of a tile's scratch, which starts with its labels, and the offsets
    * of the rest. The items are dead before checkpoints and picks are written,
    * and lie in the same place. */
   int tile_bytes;
   int members;
+  int part_counts;
   int items;
   int checkpoints;
   int ranks;

@@ -12,6 +12,7 @@ typedef struct {
   LineCounts lost[BLOCK_ROWS - 1];
 } Windows;
 
+#define WARM_UP_UNROLL UNROLL_4
 #define BIAS (SHORT_ROWS ? 0x80808080u : 0)
 
 /* One slice's part of a checkpoint. */
@@ -46,10 +47,10 @@ add_column (Windows *windows, __local const LineCounts *singles, Column column,
 }
 
 /* Writes the pick if it lies in this slice. The last slice also takes a rank
- * that lies beyond it. */
+ * that lies beyond it. @area is the number of samples in a window. */
 INLINE void
-pick (
-    WindowCounts counts, uint rank, bool is_last, int slice, __global uint *to)
+pick (WindowCounts counts, uint rank, uint area, bool is_last, int slice,
+    __global uint *to)
 {
   if (rank < (counts.s0 & LOW_HALF) || (rank >= counts.s7 >> 16 && !is_last))
     return;
@@ -61,10 +62,21 @@ pick (
   bool past_2 = (four.y & LOW_HALF) <= rank;
   uint two = past_2 ? four.y : four.x;
   bool past_1 = two >> 16 <= rank;
-  uint within = SORTED ? rank - (past_1 ? two >> 16 : two & LOW_HALF) : 0;
+  uint label =
+      slice * SLICE_LABELS + 8 * past_8 + 4 * past_4 + 2 * past_2 + past_1;
 
-  *to = within << LABEL_BITS |
-      (slice * SLICE_LABELS + 8 * past_8 + 4 * past_4 + 2 * past_2 + past_1);
+#if SORTED
+  uint next = !past_2 ? four.y : !past_4 ? eight.z : !past_8 ? counts.s4 : area;
+  uint start = past_1 ? two >> 16 : two & LOW_HALF;
+  uint end = past_1 ? next & LOW_HALF : two >> 16;
+
+  /* A bucket is known to be full only if a later one has samples. */
+  *to = end < area && end - rank <= rank - start
+      ? (end - 1 - rank) << LABEL_BITS | label | FROM_THE_END
+      : (rank - start) << LABEL_BITS | label;
+#else
+  *to = label;
+#endif
 }
 
 typedef union {
@@ -106,6 +118,7 @@ slide (WAVE_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
     windows.gained[row] = windows.lost[row] = BIAS;
 
   /* The first column is counted twice, so that every move has one to drop. */
+  WARM_UP_UNROLL
   for (int x = first - 1; x < first + side - 1; x++) {
     add_column (&windows, singles,
         read_column (checkpoints, wave, slice, max (x, first)), 1);
@@ -135,7 +148,7 @@ slide (WAVE_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
       if (finds_ranks)
         ranks.rows[row] = rank_among (pass, side * side, counts.s0 >> 16);
       else
-        pick (counts, IGNORE_ZERO ? ranks.rows[row] : pass.rank,
+        pick (counts, IGNORE_ZERO ? ranks.rows[row] : pass.rank, side * side,
             slice == slices - 1, slice, &picks[row * tiling.width + x]);
     }
     if (finds_ranks)

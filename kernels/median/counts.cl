@@ -20,10 +20,22 @@
 typedef uint4 LineCounts;
 typedef uint8 WindowCounts;
 
+INLINE uint
+odd_bytes (uint word)
+{
+#if NVIDIA_CAPABILITY
+  __asm__("prmt.b32 %0, %0, 0, 0x4341;" : "+r"(word));
+  return word;
+#else
+  return word >> 8 & EVEN_BYTES;
+#endif
+}
+
 INLINE WindowCounts
 widen (LineCounts counts)
 {
-  return (uint8) (counts & EVEN_BYTES, counts >> 8 & EVEN_BYTES);
+  return (uint8) (counts & EVEN_BYTES, odd_bytes (counts.x),
+      odd_bytes (counts.y), odd_bytes (counts.z), odd_bytes (counts.w));
 }
 
 /* A word of a line's counts, if the counters from @first on are 1. It holds

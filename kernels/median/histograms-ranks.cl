@@ -46,6 +46,38 @@ digit_of (uint key, int digit)
   return key >> digit * DIGIT_BITS & (RADIX - 1);
 }
 
+/* Makes @items of the keys of row @y, and counts their digits. Returns how many
+ * are zeros to be ignored. */
+INLINE int
+list_row (__global Scratch *s, __global Item *items, int columns, int y)
+{
+  const uint8 lanes = (uint8) (0, 1, 2, 3, 4, 5, 6, 7);
+  int zeros = 0;
+  long x = 0;
+
+  for (; x + 8 <= columns; x += 8) {
+    vstore8 (CONVERT (UNSIGNED_OF (ITEM_SIZE), 8, vload8 (0, s->row + x))
+                << KEY_SHIFT |
+            CONVERT (UNSIGNED_OF (ITEM_SIZE), 8,
+                lanes + (uint) ((y << COORDINATE_BITS) + x)),
+        0, items + x);
+  }
+  for (; x < columns; x++)
+    items[x] =
+        (Item) s->row[x] << KEY_SHIFT | (uint) (y << COORDINATE_BITS | x);
+
+  UNROLL_4
+  for (x = 0; x < columns; x++) {
+    Key key = s->row[x];
+
+    zeros += IGNORE_ZERO && key == 0;
+    UNROLL
+    for (int digit = 0; digit < DIGITS; digit++)
+      s->places[digit][digit_of (key, digit)]++;
+  }
+  return zeros;
+}
+
 /* A radix sort. Returns how many samples are zeros to be ignored. */
 INLINE int
 sort_tile (__global Scratch *s, Tile tile, Pass pass, int columns, int rows)
@@ -60,15 +92,7 @@ sort_tile (__global Scratch *s, Tile tile, Pass pass, int columns, int rows)
     __global Item *items = &s->items[0][y * columns];
 
     load_row (tile, pass, y, s->row);
-    for (int x = 0; x < columns; x++) {
-      Key key = s->row[x];
-
-      items[x] = (Item) key << KEY_SHIFT | (uint) (y << COORDINATE_BITS | x);
-      zeros += IGNORE_ZERO && key == 0;
-      UNROLL
-      for (int digit = 0; digit < DIGITS; digit++)
-        s->places[digit][digit_of (key, digit)]++;
-    }
+    zeros += list_row (s, items, columns, y);
   }
 
   UNROLL
@@ -83,8 +107,8 @@ sort_tile (__global Scratch *s, Tile tile, Pass pass, int columns, int rows)
       places[i] = place;
       place += count;
     }
-    _Pragma ("unroll 4") for (int i = 0; i < columns * rows; i++)
-    {
+    UNROLL_4
+    for (int i = 0; i < columns * rows; i++) {
       Item item = from[i];
 
       to[places[digit_of (item >> KEY_SHIFT, digit)]++] = item;
@@ -117,8 +141,9 @@ label_members (__global Scratch *s, __global const Item *members, int count)
     uchar label = min (IGNORE_ZERO + first / BUCKET_SIZE, LAST_LABEL);
     int end = min (first + BUCKET_SIZE, count);
 
-    _Pragma ("unroll 4") for (int i = first; i < end; i++)
-        set_label (s, members[i], label);
+    UNROLL_4
+    for (int i = first; i < end; i++)
+      set_label (s, members[i], label);
   }
 }
 
@@ -202,6 +227,7 @@ filter_tile (__global Scratch *s, Tile tile, Pass pass)
 
   for (int y = 0; y < tile.height; y++) {
     search_row (h, pass, tile.width, y);
+    NO_UNROLL
     for (int x = 0; x < tile.width; x++) {
       int first = (h->found[x] - IGNORE_ZERO) * BUCKET_SIZE;
 

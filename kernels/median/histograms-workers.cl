@@ -18,9 +18,16 @@ filter_tiles (TILE_ARGUMENTS)
 {
   __global Scratch *own =
       (__global Scratch *) (scratch + get_global_id (0) * WORKER_BYTES);
+  int me = get_global_id (0), workers = get_global_size (0);
+  int spacing = pass.grid.spacing;
+  /* A worker takes all the components of a place, which share their cache
+   * lines, for as long as there is a place for every worker. */
+  int whole_turns = tiling.count / (workers * spacing) * spacing;
 
-  for (int i = get_global_id (0); i < tiling.count; i += get_global_size (0)) {
-    Tile tile = FIND_TILE (i);
+  for (int turn = 0; turn * workers + me < tiling.count; turn++) {
+    Tile tile = FIND_TILE (turn < whole_turns
+            ? (turn / spacing * workers + me) * spacing + turn % spacing
+            : turn * workers + me);
 
     take_tile (own, &tile, &pass);
   }

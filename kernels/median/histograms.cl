@@ -167,23 +167,57 @@ set_of (uchar16 bins)
 #define COARSE_ENTRY(space, array, label) \
   (*(space uchar16 *) ((space uchar *) (array) + ((label) &0xf0)))
 
-/* Counts the rows of the first windows. */
+#define EACH_BYTE 0x0101010101010101ul
+
+/* Turns the counts of each label in column @x into its histograms. A product
+ * with EACH_BYTE has in each byte the sum of the bytes up to it. */
+INLINE void
+accumulate_column (__global Histograms *h, long x)
+{
+  __global ulong2 *fine = (__global ulong2 *) h->fine[x];
+  __global uchar *coarse = (__global uchar *) &h->coarse[x];
+  uchar below = 0;
+
+  UNROLL_4
+  for (int bin = 0; bin < BINS; bin++) {
+    ulong low = fine[bin].x * EACH_BYTE;
+    ulong high = (fine[bin].y + (low >> 56)) * EACH_BYTE;
+
+    fine[bin] = (ulong2) (low << 8, high << 8 | low >> 56);
+    coarse[bin] = below;
+    below += high >> 56;
+  }
+}
+
+/* Counts the rows of the first windows, RUN columns at a time so that their
+ * counters stay in the cache. */
 INLINE void
 start_columns (__global Histograms *h, int columns, int side)
 {
-  for (long x = 0; x < columns + 2 * RUN; x++) {
+  for (long first = 0; first < columns; first += RUN) {
+    __global uchar *counts = (__global uchar *) h->fine[first];
+
+    for (int i = 0; i < RUN * FINE_STRIDE; i++)
+      ((__global uchar16 *) counts)[i] = 0;
+    for (int y = 0; y < side; y++) {
+      __global const uchar *labels = &h->labels[y][first];
+
+      if (first + RUN <= columns) {
+        UNROLL
+        for (long i = 0; i < RUN; i++)
+          counts[i * sizeof (h->fine[0]) + labels[i]]++;
+      } else {
+        for (long i = 0; i < columns - first; i++)
+          counts[i * sizeof (h->fine[0]) + labels[i]]++;
+      }
+    }
+    for (long i = 0; i < RUN; i++)
+      accumulate_column (h, first + i);
+  }
+  for (long x = columns; x < columns + 2 * RUN; x++) {
     h->coarse[x] = 0;
     for (int bin = 0; bin < BINS; bin++)
       h->fine[x][bin] = 0;
-  }
-  for (int y = 0; y < side; y++) {
-    UNROLL_4
-    for (long x = 0; x < columns; x++) {
-      size_t label = h->labels[y][x];
-
-      h->coarse[x] += COARSE_ENTRY (__constant, single, label);
-      COARSE_ENTRY (__global, h->fine[x], label) += single[label];
-    }
   }
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A merge network on a CPU. It follows kernels/window/lines.cl. */
 
-typedef Lanes Key;
-
 /* On x86 a private pointer can address the frame. The network then writes its
  * results straight there, and reads from there if samples are their own keys.
  * A large network reads too many rows at once to gain by the latter. */
@@ -12,7 +10,7 @@ typedef Lanes Key;
       !sample_SWAPPED && sample_DEPTH == 8 * sample_SIZE)
 #define AS_LINE(address) ((Lane *) (size_t) (address))
 /* Samples at each end of a row whose windows may reach over the border. */
-#define EDGE ((HALO + LANES - 1) / LANES * LANES)
+#define EDGE ((HALO + KEY_LANES - 1) / KEY_LANES * KEY_LANES)
 
 /* A sweep along the strip takes REPEATS moves down at each place, and between
  * those what is carried stays in registers. */
@@ -36,18 +34,13 @@ enum {
 #define PREFETCH_ROWS (WIDE_STRIPS ? SWEEP : 2 * SWEEP)
 
 #define FETCH(row)
-#define LOAD(row, column) LANES_AT (rows[move + row] + x + (column) *SPACING)
-#define MIN(a, b) (a < b ? a : b)
-#define MAX(a, b) (a < b ? b : a)
-#define OTHER MAX
+#define LOAD(row, column) KEY_AT (rows[move + row] + x + (column) *SPACING)
 #define ADD(a, b) (a + b)
 #define LOWEST ((Key) 0)
 #define ONE ((Key) 1)
 #define HIGHEST (~LOWEST)
-#define BIT(a, n) \
-  REINTERPRET (UNSIGNED_OF (sample_SIZE), LANES, (a & (Key) (1 << n)) != LOWEST)
-#define CHOOSE(bit, a, b) \
-  (REINTERPRET (SIGNED_OF (sample_SIZE), LANES, bit) ? a : b)
+#define BIT(a, n) ((KeyView){ .mask = (a & (Key) (1 << n)) != LOWEST }).key
+#define CHOOSE(bit, a, b) (((KeyView){ bit }).mask ? a : b)
 #define CARRIED(i) (REPEATS > 1 ? held : carried)[i]
 #define RESULT(i) found[move + i]
 
@@ -58,8 +51,8 @@ enum {
 #endif
 
 /* The high half of each lane's product with a 16-bit @factor. */
-INLINE Key
-scale_down (Key lanes, uint factor)
+INLINE Lanes
+scale_down (Lanes lanes, uint factor)
 {
 #if X86_AVX2 && sample_SIZE < 4
 #define HIGH_HALVES(words) \
@@ -71,7 +64,7 @@ scale_down (Key lanes, uint factor)
           ? HIGH_HALVES (words)
           : HIGH_HALVES (words & (ushort) 0x00ff) |
               (HIGH_HALVES (words & (ushort) 0xff00) & (ushort) 0xff00),
-      Key);
+      Lanes);
 #else
   return CONVERT (UNSIGNED_OF (sample_SIZE), LANES,
       CONVERT (uint, LANES, lanes) * (factor & 0xffff) >> 16);
@@ -82,8 +75,12 @@ INLINE Key
 rank_of_count (Key count, uint slope)
 {
   Key last = MAX (count, ONE) - ONE;
+  KeyView among = { last + last };
 
-  return (Key) (WINDOW - 1) - last + scale_down (last + last, slope);
+  UNROLL
+  for (int i = 0; i < KEY_PARTS; i++)
+    among.parts[i] = scale_down (among.parts[i], slope);
+  return (Key) (WINDOW - 1) - last + among.key;
 }
 
 /* The next place to fetch in the rows of a later sweep. */
@@ -137,7 +134,7 @@ run_network (const Lane *rows[SWEEP_ROWS], long x, Key *carried, Pass pass,
 }
 
 /* Filters the columns from @first to @end of the rows from @top to @bottom. */
-OUT_OF_LINE void
+OUT_OF_LINE WHOLE_KEYS void
 filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
     int end, int top, int bottom)
 {
@@ -145,7 +142,7 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
   const Pass pass = *in_pass;
   Lane lines[SWEEP_ROWS][LINE] __attribute__ ((aligned (32))) = { { 0 } };
   Lane results[SWEEP][STRIP] __attribute__ ((aligned (32)));
-  Key columns[STRIP / LANES][N_CARRIED] = { { LOWEST } };
+  Key columns[STRIP / KEY_LANES][N_CARRIED] = { { LOWEST } };
   sample_mask filtered[4];
   bool options = pass.threshold >= 0 || picture.filtered != ALL_FILTERED;
   int oldest = 0, width = end - first;
@@ -153,7 +150,7 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
   int cuts[4] = { 0, width, width, width };
 
   if (READS_FRAME) {
-    int inside = (pass.grid.row_samples - HALO - first) & -LANES;
+    int inside = (pass.grid.row_samples - HALO - first) & -KEY_LANES;
 
     cuts[1] = clamp (EDGE - first, 0, width);
     cuts[2] = clamp (inside, cuts[1], width);
@@ -182,8 +179,8 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
         picture.out + max (y, top) * picture.out_stride + first * sample_SIZE;
     __global const uchar *from =
         picture.in + max (y, top) * picture.in_stride + first * sample_SIZE;
-    bool writes_frame =
-        WRITES_FRAME && width % LANES == 0 && y >= top && y + SWEEP <= bottom;
+    bool writes_frame = WRITES_FRAME && width % KEY_LANES == 0 && y >= top &&
+        y + SWEEP <= bottom;
     int copy = N_COPIES == 1               ? ANY_OPTIONS
         : !options || !writes_frame        ? NO_OPTIONS
         : picture.filtered == ALL_FILTERED ? THRESHOLD_ALONE
@@ -215,23 +212,26 @@ filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
       for (int own = 0; own < N_COPIES; own++) {
         NO_UNROLL
         for (long cut = own == copy ? cuts[part] : 0; x < cut;
-             x += LANES, carried += N_CARRIED) {
+             x += KEY_LANES, carried += N_CARRIED) {
           Key found[SWEEP];
 
           prefetch_share (&scout, picture, x, width * sample_SIZE);
           run_network (rows, x, carried, pass, found);
           UNROLL
-          for (int i = 0; i < SWEEP; i++) {
+          for (int n = 0; n < SWEEP * KEY_PARTS; n++) {
+            int i = n / KEY_PARTS;
+            long at = x + n % KEY_PARTS * LANES;
             __global const uchar *row = from + i * picture.in_stride;
-            sample_vector result = sample_from_key (found[i]);
+            sample_vector result =
+                sample_from_key (((KeyView){ found[i] }).parts[n % KEY_PARTS]);
 
             if (own == THRESHOLD_ALONE)
               result = sample_apply_threshold (
-                  result, sample_load (row + x * sample_SIZE), pass.threshold);
+                  result, sample_load (row + at * sample_SIZE), pass.threshold);
             else if (own == ANY_OPTIONS && options && writes_frame)
               result = apply_options_at (
-                  row, to + i * picture.out_stride, x, pass, filtered, result);
-            RESULTS_AT (targets[i] + x) =
+                  row, to + i * picture.out_stride, at, pass, filtered, result);
+            RESULTS_AT (targets[i] + at) =
                 sample_to_bits (sample_encode (result));
           }
         }

@@ -21,6 +21,46 @@ short_slope (Pass pass)
 typedef UNSIGNED_OF (sample_SIZE) Lane;
 typedef sample_bits Lanes;
 #define to_lanes sample_to_key
+
+/* A Key is as wide as the CPU's vectors, which may be two Lanes. A test can set
+ * KEY_BYTES among the driver's build options. */
+#if !defined(KEY_BYTES) && defined(__AVX512BW__)
+#define KEY_BYTES 64
+#endif
+#if CLANG_VECTORS && defined(KEY_BYTES)
+#define KEY_LANES (KEY_BYTES / sample_SIZE)
+typedef Lane Key __attribute__ ((ext_vector_type (KEY_LANES)));
+typedef SIGNED_OF (sample_SIZE) KeyMask
+    __attribute__ ((ext_vector_type (KEY_LANES)));
+/* Without this, the compiler would cut each Key in two for most CPUs. */
+#define WHOLE_KEYS __attribute__ ((min_vector_width (8 * KEY_BYTES)))
+/* Intel's CPUs have one unit for the minima and maxima of such vectors, and a
+ * second one that does this in one instruction. */
+#define OTHER(a, b) (a ^ b ^ MIN (a, b))
+#else
+#define KEY_LANES sample_LANES
+typedef Lanes Key;
+typedef sample_mask KeyMask;
+#define WHOLE_KEYS
+#define OTHER MAX
+#endif
+
+#define MIN(a, b) (a < b ? a : b)
+#define MAX(a, b) (a < b ? b : a)
+#define KEY_PARTS (KEY_LANES / sample_LANES)
+#define STRIP_UNIT KEY_LANES
+
+typedef union {
+  Key key;
+  KeyMask mask;
+  Lanes parts[KEY_PARTS];
+} KeyView;
+
+typedef struct __attribute__ ((packed)) {
+  Key key;
+} UnalignedKey;
+
+#define KEY_AT(address) (((const UnalignedKey *) (address))->key)
 #endif
 
 /* @centre is the input, and @other what the lanes that are not filtered get. */

@@ -1,143 +1,188 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Sorts a block of items by one digit, for a stable radix sort. This is for a
- * work-group of GROUP work-items.
- */
-
-#if ITEM_SIZE == 4
-typedef uint Item;
-#else
-typedef ulong Item;
-#endif
+/* The rounds of a radix sort in local memory. A work-group of GROUP work-items
+ * holds OWN_ITEMS items in each. A round finds the place to which each item
+ * goes, and exchange_items() takes them there. */
 
 #if GROUP < 16
 #error "The median of large windows needs work-groups of 16. Lower the radius."
 #endif
 
-#define DIGIT_BITS 4
-#define RADIX (1 << DIGIT_BITS)
-/* Items that a work-item, and the group, take at once. */
-#define OWN_ITEMS 8
+#define ROUND_BITS 4
 #define SORT_BLOCK (GROUP * OWN_ITEMS)
-/* The counters are summed in runs of RADIX; this many runs belong to a digit.
- */
-#define DIGIT_RUNS (GROUP / RADIX)
+/* The first half of the counters are the low halves of the words, and the rest
+ * the high halves, so one running sum serves both. */
+#define SORT_COUNTERS (GROUP << ROUND_BITS)
+#define COUNTER_WORDS (SORT_COUNTERS / 2)
 
+#define HAS_SHUFFLE (NVIDIA_CAPABILITY >= 70 && GROUP >= 32)
+/* The work-items' totals are summed in runs of this many. */
+#define SUM_RUN (HAS_SHUFFLE ? 32 : 16)
+
+/* This keeps the work-items out of each other's memory banks. */
+#define SKEWED(place) ((place) + (OWN_ITEMS % 2 ? 0 : (place) / 32))
+
+/* The members are volatile for PoCL 7, which would else repeat a load after a
+ * barrier to save keeping its value, and find that it has changed. */
 typedef struct {
-  /* How many of each digit each work-item has; then, where its first one goes.
-   * They are volatile for PoCL 7, which would else repeat a load after a
-   * barrier to save keeping its value, and find the sums in place of the
-   * counts. */
   volatile union {
-    ushort of[RADIX][GROUP];
-    uint4 runs[GROUP][2];
+    uint words[COUNTER_WORDS];
+    ushort halves[COUNTER_WORDS][2];
+    uint4 shares[GROUP][2];
   } counters;
-  Item sorted[SORT_BLOCK];
-  uint run_totals[GROUP];
-  uint digit_totals[RADIX];
-  /* From a place in the sorted block to a place in the output. */
-  int moves[RADIX];
+  volatile uint totals[GROUP];
+  volatile uint run_totals[GROUP / SUM_RUN];
+  volatile uint items[SKEWED (SORT_BLOCK)];
 } Sorter;
 
+#define COUNTER(sorter, i) \
+  (sorter)->counters.halves[(i) % COUNTER_WORDS][(i) / COUNTER_WORDS]
+
+/* Fills in the totals of the runs, and returns the sum of @total over the
+ * earlier work-items of this one's run. */
 INLINE uint
-digit_of (Item item, int shift)
+sum_run (__local Sorter *sorter, uint total)
 {
-  return (uint) (item >> shift) % RADIX;
+  uint me = get_local_id (0);
+#if HAS_SHUFFLE
+  uint sum = total;
+
+  UNROLL
+  for (uint distance = 1; distance < SUM_RUN; distance *= 2) {
+    uint other;
+
+    __asm__ volatile("shfl.sync.up.b32 %0, %1, %2, 0, -1;"
+                     : "=r"(other)
+                     : "r"(sum), "r"(distance));
+    sum += me % SUM_RUN >= distance ? other : 0;
+  }
+  if (me % SUM_RUN == SUM_RUN - 1)
+    sorter->run_totals[me / SUM_RUN] = sum;
+  barrier (CLK_LOCAL_MEM_FENCE);
+  return sum - total;
+#else
+  sorter->totals[me] = total;
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (me < GROUP / SUM_RUN) {
+    uint sum = 0;
+
+    for (uint i = me * SUM_RUN; i < (me + 1) * SUM_RUN; i++) {
+      uint term = sorter->totals[i];
+
+      sorter->totals[i] = sum;
+      sum += term;
+    }
+    sorter->run_totals[me] = sum;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  return sorter->totals[me];
+#endif
 }
 
-#define BOTH_HALVES 0x10001u
-
-/* For a word of two counters: the sums before each, starting from @total. */
-INLINE uint
-sum_word (uint pair, uint *total)
-{
-  uint sums = *total * BOTH_HALVES + (pair << 16);
-
-  *total += pair * BOTH_HALVES >> 16;
-  return sums;
-}
-
+/* For each of @terms, the sum of those before it. */
 INLINE uint4
-sum_words (uint4 pairs, uint *total)
+sums_before (uint4 terms)
 {
-  pairs.x = sum_word (pairs.x, total);
-  pairs.y = sum_word (pairs.y, total);
-  pairs.z = sum_word (pairs.z, total);
-  pairs.w = sum_word (pairs.w, total);
-  return pairs;
+  return (uint4) (0, terms.x, terms.x + terms.y, terms.x + terms.y + terms.z);
 }
 
 /* Replaces each counter by the sum of those before it. */
 INLINE void
-sum_counters (__local Sorter *sorter, __local uint *places)
+sum_counters (__local Sorter *sorter)
 {
-  int me = get_local_id (0), digit = me / DIGIT_RUNS;
-  uint total = 0, in_digit = 0, before_digit = 0;
-  uint4 front = sum_words (sorter->counters.runs[me][0], &total);
-  uint4 back = sum_words (sorter->counters.runs[me][1], &total);
+  uint me = get_local_id (0), all = 0;
 
-  sorter->run_totals[me] = total;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  UNROLL
-  for (int i = 0; i < DIGIT_RUNS; i++)
-    in_digit +=
-        i < me % DIGIT_RUNS ? sorter->run_totals[digit * DIGIT_RUNS + i] : 0;
-  if (me % DIGIT_RUNS == DIGIT_RUNS - 1)
-    sorter->digit_totals[digit] = in_digit + total;
-  barrier (CLK_LOCAL_MEM_FENCE);
+  uint4 front = sorter->counters.shares[me][0];
+  uint4 back = sorter->counters.shares[me][1];
+  uint4 front_sums = sums_before (front);
+  uint4 back_sums = sums_before (back) + (front_sums.w + front.w);
+  uint start = sum_run (sorter, back_sums.w + back.w);
 
   UNROLL
-  for (int i = 0; i < RADIX; i++)
-    before_digit += i < digit ? sorter->digit_totals[i] : 0;
-  if (me % DIGIT_RUNS == 0) {
-    sorter->moves[digit] = places[digit] - before_digit;
-    places[digit] += sorter->digit_totals[digit];
+  for (uint i = 0; i < GROUP / SUM_RUN; i++) {
+    uint total = sorter->run_totals[i];
+
+    all += total;
+    start += i < me / SUM_RUN ? total : 0;
   }
-
-  uint start = (before_digit + in_digit) * BOTH_HALVES;
-  sorter->counters.runs[me][0] = front + start;
-  sorter->counters.runs[me][1] = back + start;
+  start += all << 16;
+  sorter->counters.shares[me][0] = front_sums + start;
+  sorter->counters.shares[me][1] = back_sums + start;
   barrier (CLK_LOCAL_MEM_FENCE);
 }
 
-/* Moves SORT_BLOCK items to the @places of their digits at @shift, and advances
- * those. It sorts them in local memory first, so that neighbouring work-items
- * write to neighbouring addresses. */
+/* A work-item clears the counters that it uses in order_by_digit(). */
 INLINE void
-distribute_block (__local Sorter *sorter, __local uint *places,
-    __global const Item *from, __global Item *to, int shift)
+clear_counters (__local Sorter *sorter)
 {
-  int me = get_local_id (0);
-  Item items[OWN_ITEMS];
-  ushort earlier[OWN_ITEMS];
-
   UNROLL
-  for (int i = 0; i < OWN_ITEMS; i++)
-    items[i] = from[me * OWN_ITEMS + i];
-  UNROLL
-  for (int digit = 0; digit < RADIX; digit++)
-    sorter->counters.of[digit][me] = 0;
-  UNROLL
-  for (int i = 0; i < OWN_ITEMS; i++)
-    earlier[i] = sorter->counters.of[digit_of (items[i], shift)][me]++;
-  barrier (CLK_LOCAL_MEM_FENCE);
+  for (int i = 0; i < COUNTER_WORDS; i += GROUP)
+    sorter->counters.words[i + get_local_id (0)] = 0;
+}
 
-  sum_counters (sorter, places);
+/* Finds the @places that order the @items by their ROUND_BITS bits at @shift.
+ * Items with the same digit keep their order. */
+INLINE void
+order_by_digit (
+    __local Sorter *sorter, const uint *items, int shift, uint *places)
+{
+  __local volatile ushort *own = sorter->counters.halves[get_local_id (0)];
+  uint offsets[OWN_ITEMS];
 
+  clear_counters (sorter);
   UNROLL
   for (int i = 0; i < OWN_ITEMS; i++) {
-    uint first = sorter->counters.of[digit_of (items[i], shift)][me];
+    uint digit = items[i] >> shift;
 
-    sorter->sorted[first + earlier[i]] = items[i];
+    /* This is the way from @own to counter digit * GROUP + me. */
+    offsets[i] = (digit & 7) * 2 * GROUP + (digit >> 3 & 1);
+    places[i] = own[offsets[i]]++;
   }
-  barrier (CLK_LOCAL_MEM_FENCE);
+  sum_counters (sorter);
+  UNROLL
+  for (int i = 0; i < OWN_ITEMS; i++)
+    places[i] += own[offsets[i]];
+}
 
+/* Finds the @places that order the @numbers, which are below SORT_COUNTERS.
+ * Equal ones end in any order, so this suits only a sort's first round. */
+INLINE void
+order_by_number (__local Sorter *sorter, const uint *numbers, uint *places)
+{
+  clear_counters (sorter);
+  barrier (CLK_LOCAL_MEM_FENCE);
   UNROLL
   for (int i = 0; i < OWN_ITEMS; i++) {
-    int place = i * GROUP + me;
-    Item item = sorter->sorted[place];
+    uint shift = numbers[i] / COUNTER_WORDS * 16;
 
-    to[place + sorter->moves[digit_of (item, shift)]] = item;
+    places[i] =
+        (ushort) (atomic_add (
+                      &sorter->counters.words[numbers[i] % COUNTER_WORDS],
+                      1u << shift) >>
+            shift);
   }
-  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  sum_counters (sorter);
+  UNROLL
+  for (int i = 0; i < OWN_ITEMS; i++)
+    places[i] += COUNTER (sorter, numbers[i]);
+}
+
+INLINE void
+store_items (__local Sorter *sorter, const uint *items, const uint *places)
+{
+  UNROLL
+  for (int i = 0; i < OWN_ITEMS; i++)
+    sorter->items[SKEWED (places[i])] = items[i];
+  barrier (CLK_LOCAL_MEM_FENCE);
+}
+
+/* Afterwards, work-item n has the @items from place n * OWN_ITEMS on. */
+INLINE void
+exchange_items (__local Sorter *sorter, uint *items, const uint *places)
+{
+  store_items (sorter, items, places);
+  UNROLL
+  for (uint i = 0; i < OWN_ITEMS; i++)
+    items[i] = sorter->items[SKEWED ((uint) get_local_id (0) * OWN_ITEMS + i)];
 }

@@ -21,28 +21,38 @@ typedef struct {
   IN_PLANE (in), OUT_PLANE (out), Pass pass, Tiling tiling, \
       __global uchar *scratch
 
+/* The tile in @column and @row of the component whose first sample is @first.
+ */
 INLINE Tile
-find_tile (
-    IN_PLANE (in), OUT_PLANE (out), Pass pass, Tiling tiling, uint number)
+place_tile (
+    Picture picture, Pass pass, Tiling tiling, uint first, int column, int row)
 {
-  uint component = number / (tiling.across * tiling.down);
-  Tile tile;
+  Tile tile = { picture, first };
 
-  tile.picture = FIND_PICTURE (pass.grid, component / pass.grid.spacing);
-  tile.first = component % pass.grid.spacing;
   tile.row_length =
       (pass.grid.row_samples - tile.first + pass.grid.spacing - 1) /
       pass.grid.spacing;
-  tile.left = number % tiling.across * tiling.width;
-  tile.top = number / tiling.across % tiling.down * tiling.height;
+  tile.left = column * tiling.width;
+  tile.top = row * tiling.height;
   tile.width = min (tiling.width, tile.row_length - tile.left);
-  tile.height = min (tiling.height, tile.picture.height - tile.top);
-  tile.is_filtered = tile.picture.filtered >> tile.first % pass.grid.period & 1;
+  tile.height = min (tiling.height, picture.height - tile.top);
+  tile.is_filtered = picture.filtered >> first % pass.grid.period & 1;
   if (tile.width <= 0 || tile.height <= 0) {
     tile.width = tile.height = 0;
     tile.is_filtered = false;
   }
   return tile;
+}
+
+/* The components of one place have consecutive numbers. */
+INLINE Tile
+find_tile (
+    IN_PLANE (in), OUT_PLANE (out), Pass pass, Tiling tiling, uint number)
+{
+  uint place = number / pass.grid.spacing, row = place / tiling.across;
+
+  return place_tile (FIND_PICTURE (pass.grid, row / tiling.down), pass, tiling,
+      number % pass.grid.spacing, place % tiling.across, row % tiling.down);
 }
 
 #define FIND_TILE(number) \

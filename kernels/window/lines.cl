@@ -32,13 +32,17 @@ typedef struct {
   int bottom;
 } Strip;
 
-/* The strips are of nearly equal width, in whole vectors. */
+/* The strips are of nearly equal width, in whole units of this many samples. */
+#ifndef STRIP_UNIT
+#define STRIP_UNIT LANES
+#endif
+
 INLINE Strip
 find_strip (Grid grid, Picture picture, int band)
 {
-  int vectors = (grid.row_samples + LANES - 1) / LANES;
-  int first = get_global_id (0) * vectors / get_global_size (0) * LANES;
-  int end = (get_global_id (0) + 1) * vectors / get_global_size (0) * LANES;
+  int units = (grid.row_samples + STRIP_UNIT - 1) / STRIP_UNIT;
+  int first = get_global_id (0) * units / get_global_size (0) * STRIP_UNIT;
+  int end = (get_global_id (0) + 1) * units / get_global_size (0) * STRIP_UNIT;
   int top = get_global_id (1) * band;
 
   return (Strip){ first, min (end, grid.row_samples), top,

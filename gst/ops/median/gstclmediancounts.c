@@ -6,6 +6,7 @@
 #include "kernels/median/counts-bytes.cl.h"
 #include "kernels/median/counts-ranks.cl.h"
 #include "kernels/median/counts-rows.cl.h"
+#include "kernels/median/counts-sort.cl.h"
 #include "kernels/median/counts-write.cl.h"
 #include "kernels/median/counts.cl.h"
 #include "kernels/median/sort.cl.h"
@@ -13,8 +14,9 @@
 
 #define GROUP 128
 #define SORT_GROUP 256
-/* An upper bound on the local memory that the sort takes for a work-item. */
-#define SORT_BYTES(item_size) (44 + 8 * (item_size))
+#define SORT_OWN_ITEMS 8
+/* An upper bound on the local memory that the sort takes. */
+#define SORT_BYTES(group) (4096 + (guint64) (group) * (38 + 5 * SORT_OWN_ITEMS))
 #define BYTE_TILE_OUTPUTS 512
 #define MAX_SHORT_ROW 127
 /* A work-item counts a window's width before its first result, so a run is a
@@ -44,6 +46,8 @@ static const struct {
 
 enum {
   LABEL_TILES,
+  COUNT_DIGITS,
+  MOVE_ITEMS,
   COUNT_COLUMNS,
   FIND_RANKS,
   COUNT_ROWS,
@@ -55,7 +59,8 @@ typedef struct {
   GstCLKernel *kernels[N_KERNELS];
   GstMemory **scratch;
   gboolean sorts;
-  gint label_group;
+  gint key_bytes;
+  gint sort_group;
   gint tile_outputs;
   /* Tiles that the scratch has room for. */
   gint capacity;
@@ -129,9 +134,13 @@ lay_out_scratch (State *state, const GstCLMedianJob *job)
     gint coordinate_size = side <= 128 ? 1 : 2;
 
     wave->members = take_bytes (&used, 2 * side * side * coordinate_size);
+    wave->part_counts = take_bytes (&used,
+        side * side / PART_ITEMS * PART_COUNTS * (gint) sizeof (cl_uint));
     wave->items = used;
-    sorting =
-        used + 2 * side * side * gst_cl_median_item_size (&job->sample, side);
+    /* Keys of two bytes need one list of items, and others two of twice the
+     * size. */
+    sorting = used +
+        side * side * (gint) sizeof (cl_uint) * (job->sample.size == 2 ? 1 : 4);
   }
   wave->checkpoints =
       take_bytes (&used, wave->blocks * side * (wave->slices + 1) * COUNTERS);
@@ -166,60 +175,73 @@ source_new (const GstCLMedianJob *job, gboolean with_keys)
       gst_cl_median_tile_source_new (job, with_keys), wave_cl);
 }
 
-static gint
-choose_sort_group (const GstCLMedianJob *job, gint item_size)
+static gboolean
+build_kernel (State *state, const GstCLMedianJob *job, guint kernel,
+    const GString *source, GError **error)
 {
-  guint64 room = gst_cl_context_get_device (job->context)->local_memory;
+  static const gchar *const names[N_KERNELS] = { "label_tiles", "count_digits",
+    "move_items", "count_columns", "find_ranks", "count_rows", "write_tiles" };
+
+  state->kernels[kernel] =
+      gst_cl_kernel_new (job->context, source->str, names[kernel], error);
+  return state->kernels[kernel] != NULL;
+}
+
+/* Builds count_digits and move_items for the largest group that both allow, and
+ * leaves the text of their program in @source. */
+static gboolean
+build_sort (
+    State *state, const GstCLMedianJob *job, GString *source, GError **error)
+{
+  const GstCLDeviceInfo *device = gst_cl_context_get_device (job->context);
+  gsize limit = device->max_group_size, start = source->len;
   gint group = SORT_GROUP;
 
-  while ((guint64) group * SORT_BYTES (item_size) > room)
-    group /= 2;
-  return group;
+  do {
+    while (group > 1 &&
+        ((gsize) group > limit || SORT_BYTES (group) > device->local_memory))
+      group /= 2;
+    g_string_truncate (source, start);
+    gst_cl_source_define (source, "GROUP", group);
+    gst_cl_source_define (source, "OWN_ITEMS", SORT_OWN_ITEMS);
+    g_string_append (source, sort_cl);
+    g_string_append (source, counts_sort_cl);
+    for (guint i = COUNT_DIGITS; i <= MOVE_ITEMS; i++) {
+      g_clear_pointer (&state->kernels[i], gst_cl_kernel_free);
+      if (!build_kernel (state, job, i, source, error))
+        return FALSE;
+      limit = MIN (limit, gst_cl_kernel_get_max_group_size (state->kernels[i]));
+    }
+  } while ((gsize) group > limit);
+  state->sort_group = group;
+  return TRUE;
 }
 
 static gboolean
 build_kernels (State *state, const GstCLMedianJob *job, GError **error)
 {
-  static const gchar *const names[N_KERNELS] = { "label_tiles", "count_columns",
-    "find_ranks", "count_rows", "write_tiles" };
   g_autoptr (GString) counting = source_new (job, FALSE);
   g_autoptr (GString) typed = source_new (job, TRUE);
-  gint side = state->wave.columns;
 
-  state->label_group = GROUP;
   gst_cl_source_define (counting, "SORTED", state->sorts);
   gst_cl_source_define (
       counting, "SHORT_ROWS", 2 * job->pass.radius + 1 <= MAX_SHORT_ROW);
   g_string_append (counting, counts_cl);
   g_string_append (counting, counts_rows_cl);
-  if (state->sorts) {
-    gint item_size = gst_cl_median_item_size (&job->sample, side);
 
-    state->label_group = choose_sort_group (job, item_size);
-    gst_cl_source_define (typed, "SIDE", side);
-    gst_cl_source_define (typed, "ITEM_SIZE", item_size);
-    g_string_append (typed, sort_cl);
-  }
+  if (state->sorts)
+    gst_cl_source_define (typed, "SIDE", state->wave.columns);
   g_string_append (typed, state->sorts ? counts_ranks_cl : counts_bytes_cl);
   g_string_append (typed, counts_write_cl);
 
-  state->kernels[LABEL_TILES] = gst_cl_median_build_for_group (
-      job->context, typed->str, names[LABEL_TILES], &state->label_group, error);
-  if (!state->kernels[LABEL_TILES])
-    return FALSE;
-
-  /* write_tiles comes from the same program. */
-  g_autofree gchar *writing =
-      gst_cl_median_source_for_group (typed->str, state->label_group);
-  for (guint i = COUNT_COLUMNS; i < N_KERNELS; i++) {
-    if (i == FIND_RANKS && !job->ignore_zero)
-      continue;
-    state->kernels[i] = gst_cl_kernel_new (job->context,
-        i == WRITE_TILES ? writing : counting->str, names[i], error);
-    if (!state->kernels[i])
-      return FALSE;
-  }
-  return TRUE;
+  return (state->sorts
+                 ? build_sort (state, job, typed, error)
+                 : build_kernel (state, job, LABEL_TILES, typed, error)) &&
+      build_kernel (state, job, WRITE_TILES, typed, error) &&
+      build_kernel (state, job, COUNT_COLUMNS, counting, error) &&
+      build_kernel (state, job, COUNT_ROWS, counting, error) &&
+      (!job->ignore_zero ||
+          build_kernel (state, job, FIND_RANKS, counting, error));
 }
 
 static gpointer
@@ -229,6 +251,7 @@ configure (const GstCLMedianJob *job, GError **error)
 
   state->scratch = job->scratch;
   state->sorts = job->sample.size > 1;
+  state->key_bytes = (gint) job->sample.size;
   shape_tiles (state, job);
   lay_out_scratch (state, job);
   if (!reserve_scratch (state, job, error) ||
@@ -246,6 +269,8 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
   gint input_blocks =
       GST_CL_DIVIDE_UP (tiling.height + 2 * pass->radius, BLOCK_ROWS);
   Wave wave = state->wave;
+  gsize parts =
+      GST_CL_DIVIDE_UP (input_blocks * BLOCK_ROWS * wave.columns, PART_ITEMS);
 
   wave.blocks = GST_CL_DIVIDE_UP (tiling.height, BLOCK_ROWS);
   wave.runs = GST_CL_DIVIDE_UP (
@@ -254,8 +279,12 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
   for (; wave.first_tile < tiling.count; wave.first_tile += wave.n_tiles) {
     gsize tiles = wave.n_tiles =
         MIN (state->capacity, tiling.count - wave.first_tile);
+    GstCLRange sorting = { { parts * state->sort_group, tiles },
+      { state->sort_group } };
     GstCLRange ranges[N_KERNELS] = {
       [LABEL_TILES] = { { wave.columns * input_blocks, tiles }, { GROUP } },
+      [COUNT_DIGITS] = sorting,
+      [MOVE_ITEMS] = sorting,
       [COUNT_COLUMNS] = { { wave.columns * wave.slices, tiles }, { GROUP } },
       [FIND_RANKS] = { { tiles * wave.rank_runs * wave.blocks }, { GROUP } },
       [COUNT_ROWS] = { { tiles * wave.runs * wave.blocks * wave.slices },
@@ -267,17 +296,19 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
       GST_CL_ARG_VALUE (tiling), GST_CL_ARG_INOUT (*state->scratch),
       GST_CL_ARG_VALUE (wave) };
 
-    if (state->sorts)
-      ranges[LABEL_TILES] =
-          (GstCLRange){ { state->label_group, tiles }, { state->label_group } };
-    for (guint i = 0; i < N_KERNELS; i++) {
-      if (!state->kernels[i])
-        continue;
-      ranges[i].group[0] = MIN (ranges[i].group[0],
-          gst_cl_kernel_get_max_group_size (state->kernels[i]));
-      if (!gst_cl_queue_launch (queue, state->kernels[i], &ranges[i], args,
-              G_N_ELEMENTS (args), error))
-        return FALSE;
+    for (wave.key_byte = 0; wave.key_byte < state->key_bytes; wave.key_byte++) {
+      guint last =
+          wave.key_byte == state->key_bytes - 1 ? WRITE_TILES : MOVE_ITEMS;
+
+      for (guint i = 0; i <= last; i++) {
+        if (!state->kernels[i])
+          continue;
+        ranges[i].group[0] = MIN (ranges[i].group[0],
+            gst_cl_kernel_get_max_group_size (state->kernels[i]));
+        if (!gst_cl_queue_launch (queue, state->kernels[i], &ranges[i], args,
+                G_N_ELEMENTS (args), error))
+          return FALSE;
+      }
     }
   }
   return TRUE;

@@ -49,7 +49,8 @@ configure (const GstCLMedianJob *job, GError **error)
   gint radius = job->pass.radius;
   gboolean sorts = job->sample.size > 1;
   gint side = sorts ? sorted_side (radius) : BYTE_TILE_INPUTS;
-  gint item_size = gst_cl_median_item_size (&job->sample, side);
+  /* An item is a key with its two coordinates. */
+  gint item_size = job->sample.size == 2 && side <= 256 ? 4 : 8;
   gint worker_bytes = side * (side + HISTOGRAM_COLUMN_BYTES);
   State state = {
     .scratch = job->scratch,

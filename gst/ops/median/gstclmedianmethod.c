@@ -67,12 +67,6 @@ gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
       source, "#define S(name) %s_##name\n%s#undef S\n", prefix, keys_cl);
 }
 
-gchar *
-gst_cl_median_source_for_group (const gchar *source, gint group)
-{
-  return g_strdup_printf ("#define GROUP %d\n%s", group, source);
-}
-
 GstCLKernel *
 gst_cl_median_build_for_group (GstCLContext *context, const gchar *source,
     const gchar *name, gint *group, GError **error)
@@ -83,7 +77,8 @@ gst_cl_median_build_for_group (GstCLContext *context, const gchar *source,
     while (*group > 1 && (gsize) *group > limit)
       *group /= 2;
 
-    g_autofree gchar *text = gst_cl_median_source_for_group (source, *group);
+    g_autofree gchar *text =
+        g_strdup_printf ("#define GROUP %d\n%s", *group, source);
     GstCLKernel *kernel = gst_cl_kernel_new (context, text, name, error);
     if (!kernel)
       return NULL;

@@ -20,7 +20,7 @@ typedef struct {
   GstMemory **scratch;
 } GstCLMedianJob;
 
-typedef struct {
+typedef struct _GstCLMedianMethod {
   const gchar *name;
   /* Builds kernels and allocates scratch. From one run to the next, only the
    * rank, rank_slope and threshold of the pass change, and its grid's
@@ -31,10 +31,15 @@ typedef struct {
       const GstCLMedianPass *pass, const GstCLPlane *in, const GstCLPlane *out,
       GError **error);
   GDestroyNotify free;
+  /* If this is set, configure() may return NULL with no error, to say that the
+   * device is too small for the method and needs this one. */
+  const struct _GstCLMedianMethod *fallback;
 } GstCLMedianMethod;
 
 extern const GstCLMedianMethod gst_cl_median_network_method;
+extern const GstCLMedianMethod gst_cl_median_stages_method;
 extern const GstCLMedianMethod gst_cl_median_histograms_method;
+extern const GstCLMedianMethod gst_cl_median_masks_method;
 extern const GstCLMedianMethod gst_cl_median_counts_method;
 extern const GstCLMedianMethod gst_cl_median_extreme_method;
 
@@ -70,9 +75,6 @@ void gst_cl_median_source_add_keys (GString *source, const gchar *prefix,
  * the device and the built kernel allow it. */
 GstCLKernel *gst_cl_median_build_for_group (GstCLContext *context,
     const gchar *source, const gchar *name, gint *group, GError **error);
-
-/* Returns the text of the program that the function above built for @group. */
-gchar *gst_cl_median_source_for_group (const gchar *source, gint group);
 
 /* Whether the device's compiler builds large networks quickly, and keeps them
  * in registers. Others need up to half a minute. */

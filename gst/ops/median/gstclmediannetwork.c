@@ -78,7 +78,8 @@ write_for_cpu (
   guint vectors = memory / CPU_VECTOR_BYTES / (carried + rows);
 
   lanes = MIN (lanes, gst_cl_context_get_byte_lanes (job->context));
-  network->schedule.width = MAX (vectors, 8) * lanes;
+  /* The network may take two vectors at once. */
+  network->schedule.width = GST_ROUND_UP_2 (MAX (vectors, 8)) * lanes;
   network->schedule.outputs *= repeats;
   gst_cl_source_define (source, "REPEATS", repeats);
   gst_cl_source_define (source, "STRIP", network->schedule.width);

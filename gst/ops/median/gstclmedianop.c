@@ -44,6 +44,23 @@ forget_method (Task *task)
     task->method->free (g_steal_pointer (&task->state));
 }
 
+static gboolean
+choose_method (Task *task, GError **error)
+{
+  for (task->method = gst_cl_median_plan (&task->job);;
+       task->method = task->method->fallback) {
+    GError *failure = NULL;
+
+    task->state = task->method->configure (&task->job, &failure);
+    if (task->state)
+      return TRUE;
+    if (failure) {
+      g_propagate_error (error, failure);
+      return FALSE;
+    }
+  }
+}
+
 void
 gst_cl_median_op_free (GstCLMedianOp *op)
 {
@@ -89,13 +106,12 @@ gst_cl_median_op_configure (
         gst_cl_median_rank_kind (job) != gst_cl_median_rank_kind (&old))
       forget_method (task);
     if (!task->state) {
-      task->method = gst_cl_median_plan (job);
+      if (!choose_method (task, error))
+        return FALSE;
       GST_INFO (
           "The median of radius %u on plane %u of %s uses the method \"%s\"",
           params->radius, op->window.passes[i].plane, op->window.info->format,
           task->method->name);
-      if (!(task->state = task->method->configure (job, error)))
-        return FALSE;
     }
   }
   return TRUE;

@@ -22,12 +22,6 @@ gst_cl_median_tiling (const GstCLMedianPass *pass, gint side)
   };
 }
 
-gint
-gst_cl_median_item_size (const GstCLSample *sample, gint side)
-{
-  return sample->size == 2 && side <= 256 ? 4 : 8;
-}
-
 GString *
 gst_cl_median_tile_source_new (const GstCLMedianJob *job, gboolean with_keys)
 {

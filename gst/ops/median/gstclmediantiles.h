@@ -12,9 +12,6 @@ typedef Tiling GstCLMedianTiling;
 /* The fewest tiles of at most @side by @side outputs, as equal as can be. */
 GstCLMedianTiling gst_cl_median_tiling (const GstCLMedianPass *pass, gint side);
 
-/* Bytes for a key with its place in a sorted tile of @side by @side inputs. */
-gint gst_cl_median_item_size (const GstCLSample *sample, gint side);
-
 /* Starts a source that has the tiles and, if @with_keys, access to their
  * samples. */
 GString *gst_cl_median_tile_source_new (

@@ -263,3 +263,38 @@ gst_cl_network_write (GString *source, const GstCLNetworkShape *shape)
       best.operations, shape->side, shape->outputs, best.carried, best_text);
   return best.carried;
 }
+
+static void
+write_run (GString *source, const Builder *builder, const Run *run)
+{
+  gst_cl_graph_write (builder->graph, run->nodes, run->length, FALSE, source);
+  g_string_append_c (source, '\n');
+}
+
+void
+gst_cl_network_write_sort (GString *source, gint count)
+{
+  g_autoptr (GstCLGraph) graph = gst_cl_graph_new ();
+  Builder builder = { graph };
+  Run sorted = sort_row (&builder, 2, 0, count);
+
+  write_run (source, &builder, &sorted);
+}
+
+void
+gst_cl_network_write_merge (
+    GString *source, gint a_length, gint b_length, gint first, gint end)
+{
+  g_autoptr (GstCLGraph) graph = gst_cl_graph_new ();
+  Builder builder = { graph };
+  Run a = { 0 }, b = { 0 };
+
+  for (gint i = 0; i < a_length; i++)
+    append (&a, node (&builder, GST_CL_NODE_LOAD, 0, i));
+  for (gint i = 0; i < b_length; i++)
+    append (&b, node (&builder, GST_CL_NODE_LOAD, 1, i));
+
+  Run merged = merge (&builder, a, b);
+  Run wanted = slice (&merged, first, end, 1);
+  write_run (source, &builder, &wanted);
+}

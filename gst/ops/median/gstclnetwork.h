@@ -42,3 +42,12 @@ typedef struct {
  * Results are right once SIDE - 1 rows have gone through earlier moves. Returns
  * N_CARRIED. */
 guint gst_cl_network_write (GString *source, const GstCLNetworkShape *shape);
+
+/* Appends statements that sort LOAD (2, 0) to LOAD (2, @count - 1) into
+ * RESULT (0) and on. */
+void gst_cl_network_write_sort (GString *source, gint count);
+
+/* Appends statements that merge the sorted runs LOAD (0, i) and LOAD (1, i),
+ * and put the keys from number @first to before @end into RESULT (0) and on. */
+void gst_cl_network_write_merge (
+    GString *source, gint a_length, gint b_length, gint first, gint end);

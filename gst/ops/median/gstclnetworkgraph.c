@@ -16,6 +16,7 @@ typedef struct {
   gboolean reachable;
   gboolean needed;
   gboolean written;
+  gint result; /* the result that it is, or NONE */
   gint slot; /* where it is carried from the move above, or NONE */
   gint above; /* the carried node that it becomes in the next move, or NONE */
 } Node;
@@ -104,7 +105,7 @@ gint
 gst_cl_graph_add (GstCLGraph *graph, GstCLNodeKind kind, gint a, gint b, gint c)
 {
   Node key = { kind, { a, b, c }, (gint) graph->nodes->len, .below = NONE,
-    .slot = NONE, .above = NONE };
+    .result = NONE, .slot = NONE, .above = NONE };
   Node *node = find (graph, &key);
 
   if (!node) {
@@ -210,6 +211,10 @@ write_node (GstCLGraph *graph, Node *node, guint64 *fetched_rows, GString *text)
     g_string_append (text, n_operands ? "); \\\n" : "; \\\n");
   }
 
+  if (node->result != NONE) {
+    g_string_append_printf (
+        text, "RESULT (%d) = n%d; \\\n", node->result, node->number);
+  }
   if (node->above != NONE) {
     Node *above = node_at (graph, node->above);
 
@@ -228,8 +233,10 @@ gst_cl_graph_write (GstCLGraph *graph, const gint *results, guint n_results,
 
   if (carry)
     link_to_move_below (graph, (gint) n_results);
-  for (guint i = 0; i < n_results; i++)
+  for (guint i = 0; i < n_results; i++) {
+    node_at (graph, results[i])->result = (gint) i;
     mark_reachable (graph, node_at (graph, results[i]));
+  }
   for (guint i = 0; i < n_results; i++)
     mark_needed (graph, node_at (graph, results[i]), &cost);
 
@@ -243,7 +250,5 @@ gst_cl_graph_write (GstCLGraph *graph, const gint *results, guint n_results,
         write_node (graph, node, &fetched_rows, text);
     }
   }
-  for (guint i = 0; i < n_results; i++)
-    g_string_append_printf (text, "RESULT (%u) = n%d; \\\n", i, results[i]);
   return cost;
 }

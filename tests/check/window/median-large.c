@@ -25,6 +25,9 @@ typedef struct {
   Picture picture;
 } Case;
 
+/* From this radius on, a GPU uses the packed counters. */
+#define COUNTERS_RADIUS 24
+
 #define FIELDS " interlace-mode=interleaved"
 
 /* Each type, size of tile and value of ignore-zero costs a build. The rows of a
@@ -32,49 +35,48 @@ typedef struct {
 #define LONG_FORM NULL
 
 static const Case bytes[] = {
-  { "GRAY8 45x23", { 8, 50 } },
-  { "GRAY8 45x23", { 7, 30 } },
-  { "GRAY8 1x1", { 9, 50 } },
-  { "uint8 1:1:140000:1", { 8, 50 } },
-  { "GRAY8 400x270", { 8, 50 }, RAMP },
-  { "GRAY8 300x140", { 8, 99.9 } },
-  { "GRAY8 300x140", { 8, 0.4 } },
+  { "GRAY8 45x23", { 10, 50 } },
+  { "GRAY8 45x23", { 10, 30 } },
+  { "GRAY8 1x1", { 10, 50 } },
+  { "GRAY8 400x270", { 10, 50 }, RAMP },
+  { "GRAY8 300x140", { 10, 99.9 } },
+  { "GRAY8 300x140", { 10, 0.4 } },
   { "GRAY8 300x140", { 36, 50 }, RAMP },
   { "GRAY8 300x270", { 37, 75 } },
   { "GRAY8 260x140", { 63, 50 }, STRIPES },
-  { "GRAY8 70x257" FIELDS, { 9, 50, .threshold = 40 } },
-  { "GRAY8 9x1" FIELDS, { 9, 50 } },
-  { "bayer:grbg 271x37", { 8, 50, .threshold = 90 } },
-  { "bayer:rggb 1x1", { 8, 50 } },
-  { "YUY2 271x9", { 8, 50 } },
+  { "GRAY8 70x257" FIELDS, { 10, 50, .threshold = 40 } },
+  { "GRAY8 9x1" FIELDS, { 10, 50 } },
+  { "bayer:grbg 271x37", { 10, 50, .threshold = 90 } },
+  { "bayer:rggb 1x1", { 10, 50 } },
+  { "YUY2 271x9", { 10, 50 } },
   { "UYVY 33x9", { 10, 50, .skipped = 0x2 } },
   { "YUY2 34x9", { 10, 50, .skipped = 0x1 } },
-  { "NV21 201x31", { 12, 20, .skipped = 0x4 } },
-  { "xBGR 33x20", { 8, 50, .skipped = 0x1 } },
-  { "RGB 200x11", { 8, 50, .threshold = 60 } },
-  { "uint8 21:9:5:2 layout=nchw", { 8, 50, .skipped = 0x5 } },
+  { "NV21 201x31", { 10, 20, .skipped = 0x4 } },
+  { "xBGR 33x20", { 10, 50, .skipped = 0x1 } },
+  { "RGB 200x11", { 10, 50, .threshold = 60 } },
+  { "uint8 21:9:5:2 layout=nchw", { 10, 50, .skipped = 0x5 } },
   { LONG_FORM },
   { "GRAY8 5x3", { 127, 50 } },
   { "GRAY8 260x140", { 64, 50 }, STRIPES },
   { "GRAY8 530x521", { 127, 50 }, RAMP },
   { "GRAY8 20x20", { 127, 50 }, FLAT },
-  { "int8 3:37:5:2", { 8, 50, .threshold = 50 } },
+  { "int8 3:37:5:2", { 10, 50, .threshold = 50 } },
   { "GRAY8 210x140", { 7, 50, TRUE }, ISLANDS },
-  { "GRAY8 70x40", { 8, 99.9, TRUE } },
+  { "GRAY8 70x40", { 10, 99.9, TRUE } },
   { "RGB 70x40", { 20, 10, TRUE }, ISLANDS },
   { "GRAY8 60x5", { 127, 50, TRUE }, ISLANDS },
 };
 
 /* The radii lie on both sides of each change in the size of a sorted tile. */
 static const Case words[] = {
-  { "GRAY16_LE 224x112", { 8, 50, TRUE }, ISLANDS },
-  { "GRAY16_LE 224x112", { 8, 99.9, TRUE } },
-  { "GRAY16_LE 50x131" FIELDS, { 9, 50, TRUE, .threshold = 9000 } },
-  { "RGBA64_LE 120x9", { 8, 50, TRUE, .skipped = 0x8 } },
+  { "GRAY16_LE 224x112", { 10, 50, TRUE }, ISLANDS },
+  { "GRAY16_LE 224x112", { 10, 99.9, TRUE } },
+  { "GRAY16_LE 50x131" FIELDS, { 10, 50, TRUE, .threshold = 9000 } },
+  { "RGBA64_LE 120x9", { 10, 50, TRUE, .skipped = 0x8 } },
   { LONG_FORM },
-  { "GRAY16_LE 45x23", { 8, 50 } },
-  { "GRAY16_LE 1x1", { 8, 50 } },
-  { "GRAY16_LE 224x112", { 8, 99.9 } },
+  { "GRAY16_LE 45x23", { 10, 50 } },
+  { "GRAY16_LE 1x1", { 10, 50 } },
+  { "GRAY16_LE 224x112", { 10, 99.9 } },
   { "GRAY16_LE 230x120", { 7, 2 }, RAMP },
   { "GRAY16_LE 160x160", { 24, 50 }, RAMP },
   { "GRAY16_LE 230x20", { 25, 50 } },
@@ -85,19 +87,19 @@ static const Case words[] = {
   { "GRAY16_LE 192x96", { 80, 50 }, RAMP },
   { "GRAY16_LE 40x9", { 81, 50 } },
   { "GRAY16_LE 516x258", { 127, 50 } },
-  { "GRAY16_LE 50x131" FIELDS, { 9, 50, .threshold = 9000 } },
-  { "RGBA64_LE 120x9", { 8, 50, .skipped = 0x8 } },
-  { "uint16 21:9:3:2 layout=nchw", { 8, 50, .skipped = 0x2 } },
-  { "P010_10BE 130x22", { 8, 50, .threshold = 100 } },
+  { "GRAY16_LE 50x131" FIELDS, { 10, 50, .threshold = 9000 } },
+  { "RGBA64_LE 120x9", { 10, 50, .skipped = 0x8 } },
+  { "uint16 21:9:3:2 layout=nchw", { 10, 50, .skipped = 0x2 } },
+  { "P010_10BE 130x22", { 10, 50, .threshold = 100 } },
 };
 
 static const Case floats[] = {
   { "float32 1:270:4:1", { 127, 40, TRUE } },
   { LONG_FORM },
-  { "float32 1:45:23:1", { 6, 50 } },
+  { "float32 1:45:23:1", { 8, 50 } },
   { "float32 1:45:23:1", { 6, 20 } },
-  { "float32 3:130:20:2", { 8, 50, .threshold = 0.75 } },
-  { "float32 1:60:60:1", { 8, 97 } },
+  { "float32 3:130:20:2", { 10, 50, .threshold = 0.75 } },
+  { "float32 1:60:60:1", { 10, 97 } },
   { "float16 2:120:9:1", { 9, 50, TRUE }, ISLANDS },
 };
 
@@ -203,48 +205,98 @@ check_case (
 
 /* One element takes them all, so it also changes its settings while playing. */
 static void
-check_cases (const Case *cases, guint count, TestMode mode)
+check_cases (const Case *cases, guint count, TestMode mode, gboolean widens)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (mode);
 
   test_set_mode (mode);
   g_autoptr (GstHarness) harness = test_harness_new ("clmedian");
   for (guint i = 0; i < count && (cases[i].caps || test_is_long ()); i++) {
-    if (cases[i].caps)
-      check_case (harness, &cases[i], rand, (i + mode) % TEST_N_PLACEMENTS);
+    TestPlacement placement = (i + mode) % TEST_N_PLACEMENTS;
+    Case row = cases[i];
+
+    if (!row.caps)
+      continue;
+    check_case (harness, &row, rand, placement);
+    /* A GPU has one method for the small radii here, and one for the large. */
+    if (widens && row.params.radius < COUNTERS_RADIUS) {
+      row.params.radius = COUNTERS_RADIUS;
+      check_case (harness, &row, rand, placement);
+    }
   }
+}
+
+static gboolean
+has_gpu_schedule (TestMode mode)
+{
+  test_set_mode (mode);
+
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  return gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE);
 }
 
 GST_START_TEST (test_bytes)
 {
-  check_cases (bytes, G_N_ELEMENTS (bytes), __i__);
+  check_cases (bytes, G_N_ELEMENTS (bytes), __i__, has_gpu_schedule (__i__));
 }
 GST_END_TEST;
 
 GST_START_TEST (test_words)
 {
-  check_cases (words, G_N_ELEMENTS (words), __i__);
+  check_cases (words, G_N_ELEMENTS (words), __i__, has_gpu_schedule (__i__));
 }
 GST_END_TEST;
 
 GST_START_TEST (test_floats)
 {
-  check_cases (floats, G_N_ELEMENTS (floats), __i__);
+  check_cases (floats, G_N_ELEMENTS (floats), __i__, has_gpu_schedule (__i__));
 }
 GST_END_TEST;
 
 GST_START_TEST (test_extremes)
 {
-  check_cases (extremes, G_N_ELEMENTS (extremes), __i__);
+  check_cases (extremes, G_N_ELEMENTS (extremes), __i__, FALSE);
+}
+GST_END_TEST;
+
+/* Some drivers take at most 65535 work-groups down, or deep. */
+GST_START_TEST (test_many_tiles)
+{
+  const Case rows[] = {
+    { "uint8 1:1:140000:1", { 10, 50 } },
+    { LONG_FORM },
+    { "uint8 1:1:140000:1", { COUNTERS_RADIUS, 50 } },
+    { "uint8 1:1:66000:1 layout=nchw", { 10, 50 } },
+  };
+
+  check_cases (rows, G_N_ELEMENTS (rows), __i__, FALSE);
+}
+GST_END_TEST;
+
+/* The masks have a program for each size of tile. The types take turns. */
+GST_START_TEST (test_each_size_of_masks)
+{
+  static const gchar *const formats[] = { "GRAY8 70x67", "uint16 1:70:67:1",
+    "float32 1:70:67:1" };
+  gint radius = 3 + __i__;
+  const gchar *caps = formats[__i__ % 3];
+  const Case rows[] = {
+    { caps, { radius, 99.9, __i__ % 2 } },
+    { caps, { radius, 3, __i__ % 2 }, RAMP },
+    { caps, { radius, 40, __i__ % 2 }, ISLANDS },
+    { caps, { radius, 60, __i__ % 2 }, FLAT },
+  };
+
+  check_cases (rows, G_N_ELEMENTS (rows), TEST_MODE_LIKE_A_GPU, FALSE);
 }
 GST_END_TEST;
 
 /* Two fields are twice the tiles that the scratch was sized for. */
 GST_START_TEST (test_several_waves)
 {
-  const Case row = { "RGB 300x40" FIELDS, { 8, 50 } };
+  const Case row = { "RGB 300x40" FIELDS, { COUNTERS_RADIUS, 50 } };
 
-  check_cases (&row, 1, TEST_MODE_LIKE_A_GPU);
+  check_cases (&row, 1, TEST_MODE_LIKE_A_GPU, FALSE);
 }
 GST_END_TEST;
 
@@ -257,6 +309,16 @@ keep_message (GstDebugCategory *category, GstDebugLevel level,
     g_string_append (log, gst_debug_message_get (message));
 }
 
+static gboolean
+has_room_for_masks (GstCLContext *context)
+{
+  g_autoptr (GstCLKernel) kernel = gst_cl_kernel_new (
+      context, "__kernel void nothing (void) {}", "nothing", NULL);
+
+  return gst_cl_kernel_get_max_group_size (kernel) >= 256 &&
+      gst_cl_context_get_device (context)->local_memory >= 29 * 1024;
+}
+
 GST_START_TEST (test_method_is_logged_once)
 {
   static const struct {
@@ -264,8 +326,11 @@ GST_START_TEST (test_method_is_logged_once)
     TestMode mode;
     const gchar *words;
   } methods[] = {
-    { { "GRAY8 9x9", { 8, 50 } }, TEST_MODE_NATIVE, "radius 8|histograms" },
-    { { "GRAY8 9x9", { 8, 50 } }, TEST_MODE_LIKE_A_GPU, "counters" },
+    { { "GRAY8 9x9", { 10, 50 } }, TEST_MODE_NATIVE, "radius 10|histograms" },
+    { { "GRAY8 9x9", { 7, 50 } }, TEST_MODE_NATIVE, "stages" },
+    { { "GRAY8 9x9", { 10, 50 } }, TEST_MODE_LIKE_A_GPU, "masks" },
+    { { "GRAY8 9x9", { COUNTERS_RADIUS, 50 } }, TEST_MODE_LIKE_A_GPU,
+        "counters" },
     { { "GRAY8 9x9", { 3, 0 } }, TEST_MODE_NATIVE, "extremes" },
     { { "GRAY8 9x9", { 1, 50 } }, TEST_MODE_NATIVE, "network" },
     /* An unknown compiler gets no large network. */
@@ -277,17 +342,19 @@ GST_START_TEST (test_method_is_logged_once)
 
   gst_debug_set_threshold_from_string ("openclops:5", FALSE);
   gst_debug_add_log_function (keep_message, log, NULL);
-  check_cases (twice, G_N_ELEMENTS (twice), methods[__i__].mode);
+  check_cases (twice, G_N_ELEMENTS (twice), methods[__i__].mode, FALSE);
   gst_debug_remove_log_function (keep_message);
   gst_debug_unset_threshold_for_name ("openclops");
 
-  /* A GPU has no CPU's schedule. */
+  /* A GPU has no CPU's schedule, and a small one no room for the masks. */
+  const gchar *expected = methods[__i__].words;
   context = gst_cl_context_obtain (NULL, NULL);
-  if (strstr (methods[__i__].words, "histograms") &&
+  if ((strstr (expected, "histograms") || strstr (expected, "stages")) &&
       gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
-    test_assert_contains (log->str, "counters");
-  else
-    test_assert_contains (log->str, methods[__i__].words);
+    expected = "masks";
+  if (g_str_equal (expected, "masks") && !has_room_for_masks (context))
+    expected = "counters";
+  test_assert_contains (log->str, expected);
   fail_unless (strstr (log->str, "method") == g_strrstr (log->str, "method"));
 }
 GST_END_TEST;
@@ -302,8 +369,12 @@ median_large_suite (void)
   test_add_in_two_modes (tcase, test_words, TEST_MODE_LIKE_A_GPU);
   test_add_some (tcase, test_floats, TEST_N_MODES, TEST_N_MODES);
   test_add_in_two_modes (tcase, test_extremes, TEST_MODE_LIKE_A_GPU);
+  test_add_in_two_modes (tcase, test_many_tiles, TEST_MODE_PORTABLE);
+  if (test_is_long ())
+    tcase_add_loop_test (
+        tcase, test_each_size_of_masks, 0, COUNTERS_RADIUS - 3);
   tcase_add_test (tcase, test_several_waves);
-  tcase_add_loop_test (tcase, test_method_is_logged_once, 0, 5);
+  tcase_add_loop_test (tcase, test_method_is_logged_once, 0, 7);
   return suite;
 }
 

@@ -80,6 +80,9 @@ static const struct {
   { "GRAY8 301x50", { 7, 50 } },
   { "GRAY8 5x3", { 7, 50 } },
   { "float32 1:45:23:1", { 7, 50, .threshold = 0.75 } },
+  { "GRAY16_BE 70x300 interlace-mode=interleaved", { 8, 50 } },
+  { "bayer:grbg 71x37", { 9, 50, .threshold = 60 } },
+  { "float16 3:37:20:2", { 9, 50, .skipped = 0x2 } },
   { "int8 1:90:31:1", { 1, 30, true } },
   { "float16 1:90:31:1", { 2, 50, true } },
   { "float32 1:90:31:1", { 1, 99, true } },
@@ -234,7 +237,7 @@ median_suite (void)
     tcase_add_loop_test (
         tcase, test_sweep, 0, G_N_ELEMENTS (rows) * TEST_N_MODES);
   tcase_add_loop_test (tcase, test_sampled_formats, 0, G_N_ELEMENTS (samples));
-  test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 23);
+  test_add_some (tcase, test_windows, G_N_ELEMENTS (windows) * 2, 24);
   test_add_some (tcase, test_every_rank, 2 * TEST_N_MODES, 3);
   tcase_add_test (tcase, test_many_bands_and_pictures);
   tcase_add_test (tcase, test_decimal_percentiles);
