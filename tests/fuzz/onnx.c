@@ -185,14 +185,15 @@ try_decoders (const GstNnGraph *graph, GBytes *file)
 }
 
 static gboolean
-plan_and_run (GstNnGraph *graph, gboolean is_for_gpu, GError **error)
+plan_and_run (GstNnGraph *graph, guint variant, GError **error)
 {
-  GstNnSchedule schedule = { is_for_gpu ? NN_GROUP_SIZE : 1, 8, 2 };
-  g_autoptr (GstNnPlan) plan = gst_nn_plan_new (graph, &schedule);
+  static const GstNnSchedule schedules[] = { { 1, 8, 2 },
+    { NN_GROUP_SIZE, 8, 2 }, { NN_GROUP_SIZE, 8, 2, .is_half = TRUE } };
+  g_autoptr (GstNnPlan) plan = gst_nn_passes_run (
+      graph, &schedules[variant % G_N_ELEMENTS (schedules)], error);
   gdouble operations = 0;
 
-  if (!gst_nn_passes_run (graph, error) || !gst_nn_plan_place (plan, error) ||
-      !gst_nn_plan_emit (plan, error))
+  if (!plan)
     return FALSE;
   for (guint i = 0; i < graph->layers->len; i++)
     operations += gst_nn_layer_count_operations (graph->layers->pdata[i]);
@@ -220,7 +221,7 @@ run_model (const guint8 *data, gsize size)
   if (graph)
     try_decoders (graph, bytes);
   gboolean accepted =
-      graph && plan_and_run (graph, g_bytes_hash (bytes) % 2, &error);
+      graph && plan_and_run (graph, g_bytes_hash (bytes), &error);
   return fuzz_check_outcome (accepted, error);
 }
 

@@ -22,6 +22,7 @@ FIXED_STRUCTS = {
     "GstCLPlane",
     "GstCLPlaneInfo",
     "GstCLStepParams",
+    "GstCLTurn",
     "GstCLWindowGrid",
 }
 TYPE_MACRO = re.compile(r"GST_(TYPE|IS)_CL_\w+|GST_CL_(MULTI_)?FILTER\w*")

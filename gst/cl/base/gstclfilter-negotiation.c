@@ -261,7 +261,7 @@ fixate_caps (GstBaseTransform *trans, GstPadDirection direction, GstCaps *caps,
   g_autoptr (GstCaps) in_opencl = choose_features (format, TRUE, allowed);
 
   if (!in_system && !in_opencl) {
-    g_autoptr (GstCaps) in_dmabuf = gst_cl_caps_to_drm (format);
+    g_autoptr (GstCaps) in_dmabuf = gst_cl_caps_to_drm (format, NULL);
 
     return gst_caps_ref (
         gst_caps_can_intersect (in_dmabuf, allowed) ? in_dmabuf : format);

@@ -98,7 +98,9 @@ gst_cl_caps_for_pad (const GstCaps *caps, GstPadDirection direction)
     }
   }
 #endif
-  gst_caps_append (result, gst_cl_caps_to_drm (formats));
+
+  g_autoptr (GstStructure) any_video = gst_cl_video_template ();
+  gst_caps_append (result, gst_cl_caps_to_drm (formats, any_video));
   return result;
 }
 

@@ -16,8 +16,11 @@ gboolean gst_cl_is_drm_structure (const GstStructure *fields);
  * is none. */
 GstStructure *gst_cl_structure_from_drm (const GstStructure *fields);
 
-/* Returns the video of @caps that a DMABuf can hold, with its feature. */
-GstCaps *gst_cl_caps_to_drm (const GstCaps *caps);
+/* Returns the video of @caps that a DMABuf can hold, with its feature. Where
+ * @caps name no format, those of @any_video are meant; it may be NULL for fixed
+ * caps. */
+GstCaps *gst_cl_caps_to_drm (
+    const GstCaps *caps, const GstStructure *any_video);
 
 /* Whether caps of DMABuf video may come with @format in their GstVideoMeta. */
 gboolean gst_cl_is_drm_format (GstVideoFormat format);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstcldrm-private.h"
 
-#include "gstclframeinfo-private.h"
-
 #define DRM_FORMAT "DMA_DRM"
 #define LINEAR_MODIFIER 0
 
@@ -63,10 +61,12 @@ set_translated (GstStructure *fields, const gchar *field, const GValue *names,
     const GValue *item = is_list ? gst_value_list_get_value (names, i) : names;
     const gchar *name =
         G_VALUE_HOLDS_STRING (item) ? g_value_get_string (item) : NULL;
-    g_autofree gchar *other = name ? translate (name) : NULL;
+    g_auto (GValue) other = G_VALUE_INIT;
 
-    if (other)
-      gst_cl_value_list_add_string (&list, other);
+    g_value_take_string (
+        g_value_init (&other, G_TYPE_STRING), name ? translate (name) : NULL);
+    if (g_value_get_string (&other))
+      gst_value_list_append_value (&list, &other);
   }
 
   guint count = gst_value_list_get_size (&list);
@@ -95,7 +95,7 @@ gst_cl_structure_from_drm (const GstStructure *fields)
 }
 
 GstCaps *
-gst_cl_caps_to_drm (const GstCaps *caps)
+gst_cl_caps_to_drm (const GstCaps *caps, const GstStructure *any_video)
 {
   GstCaps *result = gst_caps_new_empty ();
 
@@ -106,14 +106,12 @@ gst_cl_caps_to_drm (const GstCaps *caps)
         !gst_structure_has_name (fields, "video/x-raw"))
       continue;
 
-    g_autoptr (GstStructure) any = gst_structure_has_field (fields, "format")
-        ? NULL
-        : gst_cl_video_template ();
+    const GValue *names = gst_structure_get_value (
+        gst_structure_has_field (fields, "format") ? fields : any_video,
+        "format");
     g_autoptr (GstStructure) drm = gst_structure_copy (fields);
     gst_structure_set (drm, "format", G_TYPE_STRING, DRM_FORMAT, NULL);
-    if (set_translated (drm, "drm-format",
-            gst_structure_get_value (any ? any : fields, "format"),
-            name_to_drm)) {
+    if (set_translated (drm, "drm-format", names, name_to_drm)) {
       gst_caps_append_structure_full (result, g_steal_pointer (&drm),
           gst_caps_features_new (GST_CL_FEATURE_DMABUF, NULL));
     }

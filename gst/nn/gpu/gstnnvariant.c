@@ -3,9 +3,6 @@
 
 #include "kernels/nn/gpu/shared.cl.h"
 
-/* The inline PTX stays off until nnblocks has passed with it on a GPU. */
-#define ALLOWS_PTX FALSE
-
 GstNnVariant
 gst_nn_variant_start (
     GstNnPlan *plan, gint group_size, const GstNnTensor *input)
@@ -15,7 +12,7 @@ gst_nn_variant_start (
   gst_nn_variant_define (&variant, "GROUP_SIZE", group_size);
   gst_nn_variant_define (&variant, "IN_STORAGE", gst_nn_storage_of (input));
   gst_nn_variant_define (
-      &variant, "WANTS_PTX", ALLOWS_PTX && plan->schedule.has_tensor_cores);
+      &variant, "WANTS_PTX", plan->schedule.has_tensor_cores);
   return variant;
 }
 

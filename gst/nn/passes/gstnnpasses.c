@@ -46,8 +46,8 @@ gst_nn_pass_prune (GstNnGraph *graph)
   }
 }
 
-gboolean
-gst_nn_passes_run (GstNnGraph *graph, GError **error)
+static gboolean
+run_common_passes (GstNnGraph *graph, GError **error)
 {
   guint n_layers = graph->layers->len;
   gdouble operations = 0;
@@ -67,13 +67,13 @@ gst_nn_passes_run (GstNnGraph *graph, GError **error)
           GST_NN_MAX_OPERATIONS);
 }
 
-GstNnModel *
-gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
-    const GstNnSchedule *schedule, GError **error)
+GstNnPlan *
+gst_nn_passes_run (
+    GstNnGraph *graph, const GstNnSchedule *schedule, GError **error)
 {
   g_autoptr (GstNnPlan) plan = gst_nn_plan_new (graph, schedule);
 
-  if (!gst_nn_passes_run (graph, error))
+  if (!run_common_passes (graph, error))
     return NULL;
   if (!gst_nn_plan_has_vectors (plan)) {
     gst_nn_pass_join (graph, schedule);
@@ -84,10 +84,19 @@ gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
   if (!gst_nn_plan_place (plan, error) || !gst_nn_plan_emit (plan, error))
     return NULL;
   gst_nn_tasks_join (plan);
-  if (!gst_nn_plan_check_size (plan, error))
+  return gst_nn_plan_check_size (plan, error) ? g_steal_pointer (&plan) : NULL;
+}
+
+GstNnModel *
+gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
+    const GstNnSchedule *schedule, GError **error)
+{
+  GstNnPlan *plan = gst_nn_passes_run (graph, schedule, error);
+
+  if (!plan)
     return NULL;
   gst_nn_transfer_prepare (plan);
   /* The weights are about to be copied again, so the first copy goes now. */
   gst_nn_graph_drop_constants (graph);
-  return gst_nn_model_new (context, g_steal_pointer (&plan), error);
+  return gst_nn_model_new (context, plan, error);
 }

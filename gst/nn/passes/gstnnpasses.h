@@ -28,10 +28,12 @@ void gst_nn_pass_fuse (GstNnGraph *graph);
  * for a constant output. */
 void gst_nn_pass_choose_layouts (GstNnGraph *graph);
 
-/* Runs all those, and refuses a graph that needs too many operations. */
-gboolean gst_nn_passes_run (GstNnGraph *graph, GError **error);
+/* Takes @graph, runs all those and the schedule's own, and plans it. A graph
+ * that needs too many operations is refused. */
+GstNnPlan *gst_nn_passes_run (
+    GstNnGraph *graph, const GstNnSchedule *schedule, GError **error);
 
-/* Takes @graph, runs the passes on it, and plans and builds it. */
+/* Does that, and builds the plan. */
 GstNnModel *gst_nn_compile (GstCLContext *context, GstNnGraph *graph,
     const GstNnSchedule *schedule, GError **error);
 

@@ -14,6 +14,15 @@ start (TidlFixture *f, TestMode mode, const gchar *out_caps)
   gst_harness_set_src_caps_str (f->harness, TIDL_VIDEO_CAPS);
 }
 
+/* A discrete device pushes a frame from another thread. */
+static void
+await_output (TidlFixture *f)
+{
+  g_autoptr (GstQuery) query = gst_query_new_drain ();
+
+  gst_pad_peer_query (f->harness->srcpad, query);
+}
+
 static guint
 count_messages (TidlFixture *f, GstMessageType type)
 {
@@ -216,6 +225,8 @@ GST_START_TEST (test_late_frames_are_skipped)
           gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, 0));
   }
 
+  await_output (f);
+
   guint count = gst_harness_buffers_received (f->harness);
   fail_unless (count >= 10 && count <= 21, "%u frames", count);
   fail_unless_equals_int (count_messages (f, GST_MESSAGE_ELEMENT), count);
@@ -271,7 +282,7 @@ GST_START_TEST (test_live_frames_are_on_time)
   GstClockTime latency = 0;
   guint n_shown = 0;
 
-  test_set_mode (TEST_MODE_NATIVE);
+  test_set_mode (__i__ % 2 ? TEST_MODE_LIKE_A_GPU : TEST_MODE_NATIVE);
   tidl_fixture_start_with_video (f);
 
   Timing timing = { gst_harness_get_testclock (f->harness), paces[__i__].work };
@@ -290,6 +301,7 @@ GST_START_TEST (test_live_frames_are_on_time)
     gst_test_clock_set_time (
         timing.clock, MAX (gst_clock_get_time (clock), time));
     fail_unless_equals_int (gst_harness_push (f->harness, frame), GST_FLOW_OK);
+    await_output (f);
 
     g_autoptr (GstBuffer) output = gst_harness_try_pull (f->harness);
     n_shown += output != NULL;
