@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from .addresses import hide_passwords, public_name
 from .system import Failure, GLib
 from .writing import CONTAINERS, PICTURES
 
@@ -20,6 +21,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(description=description)
 
     def error(self, message: str) -> NoReturn:
+        message = hide_passwords(message)
         self.exit(1, f"{self.format_usage()}{self.prog}: {message}. Try --help.\n")
 
 
@@ -49,11 +51,11 @@ def run(main: Callable[[], None]) -> None:
     try:
         main()
     except Failure as failure:
-        sys.exit(f"{name}: {failure}")
+        sys.exit(f"{name}: {hide_passwords(str(failure))}")
     except GLib.Error as error:
-        sys.exit(f"{name}: {error.message}")
+        sys.exit(f"{name}: {hide_passwords(error.message)}")
     except OSError as error:
-        file = f'"{error.filename}": ' if error.filename else ""
+        file = f'"{public_name(str(error.filename))}": ' if error.filename else ""
         sys.exit(f"{name}: {file}{error.strerror or error}")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

@@ -9,15 +9,15 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from .addresses import public_name
 from .pictures import Frame
 from .reading import FrameSource, Source, VideoSource, local_path, open_raw, open_source
 from .results import Fields, print_json, read_message
-from .system import Failure, Gst, quote, start
+from .system import STOP_SIGNALS, Failure, Gst, quote, start, with_details
 from .writing import FileWriter, Output, VideoWriter, Writer, is_same_file, open_writer
 
 OnResults = Callable[[Fields], None]
 
-STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 SECONDS_TO_SAVE = 5
 """After an error, a video has this long to finish what it holds so far."""
 
@@ -229,13 +229,10 @@ class Job:
 
     def explain(self, message: Gst.Message, error: Exception, debug: str | None) -> str:
         """Adds the file's name and the details to what a stock element says."""
-        text = str(getattr(error, "message", error))
-        details = (debug or "").partition("\n")[2].strip()
-        if details and details not in text and "-error-quark" not in details:
-            text += f" ({details})"
+        text = with_details(error, debug)
         for source in self.sources:
             if message.src.has_as_ancestor(source.element):
-                return f'"{source.location}": {text}'
+                return f'"{public_name(source.location)}": {text}'
         return text
 
     def report(self) -> None:

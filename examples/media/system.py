@@ -2,6 +2,7 @@
 """Loads GStreamer, and holds what the other modules share."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,7 @@ except (ImportError, ValueError) as missing:
 __all__ = ["GLib", "Gst", "GstVideo", "Image"]
 
 BUILT_PLUGIN = Path(__file__).resolve().parents[2] / "build/gst/elements"
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 class Failure(Exception):
@@ -56,6 +58,15 @@ def post_failure(element: Gst.Element, text: str) -> None:
     fields = Gst.Structure.new_empty("failure")
     fields.set_value("text", text)
     element.post_message(Gst.Message.new_application(element, fields))
+
+
+def with_details(error: Exception, debug: str | None) -> str:
+    """Returns an element's error or warning, with what its debug text adds."""
+    text = str(getattr(error, "message", error))
+    details = (debug or "").partition("\n")[2].strip()
+    if details and details not in text and "-error-quark" not in details:
+        text += f" ({details})"
+    return text
 
 
 def on_caps(element: Gst.Element, call: Callable[[Gst.Caps], None]) -> None:
