@@ -132,6 +132,8 @@ class VideoSource(Source):
     def attach(self, pipeline: Gst.Pipeline) -> None:
         super().attach(pipeline)
         self.filter = pipeline.get_by_name(f"{self.name}-caps")
+        self.inlet = self.entry.sinkpads[0]
+        """Where the decoder joins, again each time that the pipeline starts."""
         on_caps(self.entry, self.choose_colorimetry)
         self.element.connect("autoplug-continue", self.needs_decoding)
         self.element.connect("autoplug-select", self.select_decoder)
@@ -177,22 +179,21 @@ class VideoSource(Source):
 
     def link(self, source: Gst.Element, pad: Gst.Pad) -> None:
         caps = pad.get_current_caps() or pad.query_caps(None)
-        entry = self.entry.sinkpads[0]
         if is_sound(caps):
             if self.sound_writer and (sound := self.sound_writer.add_sound(pad, caps)):
                 self.entries.append(sound)
-        elif caps.to_string().startswith("video/") and not entry.is_linked():
-            if not caps.can_intersect(entry.get_pad_template_caps()):
+        elif caps.to_string().startswith("video/") and not self.inlet.is_linked():
+            if not caps.can_intersect(self.inlet.get_pad_template_caps()):
                 # clconvert takes no palette, and no samples that share a word.
                 unpacker = Gst.parse_launch("videoconvert dither=none")
                 source.get_parent().add(unpacker)
                 unpacker.link(self.entry)
                 unpacker.sync_state_with_parent()
-                entry = unpacker.sinkpads[0]
-            pad.link_full(entry, Gst.PadLinkCheck.NOTHING)
+                self.inlet = unpacker.sinkpads[0]
+            pad.link_full(self.inlet, Gst.PadLinkCheck.NOTHING)
 
     def check_video(self, source: Gst.Element) -> None:
-        if not self.entry.sinkpads[0].is_linked():
+        if not self.inlet.is_linked():
             text = f'"{self.location}" has no video that can be decoded'
             post_failure(source, text + self.undecoded)
 
