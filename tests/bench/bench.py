@@ -156,9 +156,10 @@ class Table:
         if case.rate:
             notes.append(f"{ours.cpu_seconds * case.rate:.1%} of a core")
         if case.starts:
+            job = (case.element, case.inputs, case.output)
             with empty_caches():
-                first = time_pipeline(case.element, case.inputs).start_seconds
-            later = time_pipeline(case.element, case.inputs).start_seconds
+                first = time_pipeline(*job).start_seconds
+            later = time_pipeline(*job).start_seconds
             notes.append(f"first start {duration(first)}, later {duration(later)}")
         return [duration(ours.seconds), f"{ours.seconds / floor:.3g}", "; ".join(notes)]
 

@@ -16,6 +16,7 @@ UHD: Size = (3840, 2160)
 
 # The type and channels of each format. 4:2:0 is held as one tall grey picture.
 FORMATS: dict[str, tuple[str, int]] = {
+    "BGR": ("uint8", 3),
     "GRAY8": ("uint8", 1),
     "GRAY16_LE": ("uint16", 1),
     "I420": ("uint8", 1),

@@ -61,7 +61,7 @@ judge (GstCLTrials *trials, guint64 signature, GstCLFence *fence)
     trials->brief[known] = 0;
 
   g_autoptr (GstElement) owner = g_weak_ref_get (&fence->channel->owner);
-  GST_DEBUG_OBJECT (owner,
+  GST_LOG_OBJECT (owner,
       "a launch of %" G_GUINT64_FORMAT " us %s the shared queue",
       duration / GST_USECOND, is_brief ? "may use" : "leaves");
 }

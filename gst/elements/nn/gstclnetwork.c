@@ -235,8 +235,8 @@ static GstCLReport *
 finish_works (
     GstCLNetwork *self, const Pending *frame, GstBuffer *buffer, GError **error)
 {
-  g_autoptr (GstCLReport) report =
-      gst_cl_report_new (self->labels, frame->width, frame->height);
+  g_autoptr (GstCLReport) report = gst_cl_report_new (
+      self->labels, self->n_classes, frame->width, frame->height);
   GstVideoRegionOfInterestMeta *region = NULL;
   gpointer state = NULL;
   gint place = -1;

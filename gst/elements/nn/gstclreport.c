@@ -20,6 +20,7 @@ typedef struct {
 
 struct _GstCLReport {
   const GstNnLabels *labels;
+  guint n_classes;
   guint width, height;
   GArray *parts;
   GStrv names; /* of the classes of a map */
@@ -45,11 +46,12 @@ clear_part (gpointer data)
 }
 
 GstCLReport *
-gst_cl_report_new (const GstNnLabels *labels, guint width, guint height)
+gst_cl_report_new (
+    const GstNnLabels *labels, guint n_classes, guint width, guint height)
 {
   GstCLReport *report = g_new (GstCLReport, 1);
 
-  *report = (GstCLReport){ labels, width, height,
+  *report = (GstCLReport){ labels, n_classes, width, height,
     g_array_new (FALSE, FALSE, sizeof (Part)) };
   g_array_set_clear_func (report->parts, clear_part);
   return report;
@@ -114,8 +116,11 @@ static GstCLClassMap
 describe_map (GstCLReport *report, const GstNnFindings *findings, GstNnBox view)
 {
   guint32 colors[N_MAP_CLASSES];
+  guint n_colors = report->n_classes
+      ? CLAMP (report->n_classes, 2, N_MAP_CLASSES)
+      : N_MAP_CLASSES;
 
-  for (guint i = 0; i < N_MAP_CLASSES; i++)
+  for (guint i = 0; i < n_colors; i++)
     colors[i] = gst_nn_labels_get_color (report->labels, i);
   if (report->labels && !report->names) {
     guint count = MIN (gst_nn_labels_count (report->labels), N_MAP_CLASSES);
@@ -126,7 +131,7 @@ describe_map (GstCLReport *report, const GstNnFindings *findings, GstNnBox view)
   }
   return (GstCLClassMap){
     .classes = g_bytes_ref (findings->class_map),
-    .colors = g_bytes_new (colors, sizeof (colors)),
+    .colors = g_bytes_new (colors, n_colors * sizeof (guint32)),
     .labels = (const gchar *const *) report->names,
     .width = findings->map_width,
     .height = findings->map_height,

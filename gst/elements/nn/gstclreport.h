@@ -10,9 +10,10 @@ G_BEGIN_DECLS
 
 typedef struct _GstCLReport GstCLReport;
 
-/* @labels may be NULL, and must outlive the report. */
+/* @labels may be NULL, and must outlive the report. @n_classes is 0 if the
+ * model does not tell. */
 GstCLReport *gst_cl_report_new (
-    const GstNnLabels *labels, guint width, guint height);
+    const GstNnLabels *labels, guint n_classes, guint width, guint height);
 void gst_cl_report_free (GstCLReport *report);
 
 /* Adds what one run found. @view is where the network's input lay, in pixels.

@@ -80,8 +80,9 @@ plan_ring (ScaleCarrier *self, const GstCLConversion *conversion, gsize limit)
   return self->local_bytes <= MIN (limit, CPU_LOCAL_BYTES);
 }
 
-/* Whether a tile reads each row several times, and few enough of them. Fields
- * make the taps twice as far apart. */
+/* Whether a tile reads each row several times, and few enough of them. Only
+ * weighing by alpha costs more than keeping a row. Fields make the taps twice
+ * as far apart. */
 static gboolean
 keeps_rows (const GstCLConversion *conversion)
 {
@@ -90,7 +91,7 @@ keeps_rows (const GstCLConversion *conversion)
       (conversion->turn.transposes ? view->to.w : view->to.h);
   guint taps = gst_cl_count_taps (conversion, GST_CL_ROWS);
 
-  return !getenv ("NOKEEP") && taps - 1 >= 2 * scale &&
+  return conversion->weighs_alpha && taps - 1 >= 2 * scale &&
       CPU_TILE_DEPTH * scale + 2 * (taps + 2) <= MOST_KEPT_ROWS;
 }
 

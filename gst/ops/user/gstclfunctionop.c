@@ -131,7 +131,8 @@ write_prelude (const GstCLFunction *function, const GstCLFrameInfo *inputs,
 }
 
 /* A GPU's kernel holds the function once for each sample of a block, and so for
- * at most 16. A block of four across has adjoining samples. */
+ * at most 16. Small samples that adjoin come four across. Other samples come in
+ * a column, so that neighbouring items load neighbouring words. */
 static void
 choose_block (GstCLFunction *function, const GstCLFrameInfo *out)
 {
@@ -139,8 +140,11 @@ choose_block (GstCLFunction *function, const GstCLFrameInfo *out)
 
   for (guint p = 0; p < out->n_planes; p++)
     is_planar &= out->planes[p].period == 1;
-  function->across = is_planar ? 4 : 1;
-  function->down = out->n_components == 1 || !is_planar ? 2 : 1;
+  function->across = is_planar && out->sample.size < 4 ? 4 : 1;
+  if (out->n_components == 1)
+    function->down = 8 / function->across;
+  else
+    function->down = function->across == 1 ? 2 : 1;
 }
 
 static gchar *

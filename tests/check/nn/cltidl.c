@@ -319,6 +319,9 @@ GST_START_TEST (test_class_map)
   tidl_assert_bytes (
       g_value_get_boxed (gst_structure_get_value (map, "classes")), expected, 0,
       "map");
+  fail_unless_equals_int (g_bytes_get_size (g_value_get_boxed (
+                              gst_structure_get_value (map, "colors"))),
+      sizeof (guint32) * G_N_ELEMENTS (shares));
 
   for (gint i = 0; i < 22 * 14; i++)
     shares[tidl_fixture_get_output (f)->values[i]]++;

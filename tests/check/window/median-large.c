@@ -312,9 +312,11 @@ keep_message (GstDebugCategory *category, GstDebugLevel level,
 static gboolean
 has_room_for_masks (GstCLContext *context)
 {
-  g_autoptr (GstCLKernel) kernel = gst_cl_kernel_new (
-      context, "__kernel void nothing (void) {}", "nothing", NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstCLKernel) kernel = gst_cl_kernel_new (context,
+      "__kernel void clear (__global int *x) { *x = 0; }", "clear", &error);
 
+  fail_unless (kernel != NULL, "%s", error ? error->message : "");
   return gst_cl_kernel_get_max_group_size (kernel) >= 256 &&
       gst_cl_context_get_device (context)->local_memory >= 29 * 1024;
 }
