@@ -19,6 +19,8 @@
 #define RESIDENT_BATCH_FRAMES 12
 #define MAPPED_BATCH_FRAMES 3
 #define WARM_UP_BATCHES 2
+/* Several streams fill their pools in turn, and prepare their batches. */
+#define WARM_UP_BATCHES_OF_STREAMS 40
 /* Keeps the output out of a GPU's cache. */
 #define RESIDENT_FRAMES_HELD 8
 
@@ -188,6 +190,8 @@ main (int argc, char **argv)
     g_autoptr (GstBus) bus = gst_element_get_bus (timer.pipeline);
 
     gst_iterator_foreach (sinks, watch_sink, &timer);
+    if (timer.n_sinks > 1)
+      timer.batch = -WARM_UP_BATCHES_OF_STREAMS;
     timer.created = g_get_monotonic_time ();
     gst_element_set_state (timer.pipeline, GST_STATE_PLAYING);
     g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (

@@ -10,7 +10,8 @@
 #include <gst/cuda/gstcuda.h>
 #include <string.h>
 
-/* GStreamer allocates pictures, so the bytes are asked for as grey rows. */
+/* GStreamer allocates pictures, and no grey ones, so the bytes are asked for as
+ * rows of RGBA. */
 #define ROW_BYTES 4096
 
 /* The backing whose copy on the device is CUDA's. */
@@ -95,7 +96,7 @@ allocate (Shared *shared, GstCudaContext *cuda, GError **error)
 
   gsize size = GST_ROUND_UP_N (self->parent.maxsize, MAX (page, ROW_BYTES));
   gst_video_info_set_format (
-      &rows, GST_VIDEO_FORMAT_GRAY8, ROW_BYTES, size / ROW_BYTES);
+      &rows, GST_VIDEO_FORMAT_RGBA, ROW_BYTES / 4, size / ROW_BYTES);
   gst_cuda_memory_init_once ();
   shared->cuda = gst_cuda_allocator_virtual_alloc (
       NULL, cuda, NULL, &rows, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);

@@ -235,6 +235,14 @@ enqueue_own (
   if (!commands)
     return FALSE;
 
+  /* A trial is no sign that later frames will be awaited too. */
+  for (guint i = 0; is_trial && i < next->waits->len; i++) {
+    const GstCLFence *fence = g_ptr_array_index (next->waits, i);
+
+    if (fence->ticket.mark)
+      gst_cl_mark_close (fence->ticket.mark);
+  }
+
   g_autofree cl_event *events =
       gst_cl_fences_get_wait_list (next->waits, commands, &n_events);
   if (!check_inputs (next, error) ||

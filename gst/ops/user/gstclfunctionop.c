@@ -16,7 +16,8 @@
 /* The components that a CPU keeps lines of, at 39 KB of its stack each. */
 #define CPU_MOST_RINGS 8
 #define GPU_GROUP 128
-#define GPU_GROUP_WIDTH 32
+/* An item at an edge slows its whole warp, so warps are two rows of this. */
+#define GPU_GROUP_WIDTH 16
 
 struct _GstCLFunction {
   GstCLContext *context;
