@@ -136,8 +136,8 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
   if (!gst_cl_check (status, "create a command queue", error))
     return NULL;
   if ((self->traits & GST_CL_TRAIT_SHARED_QUEUE) &&
-      !(self->shared_queue =
-              gst_cl_shared_queue_new (handle, device->id, error)))
+      !(self->shared_queue = gst_cl_shared_queue_new (
+            handle, device->id, self->traits & GST_CL_TRAIT_ALL_BRIEF, error)))
     return NULL;
 
   log_traits (self);

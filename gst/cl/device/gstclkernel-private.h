@@ -12,6 +12,8 @@ struct _GstCLKernel {
   cl_ulong local_memory;
   /* PoCL does most of its compiling at a kernel's first launch. */
   gboolean has_run;
+  /* The number of its last launch on the shared queue, or 0. */
+  guint64 newest_shared;
 };
 
 /* gst_cl_kernel_free() drops the reference. */

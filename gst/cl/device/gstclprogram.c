@@ -161,7 +161,11 @@ find_or_start (GstCLPrograms *programs, const gchar *source, const gchar *name,
 {
   g_mutex_lock (&lock);
   Program *program = g_hash_table_lookup (programs->by_source, source);
-  gboolean is_new = program == NULL;
+  /* The cause of a failure may pass, also if nobody has waited for the build.
+   */
+  gboolean is_new = !program || (program->has_ended && program->error);
+  G_GNUC_UNUSED g_autoptr (Program) failed =
+      program && is_new ? forget (program) : NULL;
   if (is_new) {
     program = g_atomic_rc_box_new0 (Program);
     *program =
@@ -217,11 +221,7 @@ gst_cl_programs_create_kernel (GstCLPrograms *programs, const gchar *source,
           programs->compiler.device, wait_for_build, program, error))
     return NULL;
 
-  /* The cause of a failure may pass, so the next request builds again. */
   if (program->error) {
-    g_mutex_lock (&lock);
-    G_GNUC_UNUSED g_autoptr (Program) forgotten = forget (program);
-    g_mutex_unlock (&lock);
     g_propagate_error (error, g_error_copy (program->error));
     return NULL;
   }

@@ -5,49 +5,70 @@
  * It runs in order, so nothing in it may hold up what follows: it takes only
  * launches that are brief and that wait for no other queue. Most of them get no
  * event. A mark stands for several launches in a row, and ends when the last of
- * them has. Thread-safe. */
+ * them has.
+ *
+ * Such a driver also takes launches from one thread more than twice as fast as
+ * from several in turn. So when two senders meet, a server thread enqueues for
+ * all, until they fall silent. Thread-safe. */
 #pragma once
 
-#include "gstclopencl.h"
+#include "gstclcall-private.h"
 
-/* The queue holds at most this many launches that have not ended. */
-#define GST_CL_SHARED_QUEUE_DEPTH 64
+/* A sender has at most this many launches that have not ended. */
+#define GST_CL_SHARED_QUEUE_DEPTH 80
 
 typedef struct _GstCLSharedQueue GstCLSharedQueue;
 typedef struct _GstCLMark GstCLMark;
+/* One series of launches. After one that the driver refuses, none of them runs.
+ */
+typedef struct _GstCLSender GstCLSender;
 
-/* Where a launch is in the queue. */
+/* Where a launch is in the queue. It must not outlive the queue. */
 typedef struct {
-  /* A reference, which must not outlive the queue. */
   GstCLMark *mark;
+  GstCLSender *sender;
   /* A later launch has a higher number. */
   guint64 number;
 } GstCLTicket;
 
-GstCLSharedQueue *gst_cl_shared_queue_new (
-    cl_context context, cl_device_id device, GError **error);
+/* With @is_always_served, the server does not wait for senders to meet. */
+GstCLSharedQueue *gst_cl_shared_queue_new (cl_context context,
+    cl_device_id device, gboolean is_always_served, GError **error);
 void gst_cl_shared_queue_free (GstCLSharedQueue *queue);
 
 cl_command_queue gst_cl_shared_queue_get_handle (GstCLSharedQueue *queue);
 
-/* Enqueues @kernel over three dimensions, and waits if the queue is full. With
- * @is_awaited the launch ends its mark, which saves the waiter a command. */
-cl_int gst_cl_shared_queue_launch (GstCLSharedQueue *queue, cl_kernel kernel,
-    const gsize *items, const gsize *group, gboolean is_awaited,
+/* Takes @call, and waits if the queue is full. With @is_awaited the launch ends
+ * its mark, which saves the waiter a command.
+ *
+ * @sender starts as NULL. If this launch or an earlier one was refused, the
+ * result tells why, and @sender is NULL again. */
+cl_int gst_cl_shared_queue_launch (GstCLSharedQueue *queue,
+    GstCLSender **sender, GstCLCall *call, gboolean is_awaited,
     GstCLTicket *ticket);
+
+/* Waits until the driver has all launches of @sender and of @kernel, which is
+ * then free for another queue. It tells of a refusal as a launch does. */
+cl_int gst_cl_shared_queue_catch_up (
+    GstCLSharedQueue *queue, GstCLSender **sender, const GstCLKernel *kernel);
 
 /* Releases the events that only the queue still holds, if they have ended. */
 void gst_cl_shared_queue_tidy (GstCLSharedQueue *queue);
 
-/* Adds no more launches to @mark, and sees to it that they start. Returns
- * whether that took a command of its own. */
-gboolean gst_cl_mark_close (GstCLMark *mark);
+void gst_cl_sender_unref (GstCLSender *sender);
 
-/* For a closed mark: CL_COMPLETE, a negative error, or a positive number if its
+/* Waits until the driver has the launch, and so holds its buffers. */
+void gst_cl_ticket_await_driver (const GstCLTicket *ticket);
+
+/* Adds no more launches to the ticket's mark, and sees to it that they start.
+ * Returns whether that took a command of its own. */
+gboolean gst_cl_ticket_close (const GstCLTicket *ticket);
+
+/* After that: CL_COMPLETE, a negative error, or a positive number if the mark's
  * launches have not ended. */
-cl_int gst_cl_mark_poll (GstCLMark *mark);
+cl_int gst_cl_ticket_poll (const GstCLTicket *ticket);
 
 /* For a closed mark that has not ended. The mark owns the event. */
-cl_event gst_cl_mark_get_event (GstCLMark *mark);
+cl_event gst_cl_ticket_get_event (const GstCLTicket *ticket);
 
-void gst_cl_mark_unref (GstCLMark *mark);
+void gst_cl_ticket_clear (GstCLTicket *ticket);

@@ -1,4 +1,5 @@
 cl_sources += files(
+  'gstclcall.c',
   'gstclcompiler.c',
   'gstclcontext.c',
   'gstcldeviceinfo.c',

@@ -4,6 +4,7 @@
 
 #include "gstcltransfer-private.h"
 #include <gst/cl/device/gstclcontext-private.h>
+#include <gst/cl/device/gstclprocess-private.h>
 
 #include <string.h>
 
@@ -93,6 +94,18 @@ gst_cl_memory_new_backed (GstCLContext *context, const GstCLBacking *backing,
   return memory_new (allocator, backing, flags, NULL, size, 0, 0, size);
 }
 
+/* The driver keeps a buffer alive only for the launches that it has. */
+static void
+await_driver (const GPtrArray *users)
+{
+  for (guint i = 0; i < users->len && !gst_cl_process_is_forked (); i++) {
+    const GstCLFence *user = g_ptr_array_index (users, i);
+
+    if (user->ticket.mark)
+      gst_cl_ticket_await_driver (&user->ticket);
+  }
+}
+
 static void
 gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
 {
@@ -101,6 +114,7 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
   if (!memory->parent) {
     gst_cl_memory_defer (memory, NULL, NULL);
     gst_cl_memory_wait_for_host (self);
+    await_driver (self->users);
     g_clear_pointer (&self->device, clReleaseMemObject);
     self->backing->release (self);
   }

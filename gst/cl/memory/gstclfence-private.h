@@ -41,8 +41,8 @@ void gst_cl_fence_unref (GstCLFence *fence);
 /* Makes @slot refer to @fence, which may be NULL. */
 void gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence);
 
-/* Returns whether the command has ended, well or badly. This blocks only if the
- * driver fails to answer. */
+/* Returns whether the command has ended, well or badly. This blocks only until
+ * the driver has the command, or if the driver fails to answer. */
 gboolean gst_cl_fence_poll (GstCLFence *fence);
 
 /* The event to wait for, after gst_cl_fence_poll() has returned FALSE. */

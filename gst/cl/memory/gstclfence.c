@@ -65,7 +65,7 @@ fence_clear (gpointer data)
 
   g_clear_pointer (&fence->inputs, g_ptr_array_unref);
   g_clear_pointer (&fence->event, clReleaseEvent);
-  g_clear_pointer (&fence->ticket.mark, gst_cl_mark_unref);
+  gst_cl_ticket_clear (&fence->ticket);
   gst_cl_channel_unref (fence->channel);
   g_mutex_clear (&fence->lock);
 }
@@ -89,7 +89,7 @@ gst_cl_fence_set (GstCLFence **slot, GstCLFence *fence)
 cl_event
 gst_cl_fence_get_event (GstCLFence *fence)
 {
-  return fence->ticket.mark ? gst_cl_mark_get_event (fence->ticket.mark)
+  return fence->ticket.mark ? gst_cl_ticket_get_event (&fence->ticket)
                             : fence->event;
 }
 
@@ -138,9 +138,9 @@ ask_status (GstCLFence *fence)
   cl_int status;
 
   if (fence->ticket.mark) {
-    if (gst_cl_mark_close (fence->ticket.mark))
+    if (gst_cl_ticket_close (&fence->ticket))
       g_atomic_int_set (&fence->channel->n_awaited, AWAITED_SUBMISSIONS);
-    return gst_cl_mark_poll (fence->ticket.mark);
+    return gst_cl_ticket_poll (&fence->ticket);
   }
 
   cl_int result = clGetEventInfo (fence->event,

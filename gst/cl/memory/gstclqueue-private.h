@@ -18,9 +18,7 @@ typedef enum {
 typedef struct {
   /* The newest launch is held back, because only the last one of a submission
    * needs an event, and events are not free. */
-  GstCLKernel *kernel;
-  GstCLRange range;
-  gsize local_bytes;
+  GstCLCall *call;
   guint64 signature; /* of its kernel, range and values */
   GstCLRoute route;
   /* The newest launch that went to the shared queue, or NULL. */
@@ -38,6 +36,7 @@ struct _GstCLQueue {
   /* The GstCLFence of each submission, oldest first. */
   GQueue running;
   GQueue running_shared;
+  GstCLSender *sender;
   GstCLTrials trials;
 };
 

@@ -75,6 +75,7 @@ gst_cl_queue_close (GstCLQueue *queue)
   gst_cl_trials_cancel (&queue->trials);
   if (queue->channel->context->shared_queue && !gst_cl_process_is_forked ())
     gst_cl_shared_queue_tidy (queue->channel->context->shared_queue);
+  g_clear_pointer (&queue->sender, gst_cl_sender_unref);
   g_ptr_array_unref (queue->next.waits);
   g_ptr_array_unref (queue->next.inputs);
   g_array_unref (queue->next.uses);
@@ -161,29 +162,21 @@ choose_route (GstCLQueue *queue)
       : GST_CL_ROUTE_OWN;
 }
 
-/* The held launch, as the driver takes it. */
-typedef struct {
-  gsize items[3];
-  gsize group[3];
-  gboolean is_last;
-} Launch;
-
 static gboolean
-check_launch (
-    GstCLSubmission *next, const Launch *launch, cl_int status, GError **error)
+check_launch (const GstCLCall *call, cl_int status, GError **error)
 {
   /* A limit that the launch exceeds says more than the driver's status. */
   return status == CL_SUCCESS ||
       (gst_cl_kernel_check_group (
-           next->kernel, launch->group, next->local_bytes, error) &&
+           call->kernel, call->group, call->local_bytes, error) &&
           gst_cl_check (status, "launch a kernel", error));
 }
 
 /* The submission's own fence fails if any of its inputs does. */
 static GPtrArray *
-take_inputs (GstCLSubmission *next, const Launch *launch)
+take_inputs (GstCLSubmission *next, gboolean is_last)
 {
-  GPtrArray *inputs = launch->is_last ? next->inputs : NULL;
+  GPtrArray *inputs = is_last ? next->inputs : NULL;
 
   if (inputs)
     next->inputs = gst_cl_fence_array_new ();
@@ -192,22 +185,22 @@ take_inputs (GstCLSubmission *next, const Launch *launch)
 
 static gboolean
 enqueue_shared (
-    GstCLQueue *queue, const Launch *launch, GstCLFence **fence, GError **error)
+    GstCLQueue *queue, gboolean is_last, GstCLFence **fence, GError **error)
 {
   GstCLSubmission *next = &queue->next;
   GstCLChannel *channel = queue->channel;
-  gboolean is_awaited =
-      launch->is_last && g_atomic_int_get (&channel->n_awaited) > 0;
+  gboolean is_awaited = is_last && g_atomic_int_get (&channel->n_awaited) > 0;
+  const GstCLCall shape = *next->call;
   GstCLTicket ticket;
   cl_int status = gst_cl_shared_queue_launch (channel->context->shared_queue,
-      next->kernel->handle, launch->items, launch->group, is_awaited, &ticket);
+      &queue->sender, g_steal_pointer (&next->call), is_awaited, &ticket);
 
-  if (!check_launch (next, launch, status, error))
+  if (!check_launch (&shape, status, error))
     return FALSE;
   if (is_awaited)
     g_atomic_int_add (&channel->n_awaited, -1);
   *fence =
-      gst_cl_fence_new_shared (channel, &ticket, take_inputs (next, launch));
+      gst_cl_fence_new_shared (channel, &ticket, take_inputs (next, is_last));
   gst_cl_fence_set (&next->shared, *fence);
   return TRUE;
 }
@@ -220,45 +213,54 @@ purpose_of (GstCLRoute route)
 
 static gboolean
 enqueue_own (
-    GstCLQueue *queue, const Launch *launch, GstCLFence **fence, GError **error)
+    GstCLQueue *queue, gboolean is_last, GstCLFence **fence, GError **error)
 {
   GstCLSubmission *next = &queue->next;
+  const GstCLCall *call = next->call;
+  GstCLSharedQueue *shared = queue->channel->context->shared_queue;
   GstCLChannel *channel = queue->channel;
   gboolean is_trial = next->route == GST_CL_ROUTE_TRIAL;
-  gboolean has_event = launch->is_last || channel->timed ||
+  gboolean has_event = is_last || channel->timed ||
       (is_trial && !gst_cl_trials_is_full (&queue->trials));
   cl_command_queue commands =
       gst_cl_channel_get_commands (channel, purpose_of (next->route), error);
   cl_uint n_events;
   cl_event event;
 
-  if (!commands)
+  if (!commands ||
+      (shared &&
+          !check_launch (call,
+              gst_cl_shared_queue_catch_up (
+                  shared, &queue->sender, call->kernel),
+              error)) ||
+      !gst_cl_check (
+          gst_cl_call_set_args (call), "set a kernel's argument", error))
     return FALSE;
 
   /* A trial is no sign that later frames will be awaited too. */
   for (guint i = 0; is_trial && i < next->waits->len; i++) {
-    const GstCLFence *fence = g_ptr_array_index (next->waits, i);
+    const GstCLFence *wait = g_ptr_array_index (next->waits, i);
 
-    if (fence->ticket.mark)
-      gst_cl_mark_close (fence->ticket.mark);
+    if (wait->ticket.mark)
+      gst_cl_ticket_close (&wait->ticket);
   }
 
   g_autofree cl_event *events =
       gst_cl_fences_get_wait_list (next->waits, commands, &n_events);
   if (!check_inputs (next, error) ||
-      !check_launch (next, launch,
-          clEnqueueNDRangeKernel (commands, next->kernel->handle, 3, NULL,
-              launch->items, launch->group, n_events, events,
+      !check_launch (call,
+          clEnqueueNDRangeKernel (commands, call->kernel->handle, 3, NULL,
+              call->items, call->group, n_events, events,
               has_event ? &event : NULL),
           error))
     return FALSE;
 
   if (has_event)
     *fence = gst_cl_fence_new (
-        channel, commands, event, TRUE, take_inputs (next, launch));
+        channel, commands, event, TRUE, take_inputs (next, is_last));
   if (is_trial)
     gst_cl_trials_add (&queue->trials, next->signature, *fence);
-  return !launch->is_last || (*fence = gst_cl_fence_start (*fence, error));
+  return !is_last || (*fence = gst_cl_fence_start (*fence, error));
 }
 
 /* Enqueues the launch that was held back. With @last, it ends the submission,
@@ -267,16 +269,9 @@ static gboolean
 enqueue_held (GstCLQueue *queue, GstCLFence **last, GError **error)
 {
   GstCLSubmission *next = &queue->next;
-  Launch launch = { .is_last = last != NULL };
+  g_autoptr (GstCLKernel) kernel = gst_cl_kernel_ref (next->call->kernel);
   GstCLRoute before = next->route;
   GstCLFence *fence = NULL;
-
-  for (guint i = 0; i < 3; i++) {
-    gsize group = launch.group[i] = MAX (next->range.group[i], 1);
-
-    launch.items[i] =
-        (MAX (next->range.items[i], 1) + group - 1) / group * group;
-  }
 
   /* Nothing but their order ties the launches of a submission together. */
   next->route = choose_route (queue);
@@ -285,15 +280,15 @@ enqueue_held (GstCLQueue *queue, GstCLFence **last, GError **error)
 
   if (next->route == GST_CL_ROUTE_SHARED
           ? !check_inputs (next, error) ||
-              !enqueue_shared (queue, &launch, &fence, error)
-          : !enqueue_own (queue, &launch, &fence, error))
+              !enqueue_shared (queue, last != NULL, &fence, error)
+          : !enqueue_own (queue, last != NULL, &fence, error))
     return FALSE;
   if (last)
     *last = fence;
   else if (fence)
     g_ptr_array_add (next->inputs, fence);
 
-  g_autoptr (GstCLKernel) kernel = g_steal_pointer (&next->kernel);
+  g_clear_pointer (&next->call, gst_cl_call_free);
   g_ptr_array_set_size (next->waits, 0);
   queue->channel->counters->launches++;
   if (G_UNLIKELY (!kernel->has_run) && !next->new_kernel)
@@ -329,26 +324,31 @@ use_memory (
 }
 
 static gboolean
-hold_launch (GstCLQueue *queue, GstCLKernel *kernel, const GstCLArg *args,
-    guint n_args, GError **error)
+hold_launch (GstCLQueue *queue, GstCLKernel *kernel, const GstCLRange *range,
+    const GstCLArg *args, guint n_args, GError **error)
 {
-  queue->next.local_bytes = 0;
+  gsize size = 0;
+
+  for (guint i = 0; i < n_args; i++)
+    size += args[i].memory ? sizeof (cl_mem) : args[i].value ? args[i].size : 0;
+
+  g_autoptr (GstCLCall) call = gst_cl_call_new (kernel, n_args, size);
   for (guint i = 0; i < n_args; i++) {
-    const GstCLArg *arg = &args[i];
     cl_mem handle;
 
-    if (arg->memory && !use_memory (queue, arg, &handle, error))
-      return FALSE;
-    if (!arg->memory && !arg->value)
-      queue->next.local_bytes += arg->size;
-
-    cl_int status = arg->memory
-        ? clSetKernelArg (kernel->handle, i, sizeof (cl_mem), &handle)
-        : clSetKernelArg (kernel->handle, i, arg->size, arg->value);
-    if (!gst_cl_check (status, "set a kernel's argument", error))
+    if (!args[i].memory)
+      gst_cl_call_add_arg (call, args[i].value, args[i].size);
+    else if (use_memory (queue, &args[i], &handle, error))
+      gst_cl_call_add_arg (call, &handle, sizeof (cl_mem));
+    else
       return FALSE;
   }
-  queue->next.kernel = gst_cl_kernel_ref (kernel);
+  for (guint i = 0; i < 3; i++) {
+    gsize group = call->group[i] = MAX (range->group[i], 1);
+
+    call->items[i] = (MAX (range->items[i], 1) + group - 1) / group * group;
+  }
+  queue->next.call = g_steal_pointer (&call);
   return TRUE;
 }
 
@@ -372,12 +372,11 @@ gst_cl_queue_launch (GstCLQueue *queue, GstCLKernel *kernel,
     const GstCLRange *range, const GstCLArg *args, guint n_args, GError **error)
 {
   if (!gst_cl_process_check_fork (error) ||
-      (queue->next.kernel && !enqueue_held (queue, NULL, error)) ||
-      !hold_launch (queue, kernel, args, n_args, error)) {
+      (queue->next.call && !enqueue_held (queue, NULL, error)) ||
+      !hold_launch (queue, kernel, range, args, n_args, error)) {
     gst_cl_queue_cancel (queue);
     return FALSE;
   }
-  queue->next.range = *range;
   if (may_share (queue))
     queue->next.signature = sign_launch (kernel, range, args, n_args);
   return TRUE;
@@ -411,7 +410,7 @@ gst_cl_queue_cancel (GstCLQueue *queue)
     if (use->access & GST_MAP_WRITE)
       gst_cl_memory_abandon_write (use->memory);
   }
-  g_clear_pointer (&next->kernel, gst_cl_kernel_free);
+  g_clear_pointer (&next->call, gst_cl_call_free);
   g_clear_pointer (&next->new_kernel, g_free);
   g_ptr_array_set_size (next->waits, 0);
   g_ptr_array_set_size (next->inputs, 0);
@@ -493,7 +492,7 @@ gst_cl_queue_submit (GstCLQueue *queue, GError **error)
   GstCLSubmission *next = &queue->next;
   GstCLFence *fence = NULL;
 
-  if (!next->kernel)
+  if (!next->call)
     return TRUE;
   if (!enqueue_held (queue, &fence, error)) {
     gst_cl_queue_cancel (queue);

@@ -26,7 +26,6 @@ typedef struct {
   gpointer recipe;
 
   GMutex lock;
-  GCond launched;
   guint n_members;
   GQueue waiting; /* Entry, the oldest first */
   gboolean has_leader;
@@ -48,7 +47,15 @@ struct _GstNnMember {
   /* Whether its queue may hold launches that wait for their input. */
   gboolean may_be_blocked;
   guint n_waiting; /* under the pool's lock */
+  /* Brings it a Notice. Members that woke on one condition would all need its
+   * lock, and leave it one by one. */
+  GAsyncQueue *mailbox;
 };
+
+typedef enum {
+  NOTICE_LEAD = 1,
+  NOTICE_DONE,
+} Notice;
 
 typedef struct {
   GList link;
@@ -70,7 +77,6 @@ clear_pool (gpointer data)
     g_clear_pointer (&pool->engines[size], pool->klass->free);
   gst_nn_shared_unref (pool->recipe);
   gst_nn_model_unref (pool->model);
-  g_cond_clear (&pool->launched);
   g_mutex_clear (&pool->lock);
 }
 
@@ -87,7 +93,6 @@ make_pool (gpointer user_data, GError **error)
   pool->model = gst_nn_model_ref (wanted->model);
   pool->recipe = gst_nn_shared_ref (wanted->recipe);
   g_mutex_init (&pool->lock);
-  g_cond_init (&pool->launched);
   for (pool->max_size = MAX_SIZE; pool->max_size > 1 &&
        pool->max_size * gst_nn_plan_get_heap_size (pool->model->plan) > room;)
     pool->max_size /= 2;
@@ -106,7 +111,8 @@ gst_nn_member_new (const GstNnEngineClass *klass, GstNnModel *model, guint form,
   pool->n_members++;
   g_mutex_unlock (&pool->lock);
   return g_memdup2 (
-      &(GstNnMember){ pool, engine, stream }, sizeof (GstNnMember));
+      &(GstNnMember){ pool, engine, stream, .mailbox = g_async_queue_new () },
+      sizeof (GstNnMember));
 }
 
 void
@@ -116,6 +122,7 @@ gst_nn_member_free (GstNnMember *member)
   member->pool->n_members--;
   g_mutex_unlock (&member->pool->lock);
   gst_nn_shared_unref (member->pool);
+  g_async_queue_unref (member->mailbox);
   g_free (member);
 }
 
@@ -233,7 +240,16 @@ launch_alone (GstNnMember *member, GstCLQueue *queue, GstNnRequest *request,
       &(GstNnBatch){ &request, 1 }, error);
 }
 
-/* Launches the oldest entries, with the lock held before and after. If a batch
+/* The member may leave, and free its mailbox, before the push has returned. */
+static void
+notify (GstNnMember *member, Notice notice)
+{
+  g_autoptr (GAsyncQueue) mailbox = g_async_queue_ref (member->mailbox);
+
+  g_async_queue_push (mailbox, GINT_TO_POINTER (notice));
+}
+
+/* Launches the oldest entries, and passes the lead on. If a batch
  * fails, its requests stay unlaunched, so that each member tries alone and only
  * one that is at fault gets an error. */
 static void
@@ -244,9 +260,10 @@ lead (GstNnMember *leader, GstCLQueue *queue, GError **error)
   GstNnRequest *requests[MAX_SIZE];
   Entry *entries[MAX_SIZE];
   guint count, limit;
+  GstNnMember *done[MAX_SIZE], *next;
+  guint n_done = 0;
   Engine engine;
 
-  g_mutex_unlock (&pool->lock);
   if (pool->running[0])
     gst_nn_outcome_await (pool->running[0], NULL);
   g_clear_pointer (&pool->running[0], gst_nn_outcome_unref);
@@ -274,12 +291,22 @@ lead (GstNnMember *leader, GstCLQueue *queue, GError **error)
 
   for (guint i = 0; i < count; i++) {
     entries[i]->is_launched = !cause;
-    entries[i]->member->n_waiting--;
+    if (--entries[i]->member->n_waiting == 0)
+      done[n_done++] = entries[i]->member;
   }
   if (cause && engine.size > 1)
     pool->engines[engine.size] = NULL;
   else if (cause && !*error)
     *error = g_steal_pointer (&cause);
+  next =
+      pool->waiting.head ? ((Entry *) pool->waiting.head->data)->member : NULL;
+  pool->has_leader = next != NULL;
+  g_mutex_unlock (&pool->lock);
+
+  for (guint i = 0; i < n_done; i++)
+    notify (done[i], NOTICE_DONE);
+  if (next)
+    notify (next, NOTICE_LEAD);
 }
 
 static gboolean
@@ -295,18 +322,13 @@ run_in_pool (GstNnMember *member, GstCLQueue *queue,
     entries[i] = (Entry){ { &entries[i] }, member, requests[i], limit };
     g_queue_push_tail_link (&pool->waiting, &entries[i].link);
   }
-  for (member->n_waiting = count; member->n_waiting > 0;) {
-    if (pool->has_leader ||
-        ((Entry *) g_queue_peek_head (&pool->waiting))->member != member) {
-      g_cond_wait (&pool->launched, &pool->lock);
-      continue;
-    }
-    pool->has_leader = TRUE;
-    lead (member, queue, &cause);
-    pool->has_leader = FALSE;
-    g_cond_broadcast (&pool->launched);
-  }
+  member->n_waiting = count;
+  if (!pool->has_leader)
+    notify (member, NOTICE_LEAD);
+  pool->has_leader = TRUE;
   g_mutex_unlock (&pool->lock);
+  while (GPOINTER_TO_INT (g_async_queue_pop (member->mailbox)) == NOTICE_LEAD)
+    lead (member, queue, &cause);
 
   for (guint i = 0; i < count && !cause; i++) {
     if (!entries[i].is_launched)

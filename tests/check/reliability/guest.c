@@ -71,6 +71,11 @@ assert_works (const gchar *elements, guint8 value)
 static void
 assert_pocl_refuses (const gchar *words)
 {
+  if (g_getenv ("GST_CL_TEST_DISGUISE")) {
+    test_skip ("the disguise hides that PoCL runs a linker");
+    return;
+  }
+
   g_autofree gchar *error = try_elements (NOT, 155);
   const GstCLDeviceInfo *device = gst_cl_device_info_choose ("auto", NULL);
 

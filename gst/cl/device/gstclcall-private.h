@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A call is a launch with a copy of its arguments, so that it can reach the
+ * driver later, or from another thread. */
+#pragma once
+
+#include "gstclkernel.h"
+
+typedef struct {
+  GstCLKernel *kernel;
+  gsize items[3];
+  gsize group[3];
+  /* What its arguments ask for. */
+  gsize local_bytes;
+
+  gsize length;
+  /* For each argument its size, whether it has a value, and the value. */
+  gsize words[];
+} GstCLCall;
+
+/* Makes room for @n_args arguments, whose values have @size bytes in all. */
+GstCLCall *gst_cl_call_new (GstCLKernel *kernel, guint n_args, gsize size);
+void gst_cl_call_free (GstCLCall *call);
+
+/* @value is NULL for local memory. */
+void gst_cl_call_add_arg (GstCLCall *call, gconstpointer value, gsize size);
+
+/* Sets the kernel's arguments, which no other thread may do meanwhile. */
+cl_int gst_cl_call_set_args (const GstCLCall *call);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLCall, gst_cl_call_free)
