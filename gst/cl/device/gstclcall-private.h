@@ -24,7 +24,8 @@ void gst_cl_call_free (GstCLCall *call);
 /* @value is NULL for local memory. */
 void gst_cl_call_add_arg (GstCLCall *call, gconstpointer value, gsize size);
 
-/* Sets the kernel's arguments, which no other thread may do meanwhile. */
-cl_int gst_cl_call_set_args (const GstCLCall *call);
+/* No other thread may enqueue the same kernel meanwhile. @event may be NULL. */
+cl_int gst_cl_call_enqueue (const GstCLCall *call, cl_command_queue commands,
+    cl_uint n_waits, const cl_event *waits, cl_event *event);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCLCall, gst_cl_call_free)

@@ -43,8 +43,8 @@ gst_cl_call_add_arg (GstCLCall *call, gconstpointer value, gsize size)
   }
 }
 
-cl_int
-gst_cl_call_set_args (const GstCLCall *call)
+static cl_int
+set_args (const GstCLCall *call)
 {
   const gsize *next = call->words, *end = next + call->length;
   cl_int status = CL_SUCCESS;
@@ -56,4 +56,20 @@ gst_cl_call_set_args (const GstCLCall *call)
     next += HEAD_WORDS + (value ? count_words (size) : 0);
   }
   return status;
+}
+
+cl_int
+gst_cl_call_enqueue (const GstCLCall *call, cl_command_queue commands,
+    cl_uint n_waits, const cl_event *waits, cl_event *event)
+{
+  const GstCLKernel *kernel = call->kernel;
+  cl_int status = set_args (call);
+
+  if (status != CL_SUCCESS)
+    return status;
+  if (kernel->kin)
+    return gst_cl_kin_enqueue (kernel->kin, commands, kernel->handle,
+        call->items, call->group, n_waits, waits, event);
+  return clEnqueueNDRangeKernel (commands, kernel->handle, 3, NULL, call->items,
+      call->group, n_waits, waits, event);
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "gstclkernel.h"
+#include "gstclkin-private.h"
 
 struct _GstCLKernel {
   cl_kernel handle;
   gchar *name;
+  GstCLKin *kin; /* only on PoCL */
   const GstCLDeviceInfo *device;
   gsize max_group_size;
   /* The bytes of local memory that its source declares. */

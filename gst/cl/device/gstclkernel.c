@@ -72,6 +72,8 @@ gst_cl_kernel_new (GstCLContext *context, const gchar *source,
           &kernel->local_memory, error))
     return NULL;
 
+  if (context->device->is_pocl)
+    kernel->kin = gst_cl_kin_obtain (context->handle, text, name);
   /* Callers put a whole group along the first dimension. */
   kernel->max_group_size =
       MIN (kernel->max_group_size, context->device->max_group_sides[0]);
@@ -122,6 +124,7 @@ kernel_clear (gpointer data)
   GstCLKernel *kernel = data;
 
   g_clear_pointer (&kernel->handle, clReleaseKernel);
+  g_clear_pointer (&kernel->kin, gst_cl_kin_unref);
   g_free (kernel->name);
 }
 

@@ -117,16 +117,13 @@ close_mark (GstCLSharedQueue *queue, GstCLMark *mark, cl_event event)
 static cl_event
 enqueue_call (GstCLSharedQueue *queue, const Entry *entry)
 {
-  const GstCLCall *call = entry->call;
   cl_event event = NULL;
   cl_int status;
 
   if (g_atomic_int_get (&entry->sender->status) != CL_SUCCESS)
     return NULL;
-  if ((status = gst_cl_call_set_args (call)) == CL_SUCCESS) {
-    status = clEnqueueNDRangeKernel (queue->handle, call->kernel->handle, 3,
-        NULL, call->items, call->group, 0, NULL, entry->closes ? &event : NULL);
-  }
+  status = gst_cl_call_enqueue (
+      entry->call, queue->handle, 0, NULL, entry->closes ? &event : NULL);
   if (status == CL_SUCCESS)
     return event;
   entry->sender->refused = entry->number;

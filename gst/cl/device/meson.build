@@ -5,6 +5,7 @@ cl_sources += files(
   'gstcldeviceinfo.c',
   'gstcldiscovery.c',
   'gstclkernel.c',
+  'gstclkin.c',
   'gstclopencl.c',
   'gstclpocl.c',
   'gstclpolling.c',

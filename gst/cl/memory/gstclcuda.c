@@ -20,7 +20,8 @@ typedef struct {
   GstCLHostBlock block;
   GstMemory *cuda;
   GstCLExternal *external;
-  gboolean is_acquired;
+  /* The channel that has acquired it for OpenCL, or NULL. */
+  GstCLChannel *holder;
 } Shared;
 
 static gboolean
@@ -31,11 +32,21 @@ shared_make_host (GstCLMemory *self, GError **error)
   return self->host != NULL;
 }
 
+static gboolean
+give_back (Shared *shared, GError **error)
+{
+  g_autoptr (GstCLChannel) holder = g_steal_pointer (&shared->holder);
+
+  return !holder || gst_cl_external_release (shared->external, holder, error);
+}
+
 static void
 shared_release (GstCLMemory *self)
 {
   Shared *shared = (Shared *) self;
 
+  /* NVIDIA's driver hangs at a context's end if it still holds a buffer. */
+  give_back (shared, NULL);
   gst_cl_host_block_clear (&shared->block, self->context);
   g_clear_pointer (&shared->external, gst_cl_external_unref);
   g_clear_pointer (&shared->cuda, gst_memory_unref);
@@ -230,10 +241,8 @@ gst_cl_cuda_copy (GstBufferPool **pool, GstCLChannel *channel,
 
   Shared *shared = (Shared *) gst_buffer_peek_memory (copy, 0);
   gst_cl_memory_wait_for_host (&shared->memory);
-  if (shared->is_acquired &&
-      !gst_cl_external_release (shared->external, channel, error))
+  if (!give_back (shared, error))
     return NULL;
-  shared->is_acquired = FALSE;
 
   if (!gst_cuda_context_push (frame->context)) {
     gst_cl_fail (error, GST_CL_ERROR_DRIVER, "CUDA failed to enter a context.");
@@ -247,7 +256,7 @@ gst_cl_cuda_copy (GstBufferPool **pool, GstCLChannel *channel,
       : NULL;
   if (!acquired)
     return NULL;
-  shared->is_acquired = TRUE;
+  shared->holder = gst_cl_channel_ref (channel);
   gst_cl_memory_end_use (&shared->memory.parent, GST_MAP_WRITE, acquired);
   gst_buffer_copy_into (copy, buffer, GST_BUFFER_COPY_FLAGS, 0, -1);
   return g_steal_pointer (&copy);

@@ -232,9 +232,7 @@ enqueue_own (
           !check_launch (call,
               gst_cl_shared_queue_catch_up (
                   shared, &queue->sender, call->kernel),
-              error)) ||
-      !gst_cl_check (
-          gst_cl_call_set_args (call), "set a kernel's argument", error))
+              error)))
     return FALSE;
 
   /* A trial is no sign that later frames will be awaited too. */
@@ -249,9 +247,8 @@ enqueue_own (
       gst_cl_fences_get_wait_list (next->waits, commands, &n_events);
   if (!check_inputs (next, error) ||
       !check_launch (call,
-          clEnqueueNDRangeKernel (commands, call->kernel->handle, 3, NULL,
-              call->items, call->group, n_events, events,
-              has_event ? &event : NULL),
+          gst_cl_call_enqueue (
+              call, commands, n_events, events, has_event ? &event : NULL),
           error))
     return FALSE;
 

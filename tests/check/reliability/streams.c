@@ -254,6 +254,39 @@ GST_START_TEST (test_awaiting_a_memory_ends_its_launches)
 }
 GST_END_TEST;
 
+/* PoCL 3.1 would abort if the last launch overlapped the narrower ones. */
+GST_START_TEST (test_a_wider_launch_beside_others)
+{
+  static const gchar spin_cl[] =
+      "__kernel void spin (volatile __global int *x) { int sum = 0; for (int i "
+      "= 0; get_global_size (0) == 1 && i < *x + (1 << 24); i++) sum += *x; if "
+      "(sum) *x = 0; }";
+  Stream streams[4];
+
+  g_setenv ("POCL_MAX_PTHREAD_COUNT", "4", TRUE);
+  for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
+    streams[i] = stream_new ();
+
+  g_autoptr (GstCLKernel) kernel =
+      gst_cl_kernel_new (streams[0].context, spin_cl, "spin", NULL);
+  for (gsize width = 2; width < 8; width++) {
+    for (guint i = 0; i < G_N_ELEMENTS (streams); i++) {
+      const GstCLArg word = GST_CL_ARG_IN (streams[i].zero);
+      const GstCLRange range = { { i + 1 < G_N_ELEMENTS (streams) ? 1
+                                                                  : width } };
+
+      fail_unless (gst_cl_queue_launch (
+                       streams[i].queue, kernel, &range, &word, 1, NULL) &&
+          gst_cl_queue_submit (streams[i].queue, NULL));
+    }
+    for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
+      fail_unless (gst_cl_queue_finish (streams[i].queue, NULL));
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (streams); i++)
+    stream_clear (&streams[i]);
+}
+GST_END_TEST;
+
 #define CHAIN \
   "seededsrc formats=\"GRAY8 24x6\" length=%d ! clmedian ! clmedian ! "
 
@@ -336,6 +369,7 @@ streams_suite (void)
   tcase_add_loop_test (tcase, test_a_stream_that_waits_holds_up_no_other, 0, 2);
   tcase_add_test (tcase, test_a_submission_keeps_its_order_across_queues);
   tcase_add_loop_test (tcase, test_awaiting_a_memory_ends_its_launches, 0, 2);
+  tcase_add_test (tcase, test_a_wider_launch_beside_others);
   tcase_add_test (tcase, test_a_failing_stream_fails_no_other);
   tcase_add_test (tcase, test_a_resident_frame_takes_one_command);
   return suite;
