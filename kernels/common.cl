@@ -40,6 +40,16 @@
 #define X86_AVX2 0
 #endif
 
+/* a - b and a + b for unsigned vectors, limited to 0 and to @top. PoCL's own
+ * functions are slow, and Intel's GPU compiler crashes on anything else. */
+#if GPU_SCHEDULE && !NVIDIA_CAPABILITY
+#define SUBTRACT_TO_ZERO(a, b) sub_sat (a, b)
+#define ADD_TO_TOP(a, b, top) min (add_sat (a, b), top)
+#else
+#define SUBTRACT_TO_ZERO(a, b) ((a) - ((a) < (b) ? (a) : (b)))
+#define ADD_TO_TOP(a, b, top) ((a) > (top) - (b) ? (top) : (a) + (b))
+#endif
+
 /* Makes a branch of a test that would else become conditional moves. */
 #if CLANG_VECTORS
 #define SELDOM(test) __builtin_expect (test, 0)

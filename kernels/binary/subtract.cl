@@ -54,8 +54,8 @@ combine (A_vector a, B_vector b, Roles roles, int mode, float8 quantization)
   /* The midpoint for chroma and 0 elsewhere. One of excess and lack is 0. */
   const OUT_vector top = OUT_max ();
   const OUT_vector bias = roles.chroma & (top ^ top >> 1);
-  OUT_vector smaller = a < b ? a : b;
-  OUT_vector excess = a - smaller, lack = b - smaller, room = top - bias;
+  OUT_vector excess = SUBTRACT_TO_ZERO (a, b), lack = SUBTRACT_TO_ZERO (b, a),
+             room = top - bias;
   OUT_vector result;
 
   if (mode == WRAP) {
@@ -64,8 +64,7 @@ combine (A_vector a, B_vector b, Roles roles, int mode, float8 quantization)
     excess |= lack;
     result = bias + (excess < room ? excess : room);
   } else {
-    result =
-        bias + (excess < room ? excess : room) - (lack < bias ? lack : bias);
+    result = SUBTRACT_TO_ZERO (bias, lack) + (excess < room ? excess : room);
   }
   return choose (roles.kept, a, result);
 #endif

@@ -22,9 +22,8 @@
 #define REMAINDER(a, b) (a % DIVISOR (b))
 
 /* These two saturate, for unsigned samples. */
-#define DIFFERENCE(a, b) (a > b ? a - b : (Samples) 0)
-#define SUM(a, b) \
-  (a > (Samples) IN (max) () - b ? (Samples) IN (max) () : a + b)
+#define DIFFERENCE(a, b) SUBTRACT_TO_ZERO (a, b)
+#define SUM(a, b) ADD_TO_TOP (a, b, (Samples) IN (max) ())
 
 /* Samples against any number v. The sample nearest to v gives the same answers,
  * except perhaps for that sample itself. LIMIT is thus the last integer that
