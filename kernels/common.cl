@@ -47,7 +47,7 @@
 #define ADD_TO_TOP(a, b, top) min (add_sat (a, b), top)
 #else
 #define SUBTRACT_TO_ZERO(a, b) ((a) - ((a) < (b) ? (a) : (b)))
-#define ADD_TO_TOP(a, b, top) ((a) > (top) - (b) ? (top) : (a) + (b))
+#define ADD_TO_TOP(a, b, top) ((b) + ((a) < (top) - (b) ? (a) : (top) - (b)))
 #endif
 
 /* Makes a branch of a test that would else become conditional moves. */

@@ -61,8 +61,7 @@ combine (A_vector a, B_vector b, Roles roles, int mode, float8 quantization)
   if (mode == WRAP) {
     result = (a - b + bias) & top;
   } else if (mode == ABSOLUTE) {
-    excess |= lack;
-    result = bias + (excess < room ? excess : room);
+    result = ADD_TO_TOP (excess | lack, bias, top);
   } else {
     result = SUBTRACT_TO_ZERO (bias, lack) + (excess < room ? excess : room);
   }
