@@ -18,28 +18,60 @@ typedef struct {
   Lanes weights[2];
 } Sum;
 
-/* The relative error is 2e-3 for bytes and 3e-7 otherwise, which in both cases
- * moves an integer's result by less than a quarter. */
+/* For -0.5 to 0.5. The relative error is 2e-3 for bytes and 3e-7 otherwise,
+ * which in both cases moves an integer's result by less than a quarter. */
 INLINE Lanes
-power_of_two (Lanes x)
+small_power_of_two (Lanes x)
 {
-#if NVIDIA_CAPABILITY
-  return native_exp2 (x);
-#else
-#define TERM(higher, factor) MULTIPLY_ADD (higher, fraction, (Lanes) factor)
-  /* The low bits of this sum are the nearest whole number. */
-  Lanes whole = x + 0x1.8p23f, fraction = x - (whole - 0x1.8p23f);
+#define TERM(higher, factor) MULTIPLY_ADD (higher, x, (Lanes) factor)
 #if sample_SIZE == 1
-  Lanes power = TERM (TERM ((Lanes) 0.23842894f, 0.70344801f), 1.0004431f);
+  return TERM (TERM ((Lanes) 0.23842894f, 0.70344801f), 1.0004431f);
 #else
   Lanes power =
       TERM (TERM ((Lanes) 1.3276472e-3f, 9.6755413e-3f), 5.5507133e-2f);
 
-  power = TERM (TERM (TERM (power, 0.24022120f), 0.69314697f), 1.0000001f);
-#endif
-  return REALS (BITS (power) + (BITS (whole) << 23));
+  return TERM (TERM (TERM (power, 0.24022120f), 0.69314697f), 1.0000001f);
 #endif
 }
+
+#if CLANG_VECTORS && defined(__AVX512F__)
+
+#define AS_SET 4 /* the rounding */
+#define COUNTS(power) \
+  __builtin_ia32_cmpps512_mask ( \
+      power, (Lanes) LOWEST_POWER, 14 /* above */, -1, AS_SET)
+#define IF_IT_COUNTS(power, x) \
+  __builtin_ia32_selectps_512 (COUNTS (power), x, (Lanes) 0)
+
+INLINE Lanes
+weigh (Lanes power)
+{
+  Lanes whole = __builtin_ia32_rndscaleps_mask (power, 0, power, -1, AS_SET);
+
+  return __builtin_ia32_scalefps512_mask (small_power_of_two (power - whole),
+      whole, (Lanes) 0, COUNTS (power), AS_SET);
+}
+
+#else
+
+#define IF_IT_COUNTS(power, x) (power > LOWEST_POWER ? x : 0.0f)
+
+INLINE Lanes
+weigh (Lanes power)
+{
+  power = power > LOWEST_POWER ? power : LOWEST_POWER;
+#if NVIDIA_CAPABILITY
+  return native_exp2 (power);
+#else
+  /* The low bits of this sum are the nearest whole number. */
+  Lanes whole = power + 0x1.8p23f;
+
+  return REALS (BITS (small_power_of_two (power - (whole - 0x1.8p23f))) +
+      (BITS (whole) << 23));
+#endif
+}
+
+#endif
 
 /* Adds a neighbour to the @count channels from @first, which share a weight. */
 INLINE void
@@ -59,14 +91,14 @@ add_neighbour (Sum *sum, const Row *row, int dx, float nearness, int first,
   apart *= NUMBERS->colour;
 
   Lanes power = MULTIPLY_ADD (-apart, apart, (Lanes) nearness);
-  Lanes weight = power_of_two (power > LOWEST_POWER ? power : LOWEST_POWER);
+  Lanes weight = weigh (power);
 
   sum->weights[first > 0] += weight;
   UNROLL
   for (int i = 0; i < count; i++) {
     /* A float that is far away, infinite or NaN must add nothing at all. */
     if (sample_FLOAT)
-      differences[i] = power > LOWEST_POWER ? differences[i] : 0.0f;
+      differences[i] = IF_IT_COUNTS (power, differences[i]);
     sum->differences[first + i] =
         MULTIPLY_ADD (weight, differences[i], sum->differences[first + i]);
   }

@@ -6,7 +6,7 @@
 
 /* A CPU's line has a tile's samples, and those that reads around them reach.
  * Its ring has the lines that one row reaches. */
-#define gstcl_MARGIN 32
+#define gstcl_MARGIN 48
 #define gstcl_LINE (gstcl_MARGIN + gstcl_TILE_WIDTH + 4 * gstcl_REACH)
 #define gstcl_RING (2 * gstcl_REACH + 1)
 
