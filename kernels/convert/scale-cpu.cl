@@ -8,6 +8,10 @@
 #define EIGHTS (TILE_DEPTH / 8)
 #define EIGHTS_OF(out_grid) (EIGHTS >> DEPTH_SHIFT (out_grid))
 
+/* The compiler would else load neighbours as a vector, only to take it apart.
+ */
+typedef volatile __global const int *Indices;
+
 /* Each of these shuffles is one instruction of AVX. */
 INLINE void
 transpose (float8 *m)
@@ -136,7 +140,7 @@ sum_down (const Job *job, int out_grid, int in_grid, int x, int depth,
 
   NO_UNROLL
   for (int r = 0; r < 8; r += together) {
-    __global const int *indices = rows.indices + depth + r;
+    Indices indices = rows.indices + depth + r;
     __global const float *weights = rows.weights + depth + r;
     Reals sums[4][N_SLOTS];
 
@@ -199,12 +203,16 @@ fill_ring (Ring ring, int out_grid, int in_grid, int x, int eight,
 /* The sums of one component in a tile, by their place along and in depth. */
 typedef float8 Tile[TILE_LENGTH][EIGHTS];
 
+/* Two eights go together, which makes one register of AVX-512. */
 INLINE void
-add_column (__local const float8 *entry, int count, float weight, float8 *sums)
+add_column (__local const float8 *entry, int count, float weight, float16 *sums)
 {
-  FOR_EACH (k, N_SLOTS * EIGHTS) {
-    if (k < count && !(in_FLOAT && weight == 0))
-      sums[k] = MULTIPLY_ADD (entry[k], (float8) weight, sums[k]);
+  FOR_EACH (k, N_SLOTS * EIGHTS / 2) {
+    if (2 * k < count && !(in_FLOAT && weight == 0))
+      sums[k] = MULTIPLY_ADD (2 * k + 1 < count
+              ? (float16) (entry[2 * k], entry[2 * k + 1])
+              : (float16) (entry[2 * k], (float8) 0),
+          (float16) weight, sums[k]);
   }
 }
 
@@ -216,12 +224,12 @@ sum_along (
 
   NO_UNROLL
   for (int n = 0; n < TILE_LENGTH >> ALONG_SHIFT (out_grid); n += together) {
-    __global const int *indices = columns.indices + first + n;
+    Indices indices = columns.indices + first + n;
     __global const float *weights = columns.weights + first + n;
-    float8 sums[4][N_SLOTS * EIGHTS];
+    float16 sums[4][N_SLOTS * EIGHTS / 2];
 
     FOR_EACH (k, 4) {
-      FOR_EACH (i, N_SLOTS * EIGHTS)
+      FOR_EACH (i, N_SLOTS * EIGHTS / 2)
         sums[k][i] = EMPTY_SUM;
     }
     NO_UNROLL
@@ -236,11 +244,12 @@ sum_along (
     }
     FOR_EACH (i, 4 * N_SLOTS * EIGHTS) {
       const int k = i / (N_SLOTS * EIGHTS), c = i / EIGHTS % N_SLOTS,
-                eight = i % EIGHTS;
+                eight = i % EIGHTS, place = PLACE_IN_ENTRY (c, eight);
 
       if (k < together && IS_SUMMED (out_grid, in_grid, c) &&
           eight < EIGHTS_OF (out_grid))
-        (tiles[c] + n)[k][eight] = sums[k][PLACE_IN_ENTRY (c, eight)];
+        (tiles[c] + n)[k][eight] =
+            place % 2 ? sums[k][place / 2].hi : sums[k][place / 2].lo;
     }
   }
 }
