@@ -23,7 +23,12 @@
  * a function that it calls only once, provided that it asks for no IDs. Such a
  * function copies the structs that it is given, so that they stay in registers.
  */
+#if defined(__AVX512F__) && !PORTABLE
+/* Without the last attribute, clang may split its vectors of 64 bytes. */
+#define OUT_OF_LINE static __attribute__ ((noinline, min_vector_width (512)))
+#else
 #define OUT_OF_LINE static __attribute__ ((noinline))
+#endif
 #define UNROLL _Pragma ("unroll")
 #define UNROLL_4 _Pragma ("unroll 4")
 #define NO_UNROLL _Pragma ("unroll 1")

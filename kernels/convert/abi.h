@@ -19,15 +19,23 @@ typedef enum {
 #define CENTRED 1
 #define COSITED 2
 
+/* The input rows that a tile of scale-cpu.cl can keep decoded. */
+#define MOST_KEPT_ROWS 96
+
 /* The rows of a CPU's work-item. */
 #define BAND_ROWS 16
+
+/* Rusticl miscounts the size of an argument that holds an array of arrays. */
+typedef struct {
+  float terms[N_SLOTS];
+} MatrixRow;
 
 /* A GstCLMix between stored numbers. */
 typedef struct {
   float in_gain[N_SLOTS];
   float in_offset[N_SLOTS];
   float in_limit;
-  float matrix[N_SLOTS][N_SLOTS];
+  MatrixRow matrix[N_SLOTS];
   float bias[N_SLOTS];
   float low[N_SLOTS];
   float high[N_SLOTS];
@@ -39,8 +47,8 @@ typedef struct {
 
 /* The last column of @to_signal is its bias. */
 typedef struct {
-  float to_signal[3][4];
-  float gamut[3][3];
+  MatrixRow to_signal[3];
+  MatrixRow gamut[3];
 } Tone;
 
 /* The stages of a change of tone. Every change has the first. */
@@ -77,9 +85,6 @@ typedef struct {
  * outputs. Those of QUAD_PITCH quads lie together, and a quad's next tap that
  * far on. This finds a quad's first. */
 #define QUAD 4
-
-/* The input rows that a tile of scale-cpu.cl can keep decoded. */
-#define MOST_KEPT_ROWS 96
 #define QUAD_PITCH 32
 #define QUAD_WEIGHTS(quad, n_taps) \
   ((quad) / QUAD_PITCH * QUAD_PITCH * (n_taps) + (quad) % QUAD_PITCH)

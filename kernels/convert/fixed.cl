@@ -139,9 +139,10 @@ mix_fixed (const Job *job, int x, int y, int r, short16 *result)
     chroma_at (job, 2, x, y, r) };
   /* Red, green and blue have the same factor for luma. */
   short16 grey = times (convert_short16 (luma) << LUMA_BITS, LUMA_BITS,
-                     mix->matrix[0][0]) +
+                     mix->matrix[0].terms[0]) +
       to_fixed (mix->bias[0] +
-              NEUTRAL * (mix->matrix[0][1] + mix->matrix[0][2]) + 0.5f,
+              NEUTRAL * (mix->matrix[0].terms[1] + mix->matrix[0].terms[2]) +
+              0.5f,
           FRACTION_BITS);
 
   FOR_EACH (c, OUT_SLOTS) {
@@ -150,7 +151,7 @@ mix_fixed (const Job *job, int x, int y, int r, short16 *result)
     FOR_EACH (i, 2) {
       if (TERMS (c) >> (i + 1) & 1)
         sum = add_shorts (
-            sum, times (chroma[i], CHROMA_BITS, mix->matrix[c][i + 1]));
+            sum, times (chroma[i], CHROMA_BITS, mix->matrix[c].terms[i + 1]));
     }
     result[c] = TERMS (c) ? sum >> FRACTION_BITS : (short16) UCHAR_MAX;
   }

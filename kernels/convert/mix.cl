@@ -91,8 +91,8 @@ mix_components (const Job *job, bool may_adjust, int grid, int x, int y,
       continue;
     FOR_EACH (term, N_SLOTS) {
       if (TERMS (c) >> term & 1)
-        sum =
-            MULTIPLY_ADD (components[term], (Reals) mix->matrix[c][term], sum);
+        sum = MULTIPLY_ADD (
+            components[term], (Reals) mix->matrix[c].terms[term], sum);
     }
     if (HAS_BORDERS)
       sum = add_border (job, c, x, y, sum);

@@ -110,12 +110,12 @@ change_lanes (__global const int *table, Tone tone, Reals *x)
 
   FOR_EACH (c, 3) {
     light[c] = follow_signal (curves + CURVE_DECODE,
-        weigh_three (tone.to_signal[c], x, tone.to_signal[c][3]));
+        weigh_three (tone.to_signal[c].terms, x, tone.to_signal[c].terms[3]));
   }
   if (TONE & TONE_FROM_HLG)
     apply_hlg (curves, light);
   FOR_EACH (c, 3)
-    mixed[c] = weigh_three (tone.gamut[c], light, 0);
+    mixed[c] = weigh_three (tone.gamut[c].terms, light, 0);
   if (TONE & TONE_COMPRESSES)
     compress (mixed);
   if (TONE & TONE_TO_HLG)

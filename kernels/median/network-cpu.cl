@@ -134,7 +134,7 @@ run_network (const Lane *rows[SWEEP_ROWS], long x, Key *carried, Pass pass,
 }
 
 /* Filters the columns from @first to @end of the rows from @top to @bottom. */
-OUT_OF_LINE WHOLE_KEYS void
+OUT_OF_LINE void
 filter_strip (const Picture *in_picture, const Pass *in_pass, int first,
     int end, int top, int bottom)
 {

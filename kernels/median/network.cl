@@ -32,8 +32,6 @@ typedef sample_bits Lanes;
 typedef Lane Key __attribute__ ((ext_vector_type (KEY_LANES)));
 typedef SIGNED_OF (sample_SIZE) KeyMask
     __attribute__ ((ext_vector_type (KEY_LANES)));
-/* Without this, the compiler would cut each Key in two for most CPUs. */
-#define WHOLE_KEYS __attribute__ ((min_vector_width (8 * KEY_BYTES)))
 /* Intel's CPUs have one unit for the minima and maxima of such vectors, and a
  * second one that does this in one instruction. */
 #define OTHER(a, b) (a ^ b ^ MIN (a, b))
@@ -41,7 +39,6 @@ typedef SIGNED_OF (sample_SIZE) KeyMask
 #define KEY_LANES sample_LANES
 typedef Lanes Key;
 typedef sample_mask KeyMask;
-#define WHOLE_KEYS
 #define OTHER MAX
 #endif
 

@@ -12,7 +12,7 @@ typedef Lane Line[LINE];
 #define LOAD_2(i) KEY_AT (line + i * SPACING)
 #define RESULT(i) out[piece + i * pieces]
 
-#define STAGE OUT_OF_LINE WHOLE_KEYS void
+#define STAGE OUT_OF_LINE void
 #define SORT(name) STAGE name (const Lane *restrict line, Key *restrict out)
 #define MERGE(name) \
   STAGE name (const Key *restrict a, const Key *restrict b, Key *restrict out)

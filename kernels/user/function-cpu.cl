@@ -11,13 +11,10 @@
 #if CLANG_VECTORS && defined(__AVX512F__)
 #define gstcl_INTERLEAVE \
   _Pragma ("clang loop vectorize_width(16) interleave_count(2)")
-#define gstcl_WIDE __attribute__ ((min_vector_width (512)))
 #elif CLANG_VECTORS
 #define gstcl_INTERLEAVE _Pragma ("clang loop interleave_count(4)")
-#define gstcl_WIDE
 #else
 #define gstcl_INTERLEAVE
-#define gstcl_WIDE
 #endif
 #define gstcl_RESULTS (gstcl_out_COMPONENTS ? gstcl_out_COMPONENTS : 1)
 
@@ -116,7 +113,7 @@ gstcl_find_run (int start, int end)
   gstcl_frame##n.origin = origin;
 #define gstcl_STAGE_ROW(n) gstcl_stage_row (gstcl_frame##n, strip, entering);
 
-OUT_OF_LINE gstcl_WIDE void
+OUT_OF_LINE void
 gstcl_compute (int start, int top, int picture, gstcl_KERNEL_PARAMETERS)
 {
   const int origin = start - gstcl_MARGIN;

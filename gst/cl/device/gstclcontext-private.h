@@ -3,7 +3,6 @@
 
 #include "gstclcontext.h"
 #include "gstclprogram-private.h"
-#include "gstclsharedqueue-private.h"
 
 /* Further GstCLTraits, which concern only the library. With the first, the
  * context has a shared queue. With the second, every launch counts as brief. */
@@ -28,7 +27,6 @@ struct _GstCLContext {
   /* Maps and unmaps pinned memory, and so never waits behind a kernel. */
   cl_command_queue pinning_queue;
   gint pinning; /* GstCLPinning */
-  GstCLSharedQueue *shared_queue; /* NULL on most drivers */
   /* Once set, any command may depend on an event that the application has yet
    * to complete, so the library must not wait unless it is asked to. */
   gint follows_application;

@@ -16,7 +16,6 @@ gst_cl_context_finalize (GObject *object)
 
   g_hash_table_unref (self->wraps);
   g_clear_pointer (&self->pinning_queue, clReleaseCommandQueue);
-  g_clear_pointer (&self->shared_queue, gst_cl_shared_queue_free);
   g_clear_pointer (&self->programs, gst_cl_programs_close);
   G_OBJECT_CLASS (gst_cl_context_parent_class)->finalize (object);
 }
@@ -134,10 +133,6 @@ context_new (const GstCLDeviceInfo *device, cl_context handle, GError **error)
 
   self->pinning_queue = clCreateCommandQueue (handle, device->id, 0, &status);
   if (!gst_cl_check (status, "create a command queue", error))
-    return NULL;
-  if ((self->traits & GST_CL_TRAIT_SHARED_QUEUE) &&
-      !(self->shared_queue = gst_cl_shared_queue_new (
-            handle, device->id, self->traits & GST_CL_TRAIT_ALL_BRIEF, error)))
     return NULL;
 
   log_traits (self);

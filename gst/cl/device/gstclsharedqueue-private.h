@@ -31,10 +31,10 @@ typedef struct {
   guint64 number;
 } GstCLTicket;
 
-/* With @is_always_served, the server does not wait for senders to meet. */
-GstCLSharedQueue *gst_cl_shared_queue_new (cl_context context,
-    cl_device_id device, gboolean is_always_served, GError **error);
-void gst_cl_shared_queue_free (GstCLSharedQueue *queue);
+/* Returns the queue of @context, which makes it at the first call and owns it.
+ */
+GstCLSharedQueue *gst_cl_shared_queue_obtain (
+    GstCLContext *context, GError **error);
 
 cl_command_queue gst_cl_shared_queue_get_handle (GstCLSharedQueue *queue);
 

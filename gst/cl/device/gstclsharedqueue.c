@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclsharedqueue-private.h"
 
+#include "gstclcontext-private.h"
 #include "gstclkernel-private.h"
 #include "gstclpolling-private.h"
 #include "gstclprocess-private.h"
@@ -210,12 +211,12 @@ await_driver (GstCLSharedQueue *queue, guint64 number)
   }
 }
 
-GstCLSharedQueue *
-gst_cl_shared_queue_new (cl_context context, cl_device_id device,
-    gboolean is_always_served, GError **error)
+static GstCLSharedQueue *
+queue_new (const GstCLContext *context, GError **error)
 {
   cl_int status;
-  cl_command_queue handle = clCreateCommandQueue (context, device, 0, &status);
+  cl_command_queue handle =
+      clCreateCommandQueue (context->handle, context->device->id, 0, &status);
 
   if (!gst_cl_check (status, "create a command queue", error))
     return NULL;
@@ -223,15 +224,17 @@ gst_cl_shared_queue_new (cl_context context, cl_device_id device,
   GstCLSharedQueue *queue = g_new0 (GstCLSharedQueue, 1);
   queue->handle = handle;
   queue->server = g_thread_pool_new (serve, NULL, 1, FALSE, NULL);
-  queue->is_always_served = is_always_served;
+  queue->is_always_served = context->traits & GST_CL_TRAIT_ALL_BRIEF;
   g_mutex_init (&queue->turn);
   g_mutex_init (&queue->lock);
   return queue;
 }
 
-void
-gst_cl_shared_queue_free (GstCLSharedQueue *queue)
+static void
+queue_free (gpointer data, GObject *context)
 {
+  GstCLSharedQueue *queue = data;
+
   if (!gst_cl_process_is_forked ())
     g_thread_pool_free (queue->server, FALSE, TRUE);
   g_queue_clear_full (&queue->running, mark_unref);
@@ -240,6 +243,22 @@ gst_cl_shared_queue_free (GstCLSharedQueue *queue)
   g_mutex_clear (&queue->turn);
   g_mutex_clear (&queue->lock);
   g_free (queue);
+}
+
+GstCLSharedQueue *
+gst_cl_shared_queue_obtain (GstCLContext *context, GError **error)
+{
+  static GMutex lock;
+  const gchar *key = "gst-cl-shared-queue";
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GstCLSharedQueue *queue = g_object_get_data (G_OBJECT (context), key);
+
+  if (!queue && (queue = queue_new (context, error))) {
+    g_object_set_data (G_OBJECT (context), key, queue);
+    /* This comes before the context releases the driver's. */
+    g_object_weak_ref (G_OBJECT (context), queue_free, queue);
+  }
+  return queue;
 }
 
 cl_command_queue

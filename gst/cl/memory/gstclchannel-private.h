@@ -4,7 +4,7 @@
  * keep it alive after the queue is closed. Any thread may use it. */
 #pragma once
 
-#include <gst/cl/device/gstclcontext.h>
+#include <gst/cl/device/gstclsharedqueue-private.h>
 
 /* The fields of GstCLStats. */
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
   GstCLCounters *counters;
   gboolean timed;
 
+  GstCLSharedQueue *shared_queue; /* NULL on most drivers */
   /* Each is made when it is first needed. */
   _Atomic (cl_command_queue) commands[GST_CL_N_PURPOSES];
   /* How many of its next submissions to the shared queue get an event, because

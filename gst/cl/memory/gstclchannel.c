@@ -44,7 +44,10 @@ gst_cl_channel_new (GstCLContext *context, GstElement *owner,
                                : g_atomic_rc_box_new0 (GstCLCounters);
   channel->timed = timed;
 
-  if (!gst_cl_channel_get_commands (channel, GST_CL_FOR_KERNELS, error))
+  if (!gst_cl_channel_get_commands (channel, GST_CL_FOR_KERNELS, error) ||
+      ((context->traits & GST_CL_TRAIT_SHARED_QUEUE) &&
+          !(channel->shared_queue =
+                  gst_cl_shared_queue_obtain (context, error))))
     return NULL;
   return g_steal_pointer (&channel);
 }

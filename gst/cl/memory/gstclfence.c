@@ -36,8 +36,8 @@ gst_cl_fence_new_shared (
     GstCLChannel *channel, const GstCLTicket *ticket, GPtrArray *inputs)
 {
   GstCLFence *fence = gst_cl_fence_new (channel,
-      gst_cl_shared_queue_get_handle (channel->context->shared_queue), NULL,
-      TRUE, inputs);
+      gst_cl_shared_queue_get_handle (channel->shared_queue), NULL, TRUE,
+      inputs);
 
   fence->ticket = *ticket;
   return fence;

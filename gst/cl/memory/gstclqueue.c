@@ -73,8 +73,8 @@ gst_cl_queue_close (GstCLQueue *queue)
   gst_cl_queue_cancel (queue);
   gst_cl_queue_finish (queue, NULL);
   gst_cl_trials_cancel (&queue->trials);
-  if (queue->channel->context->shared_queue && !gst_cl_process_is_forked ())
-    gst_cl_shared_queue_tidy (queue->channel->context->shared_queue);
+  if (queue->channel->shared_queue && !gst_cl_process_is_forked ())
+    gst_cl_shared_queue_tidy (queue->channel->shared_queue);
   g_clear_pointer (&queue->sender, gst_cl_sender_unref);
   g_ptr_array_unref (queue->next.waits);
   g_ptr_array_unref (queue->next.inputs);
@@ -122,7 +122,7 @@ static gboolean
 may_share (GstCLQueue *queue)
 {
   /* The tracer needs an event for each launch. */
-  return queue->channel->context->shared_queue && !queue->channel->timed;
+  return queue->channel->shared_queue && !queue->channel->timed;
 }
 
 /* Whether the held launch could start as soon as the shared queue reached it.
@@ -192,7 +192,7 @@ enqueue_shared (
   gboolean is_awaited = is_last && g_atomic_int_get (&channel->n_awaited) > 0;
   const GstCLCall shape = *next->call;
   GstCLTicket ticket;
-  cl_int status = gst_cl_shared_queue_launch (channel->context->shared_queue,
+  cl_int status = gst_cl_shared_queue_launch (channel->shared_queue,
       &queue->sender, g_steal_pointer (&next->call), is_awaited, &ticket);
 
   if (!check_launch (&shape, status, error))
@@ -217,7 +217,7 @@ enqueue_own (
 {
   GstCLSubmission *next = &queue->next;
   const GstCLCall *call = next->call;
-  GstCLSharedQueue *shared = queue->channel->context->shared_queue;
+  GstCLSharedQueue *shared = queue->channel->shared_queue;
   GstCLChannel *channel = queue->channel;
   gboolean is_trial = next->route == GST_CL_ROUTE_TRIAL;
   gboolean has_event = is_last || channel->timed ||

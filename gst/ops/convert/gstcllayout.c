@@ -156,7 +156,7 @@ quantize_mix (
       gdouble weight =
           mix->affine.matrix[c][term] * (is_signal ? 1 : in_scale) / out_scale;
 
-      params.matrix[c][term] = weight == 0 ? 0 : to_float (weight);
+      params.matrix[c].terms[term] = weight == 0 ? 0 : to_float (weight);
       bias -= is_signal ? 0 : weight * in_zero;
     }
     params.bias[c] = to_float (bias);
@@ -176,11 +176,11 @@ quantize_tone (const GstCLMix *mix, const GstCLSample *in)
 
   for (guint c = 0; c < 3; c++) {
     for (guint term = 0; term < 3; term++) {
-      tone.to_signal[c][term] =
+      tone.to_signal[c].terms[term] =
           (cl_float) (mix->to_signal.matrix[c][term] * in_scale);
-      tone.gamut[c][term] = (cl_float) mix->tone.gamut[c][term];
+      tone.gamut[c].terms[term] = (cl_float) mix->tone.gamut[c][term];
     }
-    tone.to_signal[c][3] = (cl_float) mix->to_signal.bias[c];
+    tone.to_signal[c].terms[3] = (cl_float) mix->to_signal.bias[c];
   }
   return tone;
 }

@@ -291,6 +291,24 @@ class Graphs(rig.Case):
             self.assert_close(self.infer(proto, x)[0], expected)
             self.assertEqual(len(self.profile(proto)), n_kernels)
 
+    def test_depthwise_then_pointwise(self):
+        # A GPU may run the two in one launch.
+        for shape, stride in ((1, 24, 61, 19), 1), ((3, 5, 37, 23), 2):
+            x, channels = self.floats(*shape), shape[1]
+            taps = self.floats(channels, 1, 3, 3)
+            mix = self.floats(channels, channels, 1, 1)
+            y = np.einsum("nchwij,cij->nchw", windows(x, 3, stride, 0), taps[:, 0])
+            y = np.einsum("nchw,oc->nohw", np.maximum(y, 0), mix[:, :, 0, 0])
+            model = Model(shape)
+            name = model.Conv(
+                "x", taps, group=channels, pads=[1] * 4, strides=[stride] * 2
+            )
+            name = model.Conv(model.Relu(name), mix)
+            if stride == 1:
+                name, y = model.Add(name, "x"), y + x
+            [output] = self.infer(model.proto(name), x)
+            self.assert_close(output, y, 1e-5)
+
     def test_quantized_convolutions(self):
         """The steps are powers of two, so that every method must be exact."""
 
