@@ -40,8 +40,15 @@ typedef uint Key;
 TWO_LANES (MIN, "min.u16x2")
 TWO_LANES (MAX, "max.u16x2")
 #else
-#define MIN(a, b) as_uint (min (as_ushort2 (a), as_ushort2 (b)))
-#define MAX(a, b) as_uint (max (as_ushort2 (a), as_ushort2 (b)))
+/* As a macro, this would cast a constant to a vector, on which Rusticl aborts.
+ */
+#define TWO_LANES(name, function) \
+  INLINE Key name (Key a, Key b) \
+  { \
+    return as_uint (function (as_ushort2 (a), as_ushort2 (b))); \
+  }
+TWO_LANES (MIN, min)
+TWO_LANES (MAX, max)
 #endif
 #endif
 

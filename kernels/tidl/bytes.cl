@@ -140,7 +140,10 @@ add_taps (__global const TidlByteEntry *entry,
     for (int i = 0; i < N_HALVES; i++)
       totals[i] = series.start;
 
+      /* Rusticl panics at a hint before this kind of loop. */
+#if CLANG_VECTORS
     NO_UNROLL
+#endif
     do {
       __global const uchar *a = base + entry->pair.positions[0];
       __global const uchar *b = base + entry->pair.positions[1];
