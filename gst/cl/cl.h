@@ -3,6 +3,7 @@
 
 #include <gst/cl/base/gstclfilter.h>
 #include <gst/cl/base/gstclmultifilter.h>
+#include <gst/cl/device/gstclbuild.h>
 #include <gst/cl/device/gstclcontext.h>
 #include <gst/cl/device/gstcldeviceinfo.h>
 #include <gst/cl/device/gstclkernel.h>

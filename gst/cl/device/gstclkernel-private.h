@@ -7,7 +7,7 @@
 struct _GstCLKernel {
   cl_kernel handle;
   gchar *name;
-  GstCLKin *kin; /* only on PoCL */
+  GstCLKin *kin; /* only on PoCL before 7 */
   const GstCLDeviceInfo *device;
   gsize max_group_size;
   /* The bytes of local memory that its source declares. */

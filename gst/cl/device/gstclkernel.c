@@ -72,7 +72,8 @@ gst_cl_kernel_new (GstCLContext *context, const gchar *source,
           &kernel->local_memory, error))
     return NULL;
 
-  if (context->device->is_pocl)
+  if (context->device->is_pocl &&
+      g_ascii_strtoull (context->device->driver_version, NULL, 10) < 7)
     kernel->kin = gst_cl_kin_obtain (context->handle, text, name);
   /* Callers put a whole group along the first dimension. */
   kernel->max_group_size =

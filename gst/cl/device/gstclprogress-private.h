@@ -3,6 +3,7 @@
  * progress messages, and ends early if the element is being stopped. */
 #pragma once
 
+#include "gstclbuild.h"
 #include "gstcldeviceinfo.h"
 
 typedef struct _GstCLProgress GstCLProgress;
@@ -10,6 +11,8 @@ typedef struct _GstCLProgress GstCLProgress;
 /* An element keeps one of these, which starts as zeros. */
 struct _GstCLProgress {
   GstElement *element;
+  /* In place of an element, a flag that stops the builds. */
+  const gint *stop;
   GstCLProgress *outer;
   /* Microseconds waited since the element last got by without a build. */
   gint64 waited;
@@ -24,16 +27,13 @@ struct _GstCLProgress {
 void gst_cl_progress_enter (GstCLProgress *progress, GstElement *element);
 void gst_cl_progress_leave (GstCLProgress *progress);
 
-/* Whether this thread's builds are for an element. */
+/* Whether this thread's builds can be stopped. */
 gboolean gst_cl_progress_is_watched (void);
 
 /* Whether @element, or a bin that it follows, is on its way to READY. */
 gboolean gst_cl_element_is_stopping (GstElement *element);
 
-/* Waits for a build until the monotonic time @deadline at the latest, and
- * returns whether the build has ended. */
-typedef gboolean (*GstCLWaitFunc) (gpointer build, gint64 deadline);
-
-/* Calls @wait until @build ends. Fails with GST_CL_ERROR_STOPPED. */
+/* Calls @wait until @build ends. Fails with GST_CL_ERROR_STOPPED. @device may
+ * be NULL. */
 gboolean gst_cl_progress_wait (const GstCLDeviceInfo *device,
     GstCLWaitFunc wait, gpointer build, GError **error);

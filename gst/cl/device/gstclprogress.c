@@ -65,7 +65,7 @@ gst_cl_progress_leave (GstCLProgress *progress)
 gboolean
 gst_cl_progress_is_watched (void)
 {
-  return current && current->element;
+  return current && (current->element || current->stop);
 }
 
 static void
@@ -81,7 +81,8 @@ announce (GstCLProgress *progress, const GstCLDeviceInfo *device)
   g_autofree gchar *name = gst_element_get_name (progress->element);
   g_autofree gchar *text = g_strdup_printf (
       "Building the kernels of %s for %s, %d s so far; they will be cached",
-      name, device->name, (gint) (progress->waited / G_USEC_PER_SEC));
+      name, device ? device->name : "its device",
+      (gint) (progress->waited / G_USEC_PER_SEC));
   progress->announced = progress->waited;
   post (progress,
       is_first ? GST_PROGRESS_TYPE_START : GST_PROGRESS_TYPE_CONTINUE, text);
@@ -103,12 +104,31 @@ gst_cl_progress_wait (const GstCLDeviceInfo *device, GstCLWaitFunc wait,
       return TRUE;
     if (!progress)
       continue;
-    if (gst_cl_element_is_stopping (progress->element))
+    if (progress->stop ? g_atomic_int_get (progress->stop)
+                       : gst_cl_element_is_stopping (progress->element))
       break;
-    announce (progress, device);
+    if (progress->element)
+      announce (progress, device);
   }
 
   gst_cl_process_wait_at_exit ();
   return gst_cl_fail (error, GST_CL_ERROR_STOPPED,
       "The element was stopped while its kernels were being built.");
+}
+
+gboolean
+gst_cl_build_await (GstCLWaitFunc wait, gpointer build, GError **error)
+{
+  return gst_cl_progress_wait (NULL, wait, build, error);
+}
+
+gpointer
+gst_cl_build_until_stopped (GThreadFunc func, gpointer data, const gint *stop)
+{
+  GstCLProgress progress = { .stop = stop };
+
+  gst_cl_progress_enter (&progress, NULL);
+  gpointer result = func (data);
+  gst_cl_progress_leave (&progress);
+  return result;
 }

@@ -236,7 +236,7 @@ queue_free (gpointer data, GObject *context)
   GstCLSharedQueue *queue = data;
 
   if (!gst_cl_process_is_forked ())
-    g_thread_pool_free (queue->server, FALSE, TRUE);
+    g_thread_pool_free (queue->server, TRUE, TRUE);
   g_queue_clear_full (&queue->running, mark_unref);
   g_clear_pointer (&queue->open, mark_unref);
   clReleaseCommandQueue (queue->handle);

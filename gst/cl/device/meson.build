@@ -18,6 +18,7 @@ cl_sources += files(
 )
 
 cl_room_headers = files(
+  'gstclbuild.h',
   'gstclcontext.h',
   'gstcldeviceinfo.h',
   'gstclkernel.h',

@@ -27,7 +27,8 @@ cl_mem gst_cl_external_get_handle (GstCLExternal *external);
 GstCLFence *gst_cl_external_acquire (
     GstCLExternal *external, GstCLChannel *channel, GError **error);
 
-/* Gives it back, and waits for that. Its commands must have ended. */
+/* Ends one acquisition, whose commands must have ended. After the last, it
+ * gives the memory back and waits for that. */
 gboolean gst_cl_external_release (
     GstCLExternal *external, GstCLChannel *channel, GError **error);
 

@@ -27,6 +27,11 @@ struct _GstCLExternal {
   /* Both are NULL with Arm's extension, which needs neither. */
   HandOver acquire;
   HandOver release;
+
+  /* Two wraps of one DMABuf share the first one's acquisition. */
+  GMutex lock;
+  guint n_holders;
+  GstCLFence *acquisition;
 };
 
 static const struct {
@@ -135,6 +140,7 @@ gst_cl_external_new (GstCLContext *context, GstCLExternalKind kind, gint fd,
   const gchar *const *names = (const gchar *const *) extensions;
   g_autoptr (GstCLExternal) self = g_atomic_rc_box_new0 (GstCLExternal);
   self->context = gst_object_ref (context);
+  g_mutex_init (&self->lock);
   if (g_strv_contains (names, kinds[kind].extension)) {
     ok = import_as_khronos (self, kind, fd, size, flags, error);
   } else if (is_dma_buf && g_strv_contains (names, ARM_EXTENSION)) {
@@ -159,6 +165,8 @@ external_clear (gpointer data)
   GstCLExternal *external = data;
 
   g_clear_pointer (&external->handle, clReleaseMemObject);
+  gst_cl_fence_set (&external->acquisition, NULL);
+  g_mutex_clear (&external->lock);
   gst_object_unref (external->context);
 }
 
@@ -203,14 +211,29 @@ GstCLFence *
 gst_cl_external_acquire (
     GstCLExternal *external, GstCLChannel *channel, GError **error)
 {
-  return hand_over (external, external->acquire, channel,
-      "acquire an imported buffer", error);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&external->lock);
+
+  if (!external->acquisition)
+    external->acquisition = hand_over (external, external->acquire, channel,
+        "acquire an imported buffer", error);
+  if (!external->acquisition)
+    return NULL;
+  external->n_holders++;
+  return gst_cl_fence_ref (external->acquisition);
 }
 
 gboolean
 gst_cl_external_release (
     GstCLExternal *external, GstCLChannel *channel, GError **error)
 {
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&external->lock);
+
+  if (--external->n_holders > 0)
+    return TRUE;
+  gst_cl_fence_set (&external->acquisition, NULL);
+
   g_autoptr (GstCLFence) fence = hand_over (external, external->release,
       channel, "release an imported buffer", error);
 

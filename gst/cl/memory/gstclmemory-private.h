@@ -86,6 +86,10 @@ void gst_cl_memory_unmap (GstMemory *memory, GstMapInfo *info);
  * the application wants back. */
 void gst_cl_memory_wait_for_host (GstCLMemory *self);
 
+/* If the host has @memory mapped for writing, each use uploads it anew. This
+ * then adds what such an upload must follow to @users, and returns TRUE. */
+gboolean gst_cl_memory_list_users_if_open (GstMemory *memory, GPtrArray *users);
+
 /* Readies the device's copy for @access, which may be none. Adds the fences
  * that must come first to @waits, and the one that made what is read also to
  * @inputs. */

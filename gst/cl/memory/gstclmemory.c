@@ -242,6 +242,19 @@ gst_cl_memory_begin_use (GstMemory *memory, GstCLChannel *channel,
   return self->device;
 }
 
+gboolean
+gst_cl_memory_list_users_if_open (GstMemory *memory, GPtrArray *users)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  if (self->write_maps > 0)
+    g_ptr_array_extend (
+        users, self->users, (GCopyFunc) (GCallback) gst_cl_fence_ref, NULL);
+  return self->write_maps > 0;
+}
+
 void
 gst_cl_memory_end_use (GstMemory *memory, GstMapFlags access, GstCLFence *fence)
 {

@@ -531,8 +531,10 @@ gst_cl_queue_await (
   g_autoptr (GPtrArray) waits = gst_cl_fence_array_new ();
   g_autoptr (GPtrArray) inputs = gst_cl_fence_array_new ();
   gboolean ok = gst_cl_process_check_fork (error) &&
-      gst_cl_memory_begin_use (
-          memory, queue->channel, access, waits, inputs, error);
+      ((gst_cl_memory_get_context (memory) &&
+           gst_cl_memory_list_users_if_open (memory, waits)) ||
+          gst_cl_memory_begin_use (
+              memory, queue->channel, access, waits, inputs, error));
 
   for (guint i = 0; ok && i < waits->len; i++)
     gst_cl_fence_wait (g_ptr_array_index (waits, i), NULL);

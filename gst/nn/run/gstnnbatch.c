@@ -13,6 +13,8 @@
  * of the device's memory. The smaller engines together take as much again. */
 #define MAX_HEAP_SIZE (512 << 20)
 #define DEVICE_SHARES 16
+/* After a failure that may pass, no engine is made for this long. */
+#define PAUSE_MICROSECONDS (10 * G_TIME_SPAN_SECOND)
 
 typedef struct {
   gpointer engine;
@@ -32,9 +34,11 @@ typedef struct {
   /* Engines have powers of two for sizes, or a member's limit. This is indexed
    * by size. Only the leader uses or frees an engine. */
   gpointer engines[MAX_SIZE + 1];
-  guint max_size; /* it falls when an engine cannot be made */
+  guint max_size; /* it falls when an engine is past a limit */
   GThread *maker;
   guint size_being_made; /* or 0 */
+  gint64 next_order; /* the earliest time for one */
+  gint is_ending;
 
   /* The last two batches, the older first. These belong to the leader. */
   GstNnOutcome *running[2];
@@ -70,6 +74,7 @@ clear_pool (gpointer data)
 {
   Pool *pool = data;
 
+  g_atomic_int_set (&pool->is_ending, TRUE);
   g_clear_pointer (&pool->maker, g_thread_join);
   for (gsize i = 0; i < G_N_ELEMENTS (pool->running); i++)
     g_clear_pointer (&pool->running[i], gst_nn_outcome_unref);
@@ -105,8 +110,11 @@ gst_nn_member_new (const GstNnEngineClass *klass, GstNnModel *model, guint form,
 {
   g_autofree gchar *key = g_strdup_printf ("pool %p %u", model, form);
   Pool wanted = { .klass = klass, model, recipe };
-  Pool *pool = gst_nn_shared_obtain (key, make_pool, &wanted, NULL);
+  Pool *pool = NULL;
 
+  /* A stop may cut the wait short, but a pool is made in no time. */
+  while (!pool)
+    pool = gst_nn_shared_obtain (key, make_pool, &wanted, NULL);
   g_mutex_lock (&pool->lock);
   pool->n_members++;
   g_mutex_unlock (&pool->lock);
@@ -133,11 +141,11 @@ make_engine (gpointer data)
   Pool *pool = data;
   guint size = pool->size_being_made;
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstCLQueue) queue =
-      gst_cl_queue_new (pool->model->context, NULL, &error);
+  GstCLQueue *queue = gst_cl_queue_new (pool->model->context, NULL, &error);
   gpointer engine =
       queue ? pool->klass->make (pool->recipe, size, queue, &error) : NULL;
 
+  g_clear_pointer (&queue, gst_cl_queue_close);
   if (engine)
     GST_INFO ("batches of %u are ready", size);
   else
@@ -147,21 +155,32 @@ make_engine (gpointer data)
   pool->engines[size] = engine;
   if (g_error_matches (error, GST_NN_ERROR, GST_NN_ERROR_UNSUPPORTED))
     pool->max_size = 1;
-  else if (!engine)
+  else if (error &&
+      (error->domain == GST_NN_ERROR ||
+          g_error_matches (error, GST_CL_ERROR, GST_CL_ERROR_LIMIT)))
     pool->max_size = 1U << (g_bit_storage (size - 1) - 1);
+  else if (error)
+    pool->next_order = g_get_monotonic_time () + PAUSE_MICROSECONDS;
   pool->size_being_made = 0;
   g_mutex_unlock (&pool->lock);
   return NULL;
 }
 
+static gpointer
+run_maker (gpointer pool)
+{
+  return gst_cl_build_until_stopped (
+      make_engine, pool, &((Pool *) pool)->is_ending);
+}
+
 static void
 order_engine (Pool *pool, guint size)
 {
-  if (pool->size_being_made)
+  if (pool->size_being_made || g_get_monotonic_time () < pool->next_order)
     return;
   g_clear_pointer (&pool->maker, g_thread_join);
   pool->size_being_made = size;
-  pool->maker = g_thread_try_new ("opencl-batches", make_engine, pool, NULL);
+  pool->maker = g_thread_try_new ("opencl-batches", run_maker, pool, NULL);
   if (!pool->maker)
     pool->size_being_made = 0;
 }
@@ -303,10 +322,10 @@ lead (GstNnMember *leader, GstCLQueue *queue, GError **error)
   pool->has_leader = next != NULL;
   g_mutex_unlock (&pool->lock);
 
-  for (guint i = 0; i < n_done; i++)
-    notify (done[i], NOTICE_DONE);
   if (next)
     notify (next, NOTICE_LEAD);
+  for (guint i = 0; i < n_done; i++)
+    notify (done[i], NOTICE_DONE);
 }
 
 static gboolean

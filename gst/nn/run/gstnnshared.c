@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/run/gstnnshared.h>
 
+#include <gst/cl/cl.h>
+
 /* The objects by key, with NULL for one that is being made. The table holds no
  * references, so the lock also guards the objects' counts. */
 static GHashTable *table;
@@ -44,35 +46,43 @@ gst_nn_shared_unref (gpointer object)
   g_free (shared);
 }
 
-/* Returns a reference to the object, or NULL after noting that the caller will
- * make it. */
-static GstNnShared *
-find_or_claim (const gchar *key)
+typedef struct {
+  const gchar *key;
+  /* A reference to the object, or NULL if the caller is to make it. */
+  GstNnShared *found;
+} Search;
+
+/* Returns FALSE if another thread is still making the object at @deadline. */
+static gboolean
+find_or_claim (gpointer data, gint64 deadline)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  Search *search = data;
   gpointer found;
 
   if (!table)
     table = g_hash_table_new (g_str_hash, g_str_equal);
-  while (g_hash_table_lookup_extended (table, key, NULL, &found)) {
-    if (found) {
-      ((GstNnShared *) found)->n_references++;
-      return found;
+  while (g_hash_table_lookup_extended (table, search->key, NULL, &found)) {
+    if ((search->found = found)) {
+      search->found->n_references++;
+      return TRUE;
     }
-    g_cond_wait (&made, &lock);
+    if (!g_cond_wait_until (&made, &lock, deadline))
+      return FALSE;
   }
-  g_hash_table_insert (table, (gpointer) key, NULL);
-  return NULL;
+  g_hash_table_insert (table, (gpointer) search->key, NULL);
+  return TRUE;
 }
 
 gpointer
 gst_nn_shared_obtain (
     const gchar *key, GstNnMakeFunc make, gpointer user_data, GError **error)
 {
-  GstNnShared *shared = find_or_claim (key);
+  Search search = { key };
+  GstNnShared *shared;
 
-  if (shared)
-    return shared;
+  if (!gst_cl_build_await (find_or_claim, &search, error) || search.found)
+    return search.found;
   shared = make (user_data, error);
 
   g_mutex_lock (&lock);

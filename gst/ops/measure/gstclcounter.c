@@ -18,8 +18,6 @@
 #define MIN_BAND_SAMPLES 8192
 #define MAX_BANDS 32768
 #define MAX_PARTS 8
-/* This stays off until the tests have passed with it on such a card. */
-#define TRUSTS_NVIDIA_FENCE FALSE
 #define NO_CONCLUSION "typedef int Workspace;\n#define conclude(c, w)\n"
 
 /* The fraction is raised a little, so that a product which is whole in decimal
@@ -68,7 +66,7 @@ orders_groups (GstCLContext *context)
 
   return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
       (g_str_equal (gst_cl_device_info_get_kind (device), "cpu") ||
-          (TRUSTS_NVIDIA_FENCE && device->nvidia_capability > 0));
+          device->nvidia_capability > 0);
 }
 
 gboolean

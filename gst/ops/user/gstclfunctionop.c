@@ -16,8 +16,10 @@
 /* The components that a CPU keeps lines of, at 39 KB of its stack each. */
 #define CPU_MOST_RINGS 8
 #define GPU_GROUP 128
-/* An item at an edge slows its whole warp, so warps are two rows of this. */
-#define GPU_GROUP_WIDTH 16
+/* An item at an edge slows its whole warp, so a group spans at most these
+ * samples. */
+#define GPU_GROUP_SAMPLES 64
+#define GPU_GROUP_WIDTH 32
 
 struct _GstCLFunction {
   GstCLContext *context;
@@ -142,10 +144,7 @@ choose_block (GstCLFunction *function, const GstCLFrameInfo *out)
   for (guint p = 0; p < out->n_planes; p++)
     is_planar &= out->planes[p].period == 1;
   function->across = is_planar && out->sample.size < 4 ? 4 : 1;
-  if (out->n_components == 1)
-    function->down = 8 / function->across;
-  else
-    function->down = function->across == 1 ? 2 : 1;
+  function->down = (out->n_components == 1 ? 8 : 4) / function->across;
 }
 
 static gchar *
@@ -350,7 +349,8 @@ gst_cl_function_run (GstCLFunction *function, GstCLQueue *queue,
 
     range.items[0] = GST_CL_DIVIDE_UP (info->width, function->across);
     range.items[1] = GST_CL_DIVIDE_UP (info->height, function->down);
-    range.group[0] = MIN (GPU_GROUP_WIDTH, most);
+    range.group[0] =
+        MIN (MIN (GPU_GROUP_WIDTH, GPU_GROUP_SAMPLES / function->across), most);
     range.group[1] = most / range.group[0];
   }
   return gst_cl_queue_launch (
