@@ -59,8 +59,38 @@ add_number (Parser *parser, const gchar *word, gsize length, GError **error)
 static gboolean
 is_numpy_word (const gchar *word)
 {
-  return g_str_has_prefix (word, "dtype=") ||
-      g_str_has_prefix (word, "array(") || g_str_has_prefix (word, "np.array(");
+  static const gchar *const starts[] = { "dtype=", "array(", "matrix(",
+    "np.array(", "np.matrix(", "np.float", "np.int", "np.uint" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (starts); i++) {
+    if (g_str_has_prefix (word, starts[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Returns @text with ASCII for the spaces and the minus of web pages, and with
+ * no parentheses around the scalars that numpy 2 prints as np.float64(1.5). */
+static gchar *
+simplify (const gchar *text)
+{
+  static const gchar *const rules[][2] = {
+    { "\\xc2\\xa0|\\xe2\\x80[\\x80-\\x8b\\xaf]|\\xef\\xbb\\xbf", " " },
+    { "\\xe2\\x88\\x92", "-" },
+    { "np\\.(?:float|u?int)\\d+\\(([^][(),]+)\\)", "\\1" },
+  };
+  gchar *simple = g_strdup (text);
+
+  for (guint i = 0; i < G_N_ELEMENTS (rules); i++) {
+    g_autoptr (GRegex) regex = g_regex_new (rules[i][0], G_REGEX_RAW, 0, NULL);
+    gchar *next = g_regex_replace (regex, simple, -1, 0, rules[i][1], 0, NULL);
+
+    if (next) {
+      g_free (simple);
+      simple = next;
+    }
+  }
+  return simple;
 }
 
 GArray *
@@ -69,12 +99,13 @@ gst_cl_parse_numbers (
 {
   g_autoptr (GArray) numbers = g_array_new (FALSE, FALSE, sizeof (gdouble));
   Parser parser = { property, text ? text : "", numbers, 0, columns };
+  g_autofree gchar *simple = simplify (parser.text);
   /* Whether a comma here would follow no number, and so stand for a gap. */
   gboolean awaits_number = TRUE;
 
   if (columns)
     *columns = 0;
-  for (const gchar *next = parser.text; *next;) {
+  for (const gchar *next = simple; *next;) {
     gsize length = strcspn (next, SPACES OPENERS ROW_ENDS ",");
 
     /* In a list with no rows, "1/255" is meant as a fraction, and is refused.

@@ -4,6 +4,7 @@
 #include "gstcllinear.h"
 
 #include <math.h>
+#include <string.h>
 
 /* How far the product of a column and a row may be from a matrix that it stands
  * for: in steps of an integer's result, or relative to the weights for floats.
@@ -39,6 +40,20 @@ numbers_of (const gchar *name)
   return name;
 }
 
+/* With no other mark between the rows, they are the lines, or else the groups
+ * of numbers between commas. Inside brackets a line's end means nothing,
+ * because numpy wraps long rows. */
+static void
+mark_rows (gchar *text)
+{
+  if (strpbrk (text, "/;])>}"))
+    return;
+  if (strpbrk (text, "\r\n"))
+    g_strdelimit (text, "\r\n", '/');
+  else if (g_regex_match_simple ("[0-9.]\\s+[-+0-9.]", text, G_REGEX_RAW, 0))
+    g_strdelimit (text, ",", '/');
+}
+
 static gboolean
 parse_matrix (Matrix *matrix, const gchar *property, GError **error)
 {
@@ -54,6 +69,7 @@ parse_matrix (Matrix *matrix, const gchar *property, GError **error)
         text);
   }
 
+  mark_rows (text);
   g_autoptr (GArray) numbers =
       gst_cl_parse_numbers ("matrix", numbers_of (text), &columns, error);
   if (!numbers)

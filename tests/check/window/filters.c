@@ -250,7 +250,9 @@ GST_START_TEST (test_spellings_of_a_matrix)
 {
   static const gchar *const spellings[] = { "0 0 0 / 0 0 2 / 0 1 0",
     "0,0,0/0,0,2/0,1,0", "[[0. 0. 0.]\n [0. 0. 2.]\n [0. 1. 0.]]",
-    "array([[0, 0, 0], [0, 0, 2], [0, 1, 0]])", " 0 0 0; 0 0 2e0; 0 1 0\r\n" };
+    "array([[0, 0, 0], [0, 0, 2], [0, 1, 0]])", " 0 0 0; 0 0 2e0; 0 1 0\r\n",
+    "0 0 0\n0 0 2\n0 1 0\n", "0, 0, 0,\r\n0, 0, 2,\r\n0, 1, 0",
+    "0 0 0, 0 0 2, 0 1 0", "[[0 0\n 0]\n [0 0\n 2]\n [0 1\n 0]]" };
   const guint8 input[] = { 1, 2, 3, 4, 10, 20, 30, 200 };
   const guint8 expected[] = { 14, 26, 38, 208, 50, 80, 255, 255 };
   g_autoptr (GstHarness) harness = test_harness_new ("clconvolve");
@@ -276,6 +278,8 @@ static const struct {
   const gchar *caps;
 } refusals[] = {
   { "clconvolve matrix=\"1 2 1 / 2 4 / 1 2 1\"", "matrix|row" },
+  { "clconvolve matrix=\"1 2 1\n2 4\n1 2\"", "matrix|Row 2" },
+  { "clconvolve matrix=\"1 2 1, 2 4, 1 2\"", "matrix|Row 2" },
   { "clconvolve matrix=\"1 1 / 1 1\"", "matrix|2 rows of 2|odd" },
   { "clconvolve matrix=\"" ELEVEN ELEVEN ELEVEN "\"", "matrix|33|31" },
   { "clconvolve matrix=\"1 nan 1\"", "matrix|nan" },
