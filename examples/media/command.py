@@ -2,6 +2,7 @@
 """An example's command line and exit status."""
 
 import argparse
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .addresses import hide_passwords, public_name
+from .reading import local_path
 from .system import Failure, GLib
 from .writing import CONTAINERS, PICTURES
 
@@ -40,7 +42,11 @@ def number(least: int, most: int) -> Callable[[str], int]:
 
 def beside(location: str, word: str) -> str:
     """Names an output in the working folder, of the input's kind if it can be."""
-    path = Path(location)
+    path = local_path(location)
+    if not path:
+        # The rest of an address may hold a password.
+        found = re.search(r"[^/:]/+([\w.-]+)$", public_name(location).partition("?")[0])
+        path = Path(found[1] if found else "stream")
     suffix = path.suffix if path.suffix.lower() in (*CONTAINERS, *PICTURES) else ".mp4"
     return f"{path.stem}-{word}{suffix}"
 

@@ -255,20 +255,22 @@ class Progress:
     """One line that is rewritten on a terminal, and a line now and then in a log."""
 
     def __init__(self, sources: list[Source]) -> None:
-        self.source = sources[0] if sources else None
+        self.sources = sources
         self.is_terminal = sys.stderr.isatty()
         self.interval = 0.25 if self.is_terminal else 2
         self.due = time.monotonic() + self.interval
         self.is_shown = False
 
     def show(self) -> None:
-        if not self.source or time.monotonic() < self.due:
+        if not self.sources or time.monotonic() < self.due:
             return
         self.due = time.monotonic() + self.interval
-        text = f"Frame {self.source.frames}"
-        if self.source.frames <= 1:
+        # A job lasts as long as the input that has come least far.
+        source = min(self.sources, key=lambda source: source.share_done() or 0)
+        text = f"Frame {source.frames}"
+        if source.frames <= 1:
             text = "Starting; a first run builds kernels"
-        elif (share := self.source.share_done()) is not None:
+        elif (share := source.share_done()) is not None:
             text += f", {min(share, 1):.0%}"
         self.clear()
         print(text, end="" if self.is_terminal else "\n", file=sys.stderr, flush=True)

@@ -187,6 +187,38 @@ class Jobs(ScriptCase):
         """
         self.assertIn(b"int32", self.execute(sys.executable, "-c", program).stdout)
 
+    def run_with_media(self, program):
+        start = f"import sys; sys.path.insert(0, {str(EXAMPLES)!r})\nif True:"
+        return self.execute(sys.executable, "-c", start + program)
+
+    def test_outputs_are_named_after_addresses(self):
+        names = {
+            "a%20b.mkv": "a%20b-x.mkv",
+            "file:///videos/a%20b.mkv": "a b-x.mkv",
+            "/dev/video0": "video0-x.mp4",
+            "https://camera.invalid/a.webm?token=se.cret": "a-x.webm",
+            "rtsp://me:secret@camera.invalid": "stream-x.mp4",
+            "rtsp://me:secret@camera.invalid/live": "live-x.mp4",
+            "rtsp://camera.invalid/user=me&password=secret": "stream-x.mp4",
+        }
+        printed = self.run_with_media(f"""
+            from media import beside
+            for name in {list(names)}:
+                print(beside(name, "x"))
+        """).stdout
+        self.assertEqual(printed.decode().splitlines(), list(names.values()))
+
+    def test_progress_follows_the_longest_input(self):
+        printed = self.run_with_media("""
+            from media.job import FrameSource, Progress
+            picture, clip = (FrameSource("", "", iter(()), n) for n in (1, 200))
+            picture.frames, clip.frames = 1, 50
+            progress = Progress([picture, clip])
+            progress.due = 0
+            progress.show()
+        """).stderr
+        self.assertIn(b"Frame 50, 25%", printed)
+
     def test_bad_arguments(self):
         self.path("same.avi").write_bytes(bytes(64))
         for name, *arguments in (
