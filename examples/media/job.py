@@ -163,6 +163,8 @@ class Job:
     def end_streams(self, pads: list[Gst.Pad], elements: list[Gst.Element]) -> None:
         """Each end waits for its stream's current frame, so each gets a thread."""
         self.is_ending = True
+        if self.sound_writer:
+            self.sound_writer.is_cut_short = True
         for target in (*pads, *elements):
             threading.Thread(
                 target=target.send_event, args=[Gst.Event.new_eos()], daemon=True
@@ -190,7 +192,7 @@ class Job:
                         if element not in ours
                     ]
                     self.end_streams([pad for pads in entries for pad in pads], others)
-                progress.show()
+                progress.show(self.has_begun())
                 message = bus.timed_pop(Gst.SECOND // 10)
                 if message and message.type == Gst.MessageType.EOS:
                     return
@@ -261,14 +263,14 @@ class Progress:
         self.due = time.monotonic() + self.interval
         self.is_shown = False
 
-    def show(self) -> None:
+    def show(self, has_begun: bool) -> None:
         if not self.sources or time.monotonic() < self.due:
             return
         self.due = time.monotonic() + self.interval
         # A job lasts as long as the input that has come least far.
         source = min(self.sources, key=lambda source: source.share_done() or 0)
         text = f"Frame {source.frames}"
-        if source.frames <= 1:
+        if source.frames <= 1 or not has_begun:
             text = "Starting; a first run builds kernels"
         elif (share := source.share_done()) is not None:
             text += f", {min(share, 1):.0%}"

@@ -10,6 +10,7 @@ import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
+from .addresses import public_name
 from .pictures import Frame, Picture, open_picture
 from .system import (
     Failure,
@@ -214,9 +215,13 @@ def wanted_caps(formats: str | None) -> str:
 
 def local_path(location: str) -> Path | None:
     """Returns the file that a name or a URI means, or None for a stream."""
-    if os.path.lexists(location) or "://" not in location:
+    is_uri = "://" in location or location.lower().startswith("file:/")
+    if os.path.lexists(location) or not is_uri:
         return Path(location)
-    uri = urllib.parse.urlsplit(location)
+    try:
+        uri = urllib.parse.urlsplit(location)
+    except ValueError:
+        raise Failure(f'"{public_name(location)}" is not a valid address') from None
     if uri.scheme == "file":
         return Path(os.fsdecode(urllib.parse.unquote_to_bytes(uri.path)))
     return None

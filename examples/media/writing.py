@@ -140,6 +140,9 @@ class VideoWriter(FileWriter):
         self.encoder = choose(container.video)
         self.has_frames = False
         self.has_encoded = False
+        self.has_ended = False
+        self.video_end = 0
+        self.is_cut_short = False
 
     def describe(self) -> str:
         return (
@@ -156,6 +159,20 @@ class VideoWriter(FileWriter):
         self.entry.sinkpads[0].add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, drop_tags)
         self.entry.srcpads[0].add_probe(Gst.PadProbeType.BUFFER, self.note_frame)
         self.muxer.sinkpads[0].add_probe(Gst.PadProbeType.BUFFER, self.note_packet)
+        self.muxer.sinkpads[0].add_probe(
+            Gst.PadProbeType.EVENT_DOWNSTREAM, self.note_end
+        )
+
+    def note_end(self, pad: Gst.Pad, info: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
+        self.has_ended |= info.get_event().type == Gst.EventType.EOS
+        return Gst.PadProbeReturn.OK
+
+    def trim_sound(self, pad: Gst.Pad, info: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
+        """Sound is read far ahead of a slow video, and must not outlast it."""
+        is_over = self.is_cut_short and self.has_ended
+        if is_over and end_time(pad, info.get_buffer()) > self.video_end:
+            return Gst.PadProbeReturn.DROP
+        return Gst.PadProbeReturn.OK
 
     def note_packet(self, pad: Gst.Pad, info: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
         self.has_encoded = True
@@ -163,7 +180,8 @@ class VideoWriter(FileWriter):
 
     def note_frame(self, pad: Gst.Pad, info: Gst.PadProbeInfo) -> Gst.PadProbeReturn:
         self.has_frames = True
-        return Gst.PadProbeReturn.REMOVE
+        self.video_end = max(self.video_end, end_time(pad, info.get_buffer()))
+        return Gst.PadProbeReturn.OK
 
     def choose_format(self, caps: Gst.Caps) -> None:
         fields = caps.get_structure(0)
@@ -212,6 +230,7 @@ class VideoWriter(FileWriter):
         branch = Gst.parse_bin_from_description(description, True)
         self.pipeline.add(branch)
         branch.srcpads[0].link(track)
+        branch.srcpads[0].add_probe(Gst.PadProbeType.BUFFER, self.trim_sound)
         branch.sync_state_with_parent()
         pad.link(branch.sinkpads[0])
         return branch.sinkpads[0]
@@ -288,6 +307,16 @@ class PictureWriter(Writer):
 def set_caps(writer: Writer, fields: str) -> None:
     caps = Gst.Caps.from_string(f"video/x-raw,{fields}")
     writer.pipeline.get_by_name(f"{writer.name}-caps").set_property("caps", caps)
+
+
+def end_time(pad: Gst.Pad, buffer: Gst.Buffer) -> int:
+    """Returns the running time at which a buffer ends, or 0 if it has none."""
+    segment = pad.get_sticky_event(Gst.EventType.SEGMENT, 0).parse_segment()
+    start = segment.to_running_time(Gst.Format.TIME, buffer.pts)
+    if start == Gst.CLOCK_TIME_NONE:
+        return 0
+    has_length = 0 < buffer.duration < Gst.CLOCK_TIME_NONE
+    return int(start + (buffer.duration if has_length else 1))
 
 
 def drop_tags(pad: Gst.Pad, info: Gst.PadProbeInfo) -> Gst.PadProbeReturn:

@@ -195,6 +195,7 @@ class Jobs(ScriptCase):
         names = {
             "a%20b.mkv": "a%20b-x.mkv",
             "file:///videos/a%20b.mkv": "a b-x.mkv",
+            "file:/videos/a%20b.mkv": "a b-x.mkv",
             "/dev/video0": "video0-x.mp4",
             "https://camera.invalid/a.webm?token=se.cret": "a-x.webm",
             "rtsp://me:secret@camera.invalid": "stream-x.mp4",
@@ -214,10 +215,47 @@ class Jobs(ScriptCase):
             picture, clip = (FrameSource("", "", iter(()), n) for n in (1, 200))
             picture.frames, clip.frames = 1, 50
             progress = Progress([picture, clip])
-            progress.due = 0
-            progress.show()
+            for has_begun in False, True:
+                progress.due = 0
+                progress.show(has_begun)
         """).stderr
-        self.assertIn(b"Frame 50, 25%", printed)
+        self.assertRegex(printed, b"^Starting.*\nFrame 50, 25%\n$")
+
+    @needs_elements("vorbisenc", "vp8enc")
+    def test_ctrl_c_ends_the_sound_with_the_picture(self):
+        """Ten of 100 frames are written, and by then all the sound has been read."""
+        self.make(
+            "in.webm",
+            "audiotestsrc num-buffers=100 samplesperbuffer=4410 ! vorbisenc ! queue ! "
+            "both. videotestsrc num-buffers=100 ! "
+            "video/x-raw,width=64,height=48,framerate=10/1 ! vp8enc deadline=1 ! "
+            "webmmux name=both",
+        ).rename(self.folder / "in.webm")
+        self.run_with_media("""
+            import signal
+            import media
+
+            def interrupt(frame):
+                if frame["running-time"] == media.Gst.SECOND:
+                    signal.raise_signal(signal.SIGINT)
+
+            job = media.Job()
+            job.run(
+                f"{job.read('in.webm')} ! identity sleep-time=100000 ! clhistogram ! "
+                f"{job.write('out.webm')}",
+                interrupt,
+            )
+        """)
+        (self.folder / "out.webm").rename(self.path("out.webm"))
+        picture_seconds = len(self.frames("out.webm")) / 10
+        self.path("out.webm").rename(self.folder / "out.webm")
+        sound = self.make(
+            "sound.raw",
+            "filesrc location=out.webm ! matroskademux ! vorbisdec ! audioconvert ! "
+            "audio/x-raw,format=S8,channels=1",
+        )
+        self.assertLess(picture_seconds, 8)
+        self.assertAlmostEqual(sound.stat().st_size / 44100, picture_seconds, delta=0.5)
 
     def test_bad_arguments(self):
         self.path("same.avi").write_bytes(bytes(64))
@@ -234,3 +272,6 @@ class Jobs(ScriptCase):
         arguments = self.path("same.avi"), "out.avi", "--size=5x5"
         result = self.script("false-colour", *arguments, status=1)
         self.assertIn(b"a frame has 50", result.stderr)
+        result = self.script("false-colour", "file://[a", "out.avi", status=1)
+        self.assertIn(b"not a valid address", result.stderr)
+        self.assertIn(b"usage", self.script("numpy-arrays.py", "--help").stdout)
