@@ -139,6 +139,8 @@ class Run:
         self.output += self.process.stdout.read()
         status = self.process.wait()
         self.watchdog.cancel()
+        if status != 0 and "needs images" in self.output:
+            raise Skip("the device has no images")
         assert status == 0 and not COMPLAINT.search(self.output), self.output[-3000:]
         for _, properties in elements(self.words, "filesink"):
             path = self.folder / properties["location"]

@@ -10,6 +10,8 @@ typedef struct {
   cl_command_queue commands;
   cl_event event;
   gsize width;
+  /* The caller took no event, so it learns of a failure only from us. */
+  gboolean is_unwatched;
 } Launch;
 
 /* The launches with one size of group. */
@@ -102,9 +104,12 @@ find_series (GstCLKin *kin, const gsize *group)
   return &g_array_index (kin->series, Series, i);
 }
 
-static void
-forget_ended (Series *series)
+/* Returns the failure of an unwatched launch in @commands, if there is one. */
+static cl_int
+forget_ended (Series *series, cl_command_queue commands)
 {
+  cl_int failure = CL_SUCCESS;
+
   for (guint i = series->launches->len; i-- > 0;) {
     const Launch *launch = &g_array_index (series->launches, Launch, i);
     cl_int status;
@@ -115,8 +120,11 @@ forget_ended (Series *series)
       continue;
     if (status == CL_COMPLETE)
       series->loaded = MAX (series->loaded, launch->width);
+    else if (launch->is_unwatched && launch->commands == commands)
+      failure = status;
     g_array_remove_index_fast (series->launches, i);
   }
+  return failure;
 }
 
 /* Returns @waits with the events that @next must follow. */
@@ -158,19 +166,22 @@ gst_cl_kin_enqueue (GstCLKin *kin, cl_command_queue commands, cl_kernel kernel,
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&kin->lock);
   Series *series = find_series (kin, group);
-  Launch launch = { commands, NULL, MAX (items[0], MAX (items[1], items[2])) };
+  Launch launch = { commands, NULL, MAX (items[0], MAX (items[1], items[2])),
+    !event };
+  cl_int status;
   g_autoptr (GArray) all = NULL;
 
   series->widest = MAX (series->widest, launch.width);
   if (series->widest > series->loaded ||
       series->launches->len > MANY_LAUNCHES) {
-    forget_ended (series);
+    if ((status = forget_ended (series, commands)) != CL_SUCCESS)
+      return status;
     all = list_waits (series, &launch, n_waits, waits);
     n_waits = all->len;
     waits = n_waits > 0 ? (const cl_event *) all->data : NULL;
   }
 
-  cl_int status = clEnqueueNDRangeKernel (
+  status = clEnqueueNDRangeKernel (
       commands, kernel, 3, NULL, items, group, n_waits, waits, &launch.event);
   if (status != CL_SUCCESS)
     return status;

@@ -293,7 +293,8 @@ add_entry (GstCLSharedQueue *queue, Entry fields, gboolean closes)
     entry->closes->number = entry->number;
   }
   g_queue_push_tail_link (&queue->pending, &entry->link);
-  return queue->n_entries = entry->number;
+  queue->n_entries = entry->number;
+  return entry->number;
 }
 
 static cl_int

@@ -89,11 +89,13 @@ class Refusals(rig.Case):
     def test_limits(self):
         def grow_heap(model):
             large = model.Expand("x", [1 << 13, 1 << 14])
-            return model.Sum(model.Relu(large), model.Neg(large), model.Abs(large))
+            total = model.Sum(model.Relu(large), model.Neg(large), model.Abs(large))
+            return model.ReduceMax(total)
 
         def work(model):
             large = model.Expand("x", [1 << 13, 1 << 13])
-            return model.MatMul(large, model.MatMul(large, model.MatMul(large, large)))
+            cube = model.MatMul(large, model.MatMul(large, large))
+            return model.ReduceMax(model.MatMul(large, cube))
 
         one = [tensor(np.zeros(1, "float32"))]
         self.refuse_graph("activations|limit is 1073741824", grow_heap, [1], frames=one)
