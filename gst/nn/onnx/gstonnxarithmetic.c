@@ -146,6 +146,42 @@ read_variadic (GstOnnxNode *node, gint variant)
 }
 
 static GstNnTensor *
+is_less (GstOnnxNode *node, GstNnTensor *x, GstNnTensor *y)
+{
+  return gst_onnx_map (node, (GstNnMap){ NN_LESS, GST_NN_BOOL }, x, y, NULL);
+}
+
+static GstNnTensor *
+choose (GstOnnxNode *node, GstNnTensor *test, GstNnTensor *yes, GstNnTensor *no)
+{
+  return gst_onnx_map (node, (GstNnMap){ NN_WHERE, yes->type }, test, yes, no);
+}
+
+/* Exporters compute shapes with this. A division of integers truncates, which
+ * leaves the sign of x. Without "fmod" the result takes the sign of y. */
+static GstNnTensor *
+read_mod (GstOnnxNode *node, gint variant)
+{
+  GstNnTensor *x = gst_onnx_input (node, 0), *y = gst_onnx_input (node, 1);
+  GstNnTensor *rest, *zero, *has_wrong_sign;
+
+  if (gst_nn_type_is_real (x->type) || gst_nn_type_is_real (y->type))
+    return GST_ONNX_FAIL (node, UNSUPPORTED,
+        "the type %s is not supported, only integers",
+        gst_nn_type_get_name ((gst_nn_type_is_real (x->type) ? x : y)->type));
+  rest = gst_onnx_compute (node, NN_DIVIDE, x, y);
+  rest = gst_onnx_compute (node, NN_MULTIPLY, rest, y);
+  rest = gst_onnx_compute (node, NN_SUBTRACT, x, rest);
+  if (gst_onnx_integer (node, "fmod", 0))
+    return rest;
+  zero = gst_onnx_scalar (node, x->type, 0);
+  has_wrong_sign = choose (node, is_less (node, y, zero),
+      is_less (node, zero, rest), is_less (node, rest, zero));
+  return choose (
+      node, has_wrong_sign, gst_onnx_compute (node, NN_ADD, rest, y), rest);
+}
+
+static GstNnTensor *
 read_comparison (GstOnnxNode *node, gint variant)
 {
   guint first = (variant & SWAPPED) != 0;
@@ -164,10 +200,8 @@ read_not (GstOnnxNode *node, gint variant)
 static GstNnTensor *
 read_where (GstOnnxNode *node, gint variant)
 {
-  GstNnTensor *chosen = gst_onnx_input (node, 1);
-
-  return gst_onnx_map (node, (GstNnMap){ NN_WHERE, chosen->type },
-      gst_onnx_input (node, 0), chosen, gst_onnx_input (node, 2));
+  return choose (node, gst_onnx_input (node, 0), gst_onnx_input (node, 1),
+      gst_onnx_input (node, 2));
 }
 
 /* Gives the least value and the number of values of a type of 8 or 16 bits. */
@@ -304,6 +338,7 @@ const GstOnnxOperator gst_onnx_arithmetic_operators[] = {
   { "Mean", read_variadic, NN_ADD | MEAN, G_MAXUINT },
   { "Min", read_variadic, NN_MINIMUM, G_MAXUINT },
   { "Mish", read_mish, 0, 1 },
+  { "Mod", read_mod, 0, 2 },
   { "Mul", read_binary, NN_MULTIPLY, 2 },
   { "Neg", read_unary, NN_NEGATE, 1 },
   { "Not", read_not, 0, 1 },

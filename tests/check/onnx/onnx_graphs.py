@@ -336,6 +336,16 @@ class Graphs(rig.Case):
             expected = np.clip(np.rint(sums * steps[:, None, None] * 16), 0, 136) / 16
             self.assert_close(self.infer(proto, x)[0], expected, 0)
 
+    def test_remainders_of_constants(self):
+        """PyTorch's attention computes an axis with one."""
+        left, right = np.arange(-7, 8)[:, None], np.array([-3, -1, 1, 3, 9])
+        x = self.floats(15, 5)
+        for fmod, function in enumerate([np.mod, np.fmod]):
+            model = Model(x.shape)
+            rest = model.Cast(model.Mod(left, right, fmod=fmod), to=1)
+            [output] = self.infer(model.proto(model.Add("x", rest)), x)
+            self.assert_close(output, x + function(left, right))
+
     def test_nodes_out_of_order(self):
         x, model = self.floats(5), Model([5])
         output = model.Neg(model.Relu("x"))

@@ -59,6 +59,8 @@ class Refusals(rig.Case):
         self.refuse_graph('Relu|attribute "leak"', lambda m: m.Relu("x", leak=1))
         self.refuse_graph('mode="mirror"', lambda m: m.Pad("x", [0] * 8, mode="mirror"))
         self.refuse_graph("weights that are computed", lambda m: m.Conv("x", "x"))
+        self.refuse_graph("Mod|only integers", lambda m: m.Mod("x", 2.0, fmod=1))
+        self.refuse_graph("Mod|divided by zero", lambda m: m.Mod([3], [0]))
         model = Model([1], opset=99)
         self.refuse("opset 99", model.proto(model.Relu("x")))
         model = Model([1])
