@@ -19,11 +19,11 @@ struct _GstCLExporter {
 static gboolean
 fail_for_pool (GError **error)
 {
-  return gst_cl_fail (error, GST_CL_ERROR_FORMAT,
+  gst_cl_fail (error, GST_CL_ERROR_FORMAT,
       "Downstream asks for memory:DMABuf, but offers no working pool of it "
-      "with "
-      "each plane in one memory, and OpenCL cannot allocate one. Take "
+      "with each plane in one memory, and OpenCL cannot allocate one. Take "
       "memory:DMABuf out of the caps.");
+  return FALSE;
 }
 
 GstCLExporter *

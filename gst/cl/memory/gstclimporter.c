@@ -122,11 +122,11 @@ static GstBuffer *
 copy_from_cuda (GstCLImporter *importer, GstBuffer *buffer, GstCLFrame *frame,
     GError **error)
 {
-  GstBuffer *copy = gst_cl_buffer_is_cuda (buffer)
-      ? gst_cl_cuda_copy (&importer->cuda_copies, importer->channel,
-            &importer->info, buffer, error)
-      : NULL;
+  if (!gst_cl_buffer_is_cuda (buffer))
+    return NULL;
 
+  GstBuffer *copy = gst_cl_cuda_copy (&importer->cuda_copies, importer->channel,
+      &importer->info, buffer, error);
   if (copy)
     gst_cl_frame_init (
         frame, &importer->info, copy, importer->channel->context);

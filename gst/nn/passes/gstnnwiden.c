@@ -172,8 +172,10 @@ widen_reduce (Widener *self, GstNnLayer *layer, const GstNnTensor *in)
   GstNnReduce *reduce = layer->params;
   gint axis = get_axis (self, in);
 
-  if (reduce->axes >> axis & 1 &&
-      (in->shape.dims[axis] != self->n_frames || reduce->axes == 1U << axis))
+  if (axis == NO_AXIS ||
+      (reduce->axes >> axis & 1 &&
+          (in->shape.dims[axis] != self->n_frames ||
+              reduce->axes == 1U << axis)))
     return NO_AXIS;
   reduce->axes &= ~(1U << axis);
   return axis;

@@ -99,10 +99,11 @@ prepare_gpu (GstCLRegionsOp *op, GError **error)
 {
   const gchar *const names[N_KERNELS] = { "label_tiles", "join_tiles",
     "gather_tiles", "list_regions", "choose_regions" };
+  const gint runs_per_piece = RUNS_PER_PIECE;
   gdouble pieces = (gdouble) count_pieces (op);
   const gdouble sizes[N_MEMORIES] = {
-    [NODES] = pieces * RUNS_PER_PIECE * sizeof (cl_uint),
-    [BOUNDS] = pieces * RUNS_PER_PIECE * sizeof (Extent),
+    [NODES] = pieces * runs_per_piece * sizeof (cl_uint),
+    [BOUNDS] = pieces * runs_per_piece * sizeof (Extent),
     [ROOTS] = pieces * sizeof (cl_ushort),
     [CANDIDATES] = (gdouble) op->most_regions * sizeof (cl_uint4),
     [TOTALS] = sizeof (Census),

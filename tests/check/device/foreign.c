@@ -166,7 +166,8 @@ GST_START_TEST (test_dmabuf_in)
   gboolean is_staged = drivers[__i__].is_staged;
 
   start (drivers[__i__].disguise, drivers[__i__].force);
-  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  G_GNUC_UNUSED g_autoptr (GstCLContext) context =
+      gst_cl_context_obtain (NULL, NULL);
   push_dmabufs (FILTER, caps, TEST_TIGHT, is_staged);
   test_assert_contains (log_text->str, drivers[__i__].way_in);
   push_dmabufs (FILTER, caps, TEST_PADDED, is_staged);
