@@ -10,8 +10,9 @@
 #define RESIDENT_SLACK 8000000
 /* GLib keeps idle threads for a while. */
 #define THREAD_SLACK 6
-/* The events and buffers of the frames that happen to be on their way. */
-#define OBJECTS_IN_FLIGHT 100
+/* The events and buffers of the frames that happen to be on their way. With
+ * branches on the discrete path, they are up to 320. */
+#define OBJECTS_IN_FLIGHT 350
 #define CHECKPOINTS 10
 
 /* Every frame of the source is the same, so every result is. */
