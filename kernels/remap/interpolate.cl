@@ -229,6 +229,11 @@ interpolate_inside (Source source, Points at)
   Ints offsets = y.first * source.stride + x.first * PIXEL_BYTES;
   Pixels sum;
 
+#if X86_AVX2 && PIXEL_BYTES > 1
+  /* The output's next rows need what lies below these taps. A lens bends them
+   * across the input's rows, which the CPU does not foresee. */
+  PREFETCH (source.data + offsets.s0 + (long) (TAPS + 1) * source.stride);
+#endif
 #if BY_WORDS
   Words words[TAPS * WORDS];
 
