@@ -106,6 +106,19 @@ g_atomic_rc_box_release_full (gpointer box, GDestroyNotify clear)
   REAL (g_atomic_rc_box_release_full) (box, clear);
 }
 
+/* A pool's buffer comes after its earlier users. */
+GstFlowReturn
+gst_buffer_pool_acquire_buffer (
+    GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+  GstFlowReturn flow =
+      REAL (gst_buffer_pool_acquire_buffer) (pool, buffer, params);
+
+  if (flow == GST_FLOW_OK)
+    __tsan_acquire (*buffer);
+  return flow;
+}
+
 /* Takes the place of a pool's user data. */
 typedef struct {
   GFunc function;

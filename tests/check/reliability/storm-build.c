@@ -151,10 +151,13 @@ storm_drops (const Storm *storm, guint index)
 static GstPadProbeReturn
 work_valve (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
-  return closes_valve (test_source_get_index (
-             GST_BUFFER_PTS (GST_PAD_PROBE_INFO_BUFFER (info))))
-      ? GST_PAD_PROBE_DROP
-      : GST_PAD_PROBE_OK;
+  GstBuffer *buffer = GST_PAD_PROBE_INFO_BUFFER (info);
+
+  if (!closes_valve (test_source_get_index (GST_BUFFER_PTS (buffer))))
+    return GST_PAD_PROBE_OK;
+  /* ThreadSanitizer would not see GStreamer drop it. */
+  gst_buffer_unref (buffer);
+  return GST_PAD_PROBE_HANDLED;
 }
 
 /* The latency is so long that no deadline passes on a busy machine. */
