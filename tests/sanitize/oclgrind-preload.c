@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,20 +36,63 @@ clEnqueueFillBuffer (cl_command_queue command_queue, cl_mem buffer,
   return status;
 }
 
+/* A context's programs share one state of LLVM, which Oclgrind does not guard.
+ * The library builds them side by side. */
+static pthread_mutex_t llvm_lock = PTHREAD_MUTEX_INITIALIZER;
+
+#define CALL_IN_TURN(name, ...) \
+  ({ \
+    __typeof__ (name) *real = dlsym (RTLD_NEXT, #name); \
+    pthread_mutex_lock (&llvm_lock); \
+    __auto_type result = real (__VA_ARGS__); \
+    pthread_mutex_unlock (&llvm_lock); \
+    result; \
+  })
+
 /* To record a program's constants, Oclgrind needs a pool that only a thread
  * with a context of its own has. The library builds on other threads. */
+static void
+give_thread_a_pool (cl_uint n_devices, const cl_device_id *devices)
+{
+  static _Thread_local cl_context own;
+
+  if (!own)
+    own = clCreateContext (NULL, n_devices, devices, NULL, NULL, NULL);
+}
+
+cl_program
+clCreateProgramWithBinary (cl_context context, cl_uint num_devices,
+    const cl_device_id *device_list, const size_t *lengths,
+    const unsigned char **binaries, cl_int *binary_status, cl_int *errcode_ret)
+{
+  give_thread_a_pool (num_devices, device_list);
+  return CALL_IN_TURN (clCreateProgramWithBinary, context, num_devices,
+      device_list, lengths, binaries, binary_status, errcode_ret);
+}
+
 cl_int
 clBuildProgram (cl_program program, cl_uint num_devices,
     const cl_device_id *device_list, const char *options,
     void (*pfn_notify) (cl_program, void *), void *user_data)
 {
-  __typeof__ (clBuildProgram) *build = dlsym (RTLD_NEXT, __func__);
-  static _Thread_local cl_context own;
+  give_thread_a_pool (num_devices, device_list);
+  return CALL_IN_TURN (clBuildProgram, program, num_devices, device_list,
+      options, pfn_notify, user_data);
+}
 
-  if (!own)
-    own = clCreateContext (NULL, num_devices, device_list, NULL, NULL, NULL);
-  return build (
-      program, num_devices, device_list, options, pfn_notify, user_data);
+cl_int
+clGetProgramInfo (cl_program program, cl_program_info param_name,
+    size_t param_value_size, void *param_value, size_t *param_value_size_ret)
+{
+  return CALL_IN_TURN (clGetProgramInfo, program, param_name, param_value_size,
+      param_value, param_value_size_ret);
+}
+
+cl_kernel
+clCreateKernel (
+    cl_program program, const char *kernel_name, cl_int *errcode_ret)
+{
+  return CALL_IN_TURN (clCreateKernel, program, kernel_name, errcode_ret);
 }
 
 /* Names each launch, to show that no kernel is left out. */
