@@ -31,17 +31,14 @@ gst_nn_outcome_ref (GstNnOutcome *outcome)
   return g_atomic_rc_box_acquire (outcome);
 }
 
-/* The lock shows ThreadSanitizer the order that GLib's count gives. */
 static void
 clear_outcome (gpointer data)
 {
   GstNnOutcome *outcome = data;
 
-  g_mutex_lock (&outcome->lock);
   g_clear_pointer (&outcome->bytes, g_bytes_unref);
   g_clear_error (&outcome->error);
   gst_buffer_unref (outcome->readback);
-  g_mutex_unlock (&outcome->lock);
   g_mutex_clear (&outcome->lock);
 }
 
