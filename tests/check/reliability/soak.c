@@ -10,9 +10,10 @@
 #define RESIDENT_SLACK 8000000
 /* GLib keeps idle threads for a while. */
 #define THREAD_SLACK 6
-/* The events and buffers of the frames that happen to be on their way. With
- * branches on the discrete path, they are up to 320. */
-#define OBJECTS_IN_FLIGHT 350
+/* The events and buffers of the frames that happen to be on their way. */
+#define OBJECTS_IN_FLIGHT 100
+/* With branches on the discrete path, they are up to 320. */
+#define OBJECTS_IN_DISCRETE_BRANCHES 350
 #define CHECKPOINTS 10
 
 /* Every frame of the source is the same, so every result is. */
@@ -140,9 +141,9 @@ pipeline_new (const gchar *elements, guint n_frames, Sink *sink)
 }
 
 static void
-stream (const gchar *elements, guint n_frames)
+stream (const gchar *elements, guint n_frames, gint64 object_slack)
 {
-  Gauge gauge = { "frames", n_frames, .object_slack = OBJECTS_IN_FLIGHT };
+  Gauge gauge = { "frames", n_frames, .object_slack = object_slack };
   Sink sink = { .gauge = &gauge };
 
   g_autoptr (GstElement) pipeline = pipeline_new (elements, n_frames, &sink);
@@ -160,14 +161,16 @@ stream (const gchar *elements, guint n_frames)
 
 GST_START_TEST (test_many_frames)
 {
-  stream (ONE_KERNEL, test_is_long () ? 1000000 : 10000);
+  stream (ONE_KERNEL, test_is_long () ? 1000000 : 10000, OBJECTS_IN_FLIGHT);
 }
 GST_END_TEST;
 
 GST_START_TEST (test_frames_on_branches)
 {
   g_setenv ("GST_CL_FORCE", test_paths[__i__], TRUE);
-  stream (BRANCHES, test_is_long () ? 20000 : 2000);
+  stream (BRANCHES, test_is_long () ? 20000 : 2000,
+      strstr (test_paths[__i__], "discrete") ? OBJECTS_IN_DISCRETE_BRANCHES
+                                             : OBJECTS_IN_FLIGHT);
 }
 GST_END_TEST;
 
