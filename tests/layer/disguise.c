@@ -23,6 +23,8 @@ typedef enum {
   NO_WRAP = 1 << 7,
   GATED_BUILDS = 1 << 8,
   GATED_LAUNCHES = 1 << 9,
+  LLVMPIPE = 1 << 10,
+  RENAMED = 1 << 11,
 } Disguise;
 
 static const GDebugKey words[] = {
@@ -32,6 +34,8 @@ static const GDebugKey words[] = {
   { "old", OLD },
   { "embedded", EMBEDDED },
   { "unavailable", UNAVAILABLE },
+  { "llvmpipe", LLVMPIPE },
+  { "renamed", RENAMED },
   { "no-read-only", NO_READ_ONLY },
   { "no-wrap", NO_WRAP },
   { "gated-builds", GATED_BUILDS },
@@ -129,13 +133,18 @@ static cl_int
 get_device_info (cl_device_id device, cl_device_info name, size_t room,
     void *to, size_t *size_ret)
 {
-  if ((disguise & (OLD | EMBEDDED | UNAVAILABLE)) && is_first (device)) {
+  if ((disguise & (OLD | EMBEDDED | UNAVAILABLE | LLVMPIPE | RENAMED)) &&
+      is_first (device)) {
     if (name == CL_DEVICE_TYPE)
       return ANSWER (cl_device_type, CL_DEVICE_TYPE_GPU);
     if (name == CL_DEVICE_VERSION && (disguise & OLD))
       return ANSWER_TEXT ("OpenCL 1.1 disguised");
     if (name == CL_DEVICE_PROFILE && (disguise & EMBEDDED))
       return ANSWER_TEXT ("EMBEDDED_PROFILE");
+    if (name == CL_DEVICE_NAME && (disguise & LLVMPIPE))
+      return ANSWER_TEXT ("llvmpipe (LLVM 15.0.6, 256 bits)");
+    if (name == CL_DEVICE_NAME && (disguise & RENAMED))
+      return ANSWER_TEXT ("renamed");
     if (name == CL_DEVICE_AVAILABLE && (disguise & UNAVAILABLE))
       return ANSWER (cl_bool, CL_FALSE);
   }

@@ -41,7 +41,7 @@ is_before_1_2 (const gchar *text)
 
 /* Sets @device->unusable. Returns FALSE if the driver fails to answer. */
 static gboolean
-find_obstacle (cl_device_id id, GstCLDeviceInfo *device)
+find_obstacle (cl_device_id id, const gchar *name, GstCLDeviceInfo *device)
 {
   gchar version[MAX_NAME] = "", language[MAX_NAME] = "", profile[MAX_NAME] = "";
   cl_bool available, has_compiler, little_endian;
@@ -71,6 +71,10 @@ find_obstacle (cl_device_id id, GstCLDeviceInfo *device)
     device->unusable = g_strdup ("its driver has no compiler");
   } else if (!little_endian != (G_BYTE_ORDER == G_BIG_ENDIAN)) {
     device->unusable = g_strdup ("its byte order is not the host's");
+  } else if (strstr (name, "llvmpipe")) {
+    /* See tests/drivers/reproducers/llvmpipe-long-loop.cl. */
+    device->unusable = g_strdup ("its driver ends a kernel's loops after "
+                                 "65,535 turns, which gives wrong samples");
   }
   return TRUE;
 }
@@ -103,7 +107,7 @@ describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
       (!QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) ||
           !QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor)))
     return NULL;
-  if (!find_obstacle (id, device) ||
+  if (!find_obstacle (id, name, device) ||
       (!device->unusable && !QUERY (id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles)))
     return NULL;
 

@@ -20,6 +20,7 @@ static const struct {
   { "old", "OpenCL 1.1|1.2 is needed" },
   { "embedded", "embedded profile" },
   { "unavailable", "not available" },
+  { "llvmpipe", "65,535 turns|wrong samples|PoCL" },
 };
 
 GST_START_TEST (test_an_unusable_gpu_is_passed_over)
