@@ -153,6 +153,13 @@ typedef struct {
   int from_offset, to_offset; /* in bytes, added to the operands' own */
 } NnTransfer;
 
+/* One transfer of several memories. Each has its own offsets, in bytes. */
+#define NN_MAX_MEMORIES 16
+typedef struct {
+  int is_inward;
+  int in_heap[NN_MAX_MEMORIES], outside[NN_MAX_MEMORIES];
+} NnPlaces;
+
 /* Pixels whose channels are neighbours in the heap. */
 typedef struct {
   int offset, image_stride, row_stride, pixel_stride;

@@ -193,3 +193,33 @@ nn_transfer (
 #endif
     transfer_unit (to, from, &transfer, unit);
 }
+
+#if LANES == 1
+
+/* clang-format off */
+#define FOR_EACH_MEMORY(F) \
+  F (0) F (1) F (2) F (3) F (4) F (5) F (6) F (7) \
+  F (8) F (9) F (10) F (11) F (12) F (13) F (14) F (15)
+/* clang-format on */
+#define DECLARE_MEMORY(n) , __global uchar *memory##n
+#define CHOOSE_MEMORY(n) \
+  if (get_global_id (1) == n) { \
+    inside = heap + places.in_heap[n]; \
+    outside = memory##n + places.outside[n]; \
+  }
+
+/* Dimension 1 counts the memories. */
+__kernel void
+nn_transfer_several (__global uchar *heap, const NnTransfer transfer,
+    const NnPlaces places FOR_EACH_MEMORY (DECLARE_MEMORY))
+{
+  __global uchar *inside = heap, *outside = heap;
+
+  FOR_EACH_MEMORY (CHOOSE_MEMORY)
+  for (int unit = get_global_id (0); unit < transfer.walk.n_units;
+       unit += get_global_size (0))
+    transfer_unit (places.is_inward ? inside : outside,
+        places.is_inward ? outside : inside, &transfer, unit);
+}
+
+#endif

@@ -123,27 +123,36 @@ gst_nn_engine_locate_input (const GstNnEngine *engine, guint slot)
 }
 
 gboolean
-gst_nn_engine_import (GstNnEngine *engine, GstCLQueue *queue, guint slot,
-    const GstCLPlane *tensor, GError **error)
+gst_nn_engine_import (GstNnEngine *engine, GstCLQueue *queue,
+    const GstCLPlane *tensors, guint count, GError **error)
 {
-  GstNnTransfer transfer = engine->import;
+  g_autofree GstNnPlace *places = g_new (GstNnPlace, count);
+  guint n_places = 0;
 
-  transfer.arguments.to_offset = locate_slot (engine, get_input (engine), slot);
+  for (guint slot = 0; slot < count; slot++) {
+    if (tensors[slot].memory)
+      places[n_places++] = (GstNnPlace){ tensors[slot].memory,
+        tensors[slot].offset, locate_slot (engine, get_input (engine), slot) };
+  }
   return gst_nn_transfer_run (
-      &transfer, engine->run, queue, tensor->memory, tensor->offset, error);
+      &engine->import, engine->run, queue, places, n_places, error);
 }
 
 gboolean
-gst_nn_engine_export (GstNnEngine *engine, GstCLQueue *queue, guint slot,
-    guint tensor, GstMemory *memory, GError **error)
+gst_nn_engine_export (GstNnEngine *engine, GstCLQueue *queue, guint tensor,
+    GstMemory *const *memories, guint count, GError **error)
 {
-  GstNnTransfer transfer =
-      g_array_index (engine->tensors, GstNnTransfer, tensor);
+  g_autofree GstNnPlace *places = g_new (GstNnPlace, count);
+  guint n_places = 0;
 
-  transfer.arguments.from_offset =
-      locate_slot (engine, get_output (engine, tensor), slot);
+  for (guint slot = 0; slot < count; slot++) {
+    if (memories[slot])
+      places[n_places++] = (GstNnPlace){ memories[slot], memories[slot]->offset,
+        locate_slot (engine, get_output (engine, tensor), slot) };
+  }
   return gst_nn_transfer_run (
-      &transfer, engine->run, queue, memory, memory->offset, error);
+      &g_array_index (engine->tensors, GstNnTransfer, tensor), engine->run,
+      queue, places, n_places, error);
 }
 
 gboolean
@@ -160,13 +169,15 @@ gst_nn_engine_submit (GstNnEngine *engine, GstCLQueue *queue,
   for (guint i = 0; i < engine->exports->len; i++) {
     const GstNnExport *export =
         &g_array_index (engine->exports, GstNnExport, i);
+    GstNnPlace place = { memory,
+      memory->offset + export->offset * engine->n_slots };
 
-    if (!gst_nn_transfer_run (&export->transfer, engine->run, queue, memory,
-            memory->offset + export->offset * engine->n_slots, error))
+    if (!gst_nn_transfer_run (
+            &export->transfer, engine->run, queue, &place, 1, error))
       return FALSE;
   }
   return (engine->exports->len > 0 ||
-             gst_nn_transfer_run (&engine->token, engine->run, queue, memory,
-                 memory->offset, error)) &&
+             gst_nn_transfer_run (&engine->token, engine->run, queue,
+                 &(GstNnPlace){ memory, memory->offset }, 1, error)) &&
       gst_cl_readback_start (*readback, queue, error);
 }

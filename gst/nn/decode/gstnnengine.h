@@ -36,10 +36,10 @@ typedef struct {
   /* The readback holds the host's tensors, and then what the decoder reads. */
   GArray *exports; /* GstNnExport */
   guint first_decoded;
+  GArray *tensors; /* GstNnTransfer: a slot of each output, or the picture */
 
   /*< private >*/
   GstNnTransfer import;
-  GArray *tensors; /* GstNnTransfer: a slot of each output, or the picture */
   GstNnTransfer token;
   GstCLReadbacks *readbacks;
 } GstNnEngine;
@@ -51,12 +51,13 @@ void gst_nn_engine_free (GstNnEngine *engine);
 
 /* Returns where a slot's input lies in the heap. */
 gsize gst_nn_engine_locate_input (const GstNnEngine *engine, guint slot);
+/* Fills each of the first @count slots whose plane in @tensors has a memory. */
 gboolean gst_nn_engine_import (GstNnEngine *engine, GstCLQueue *queue,
-    guint slot, const GstCLPlane *tensor, GError **error);
-/* Writes one of a slot's tensors to the start of @memory. A picture is tensor
- * 0, in floats. */
+    const GstCLPlane *tensors, guint count, GError **error);
+/* Writes one tensor of each of the first @count slots to the start of the
+ * slot's memory, unless that is NULL. A picture is tensor 0, in floats. */
 gboolean gst_nn_engine_export (GstNnEngine *engine, GstCLQueue *queue,
-    guint slot, guint tensor, GstMemory *memory, GError **error);
+    guint tensor, GstMemory *const *memories, guint count, GError **error);
 
 /* Submits the queue with the exports. @readback is set if there are any, or if
  * @is_watched. */

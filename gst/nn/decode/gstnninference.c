@@ -120,15 +120,12 @@ find_view (const GstCLView *view, const GstCLFrameInfo *tensor)
 }
 
 static gboolean
-fill_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
+convert_into_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
     GstNnRequest *request, GError **error)
 {
   GstNnInference *self = request->stream;
   Conversion *input = &self->input;
 
-  if (!input->op)
-    return gst_nn_engine_import (
-        engine, queue, slot, &request->in->planes[0], error);
   input->tensor.planes[0].memory = engine->run->heap;
   input->tensor.planes[0].offset = gst_nn_engine_locate_input (engine, slot);
   input->params.view = gst_cl_view_fit (request->in->info, &request->part,
@@ -139,40 +136,68 @@ fill_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
       input->op, queue, &input->params, request->in, &input->tensor, error);
 }
 
-/* Writes a slot's picture or tensors to the request's output, if it has one. */
 static gboolean
-empty_slot (GstNnEngine *engine, GstCLQueue *queue, guint slot,
-    const GstNnRequest *request, GError **error)
+fill_slots (GstNnEngine *engine, GstCLQueue *queue, const GstNnBatch *batch,
+    GError **error)
 {
-  GstNnInference *self = request->stream;
-  Conversion *picture = &self->picture;
+  g_autofree GstCLPlane *tensors = g_new0 (GstCLPlane, batch->count);
 
-  if (picture->op)
-    return gst_nn_engine_export (engine, queue, slot, 0,
-               picture->tensor.planes[0].memory, error) &&
-        gst_cl_convert_op_run (picture->op, queue, &picture->params,
-            &picture->tensor, request->out, error);
-  for (guint i = 0; request->out && i < self->settings.engine.n_outputs; i++) {
-    if (!gst_nn_engine_export (engine, queue, slot, i,
-            gst_buffer_peek_memory (request->out->buffer, i), error))
+  for (guint i = 0; i < batch->count; i++) {
+    GstNnRequest *request = batch->requests[i];
+
+    if (!((GstNnInference *) request->stream)->input.op)
+      tensors[i] = request->in->planes[0];
+    else if (!convert_into_slot (engine, queue, i, request, error))
+      return FALSE;
+  }
+  return gst_nn_engine_import (engine, queue, tensors, batch->count, error);
+}
+
+static GstMemory *
+find_destination (const GstNnRequest *request, guint tensor)
+{
+  const GstNnInference *self = request->stream;
+
+  if (self->picture.op)
+    return self->picture.tensor.planes[0].memory;
+  return request->out ? gst_buffer_peek_memory (request->out->buffer, tensor)
+                      : NULL;
+}
+
+/* Writes each slot's picture or tensors to the request's output, if it has one.
+ */
+static gboolean
+empty_slots (GstNnEngine *engine, GstCLQueue *queue, const GstNnBatch *batch,
+    GError **error)
+{
+  g_autofree GstMemory **memories = g_new (GstMemory *, batch->count);
+
+  for (guint tensor = 0; tensor < engine->tensors->len; tensor++) {
+    for (guint i = 0; i < batch->count; i++)
+      memories[i] = find_destination (batch->requests[i], tensor);
+    if (!gst_nn_engine_export (
+            engine, queue, tensor, memories, batch->count, error))
+      return FALSE;
+  }
+  for (guint i = 0; i < batch->count; i++) {
+    Conversion *picture =
+        &((GstNnInference *) batch->requests[i]->stream)->picture;
+
+    if (picture->op &&
+        !gst_cl_convert_op_run (picture->op, queue, &picture->params,
+            &picture->tensor, batch->requests[i]->out, error))
       return FALSE;
   }
   return TRUE;
 }
 
 static gboolean
-launch (gpointer data, GstCLQueue *queue, const GstNnBatch *batch,
+launch (gpointer engine, GstCLQueue *queue, const GstNnBatch *batch,
     GstBuffer **readback, GError **error)
 {
-  GstNnEngine *engine = data;
-  gboolean ok = TRUE;
-
-  for (guint i = 0; ok && i < batch->count; i++)
-    ok = fill_slot (engine, queue, i, batch->requests[i], error);
-  ok = ok && gst_nn_run_process (engine->run, queue, error);
-  for (guint i = 0; ok && i < batch->count; i++)
-    ok = empty_slot (engine, queue, i, batch->requests[i], error);
-  return ok &&
+  return fill_slots (engine, queue, batch, error) &&
+      gst_nn_run_process (((GstNnEngine *) engine)->run, queue, error) &&
+      empty_slots (engine, queue, batch, error) &&
       gst_nn_engine_submit (engine, queue, batch->is_watched, readback, error);
 }
 

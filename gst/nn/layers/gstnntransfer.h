@@ -15,19 +15,27 @@ typedef struct {
   gsize size; /* of the tensor outside the heap, in bytes */
 } GstNnTransfer;
 
+typedef struct {
+  GstMemory *memory;
+  /* From the start of the memory's allocation, and aligned for the values. An
+   * output at offset 0 discards what the memory held. */
+  gsize offset;
+  gint in_heap; /* bytes that are added to the tensor's own offset */
+} GstNnPlace;
+
 /* Tells whether values of @type outside can come in exactly, or go out. */
 gboolean gst_nn_transfer_supports (GstNnType type, gboolean is_inward);
 
-/* Adds the kernel of all transfers to a plan, before its model is made. */
+/* Adds the kernels of all transfers to a plan, before its model is made. */
 void gst_nn_transfer_prepare (GstNnPlan *plan);
 
 /* @tensor is in the model's heap. @type is that of the values outside. */
 GstNnTransfer gst_nn_transfer_describe (const GstNnModel *model,
     const GstNnTensor *tensor, GstNnType type, gboolean is_inward);
 
-/* @offset counts from the start of the memory's allocation, and is aligned for
- * the values. An output at offset 0 discards what the memory held. */
+/* Moves the tensor once for each of @places. */
 gboolean gst_nn_transfer_run (const GstNnTransfer *transfer, GstNnRun *run,
-    GstCLQueue *queue, GstMemory *memory, gsize offset, GError **error);
+    GstCLQueue *queue, const GstNnPlace *places, guint n_places,
+    GError **error);
 
 G_END_DECLS

@@ -56,34 +56,14 @@ gst_nn_run_new (GstNnModel *model, GError **error)
   return gst_nn_run_new_copies (model, 1, error);
 }
 
-static GstCLRange
-describe_range (
-    GstCLKernel *kernel, gsize n_groups, gsize group_size, guint n_copies)
-{
-  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (kernel));
-
-  return (GstCLRange){ .items = { n_groups * group, n_copies },
-    .group = { group } };
-}
-
 gboolean
 gst_nn_run_call (GstNnRun *run, GstCLQueue *queue, guint kernel, gsize n_groups,
-    gsize group_size, const GstCLArg *args, guint n_args, GError **error)
-{
-  GstCLKernel *built = g_ptr_array_index (run->kernels, kernel);
-  GstCLRange range = describe_range (built, n_groups, group_size, 1);
-
-  return gst_cl_queue_launch (queue, built, &range, args, n_args, error);
-}
-
-gboolean
-gst_nn_run_call_each (GstNnRun *run, GstCLQueue *queue, guint kernel,
-    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
+    gsize group_size, guint n_copies, const GstCLArg *args, guint n_args,
     GError **error)
 {
   GstCLKernel *built = g_ptr_array_index (run->kernels, kernel);
-  GstCLRange range =
-      describe_range (built, n_groups, group_size, run->n_active);
+  gsize group = MIN (group_size, gst_cl_kernel_get_max_group_size (built));
+  GstCLRange range = { { n_groups * group, n_copies }, { group } };
 
   return gst_cl_queue_launch (queue, built, &range, args, n_args, error);
 }
@@ -97,8 +77,8 @@ gst_nn_run_launch (
     GST_CL_ARG_BYTES (g_bytes_get_data (launch->arguments, NULL),
         g_bytes_get_size (launch->arguments)) };
 
-  return gst_nn_run_call_each (run, queue, launch->kernel, launch->n_groups,
-      launch->group_size, args, G_N_ELEMENTS (args), error);
+  return gst_nn_run_call (run, queue, launch->kernel, launch->n_groups,
+      launch->group_size, run->n_active, args, G_N_ELEMENTS (args), error);
 }
 
 /* The device's own clock leaves out the wait, but only a tracer turns it on. */

@@ -33,14 +33,10 @@ gboolean gst_nn_run_process (GstNnRun *run, GstCLQueue *queue, GError **error);
 gboolean gst_nn_run_launch (GstNnRun *run, GstCLQueue *queue,
     const GstNnLaunch *launch, GError **error);
 /* Queues one of the plan's kernels with arguments of the caller's choice, for
- * work that involves other memory. */
+ * work that involves other memory. Dimension 1 counts @n_copies. */
 gboolean gst_nn_run_call (GstNnRun *run, GstCLQueue *queue, guint kernel,
-    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
-    GError **error);
-/* Does the same for each active copy of the heap. */
-gboolean gst_nn_run_call_each (GstNnRun *run, GstCLQueue *queue, guint kernel,
-    gsize n_groups, gsize group_size, const GstCLArg *args, guint n_args,
-    GError **error);
+    gsize n_groups, gsize group_size, guint n_copies, const GstCLArg *args,
+    guint n_args, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstNnRun, gst_nn_run_free)
 

@@ -318,7 +318,8 @@ move (GstNnRun *run, GstCLQueue *queue, Value value, gboolean is_inward)
   GstMemory *memory = gst_cl_memory_new (run->model->context, transfer.size,
       is_inward ? value.array.values : NULL, NULL);
 
-  fail_unless (gst_nn_transfer_run (&transfer, run, queue, memory, 0, NULL));
+  fail_unless (gst_nn_transfer_run (
+      &transfer, run, queue, &(GstNnPlace){ memory }, 1, NULL));
   return memory;
 }
 

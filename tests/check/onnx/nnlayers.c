@@ -361,7 +361,8 @@ transfer (GstNnRun *run, GstCLQueue *queue, const GstNnTensor *tensor,
   GstMemory *memory =
       gst_cl_memory_new (run->model->context, way.size, values, NULL);
 
-  fail_unless (gst_nn_transfer_run (&way, run, queue, memory, 0, NULL));
+  fail_unless (
+      gst_nn_transfer_run (&way, run, queue, &(GstNnPlace){ memory }, 1, NULL));
   return memory;
 }
 

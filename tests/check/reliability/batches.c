@@ -19,6 +19,8 @@ typedef struct {
   const gchar *onnx;
   /* Why it runs no batches, as the log tells; "" if the log has no reason. */
   const gchar *obstacle;
+  /* What comes before the element in two streams of three. */
+  const gchar *before;
 } Subject;
 
 static const Subject subjects[] = {
@@ -43,6 +45,9 @@ static const Subject subjects[] = {
               "MatMul j i <20,6>\n"
               "ReduceMean k j [0,2]\n"
               "Sub y j k" },
+  { "decoder=none " TENSORS, .onnx = "1,3,6,7\nConv y x <5,3,1,1>",
+      .before = "clconvert " TENSORS
+                ",types=float32,dimensions=(string)7:6:3:1,layout=nchw !" },
   { "decoder=picture ! video/x-raw,format=RGB",
       .onnx = "1,3,6,8\nConv a x <3,3,1,1>\nSigmoid y a" },
   { "decoder=segmentation", .onnx = "1,3,6,7\nConv y x <5,3,1,1>" },
@@ -218,9 +223,10 @@ crowd_init (Crowd *crowd, const Subject *subject)
 
     stream->subject = subject;
     stream->pipeline = test_pipeline_new (
-        "seededsrc formats=\"I420 %ux28\" seed=%u length=%d ! %s "
+        "seededsrc formats=\"I420 %ux28\" seed=%u length=%d ! %s %s "
         "batch-size=%d %s ! fakesink name=out",
-        44 + 22 * (i % 2), i + 1, N_FRAMES, element, BATCH_SIZE,
+        44 + 22 * (i % 2), i + 1, N_FRAMES,
+        subject->before && i % 3 ? subject->before : "", element, BATCH_SIZE,
         subject->launch);
     stream->net = gst_bin_get_by_name (GST_BIN (stream->pipeline), "net");
     g_autoptr (GstElement) sink =

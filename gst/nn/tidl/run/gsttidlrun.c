@@ -153,8 +153,8 @@ copy (GstTidlRun *run, GstCLQueue *queue, Address to, Address from, gsize size,
   gsize n_groups =
       GST_CL_DIVIDE_UP (size, (gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE);
 
-  return (strides ? gst_nn_run_call_each : gst_nn_run_call) (run->base, queue,
-      run->dialect->copy_kernel, n_groups, COPY_GROUP_SIZE, args,
+  return gst_nn_run_call (run->base, queue, run->dialect->copy_kernel, n_groups,
+      COPY_GROUP_SIZE, strides ? run->base->n_active : 1, args,
       G_N_ELEMENTS (args), error);
 }
 
@@ -220,8 +220,8 @@ update_scales (GstTidlRun *run, GstCLQueue *queue, GError **error)
   if (run->scales_are_ready)
     return TRUE;
   run->scales_are_ready = TRUE;
-  return gst_nn_run_call_each (run->base, queue, run->dialect->update_kernel, 1,
-      group_size, args, G_N_ELEMENTS (args), error);
+  return gst_nn_run_call (run->base, queue, run->dialect->update_kernel, 1,
+      group_size, run->base->n_active, args, G_N_ELEMENTS (args), error);
 }
 
 /* A kernel that only writes would keep a new heap's state from reaching the
@@ -255,9 +255,9 @@ copy_last_output (
   if (counts.n_rows == 0)
     return copy (run, queue, (Address){ memory, 0 },
         (Address){ run->base->heap, span.offset }, span.size, &strides, error);
-  return gst_nn_run_call_each (run->base, queue, run->dialect->classes_kernel,
-      counts.n_rows, run->plan->schedule.group_size, args, G_N_ELEMENTS (args),
-      error);
+  return gst_nn_run_call (run->base, queue, run->dialect->classes_kernel,
+      counts.n_rows, run->plan->schedule.group_size, run->base->n_active, args,
+      G_N_ELEMENTS (args), error);
 }
 
 GstBuffer *
