@@ -50,6 +50,9 @@ struct _GstCLSharedQueue {
   /* The thread that enqueues holds this, also while it waits for room. */
   GMutex turn;
   _Atomic guint64 n_enqueued;
+  /* The oldest entries. They are taken from @pending all at once, because to
+   * meet a sender at @lock costs the server a launch's time. */
+  GQueue taken;
   /* The mark of every LAUNCHES_PER_MARK-th entry, oldest first. */
   GQueue running;
 
@@ -140,9 +143,14 @@ enqueue_oldest (GstCLSharedQueue *queue)
       g_mutex_locker_new (&queue->turn);
   cl_event event = NULL;
 
-  g_mutex_lock (&queue->lock);
-  GList *link = g_queue_pop_head_link (&queue->pending);
-  g_mutex_unlock (&queue->lock);
+  if (queue->taken.length == 0) {
+    g_mutex_lock (&queue->lock);
+    queue->taken = queue->pending;
+    g_queue_init (&queue->pending);
+    g_mutex_unlock (&queue->lock);
+  }
+
+  GList *link = g_queue_pop_head_link (&queue->taken);
   if (!link)
     return;
 
@@ -191,7 +199,7 @@ serve (gpointer data, gpointer unused)
       g_thread_yield ();
     } else {
       g_mutex_lock (&queue->lock);
-      goes_on = queue->pending.length > 0;
+      goes_on = count_pending (queue) > 0;
       g_atomic_int_set (&queue->is_served, goes_on);
       g_mutex_unlock (&queue->lock);
     }
