@@ -9,6 +9,7 @@
 #include <gst/cl/fusion/gstclfuser-private.h>
 #include <gst/cl/memory/gstclexporter-private.h>
 #include <gst/cl/memory/gstclimporter-private.h>
+#include "gstclposter-private.h"
 #include "gstclpusher-private.h"
 
 /* Meta types that never appear on a buffer. In an allocation query they say
@@ -36,6 +37,7 @@ struct _GstCLFilterPrivate {
   GstCLWorker *waiter;
   GstPadChainFunction parent_chain;
   GstCLProgress progress;
+  GstCLPoster poster;
 
   /* What the allocation query said of downstream. */
   gboolean takes_video_meta;

@@ -49,7 +49,7 @@ gst_cl_filter_post_results (
           ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, pts)
           : GST_CLOCK_TIME_NONE,
       NULL);
-  gst_element_post_message (GST_ELEMENT (filter),
+  gst_cl_poster_post (&filter->priv->poster, GST_ELEMENT (filter),
       gst_message_new_element (GST_OBJECT (filter), results));
 }
 

@@ -12,6 +12,7 @@ cl_sources += files(
   'gstclmultifilter-stall.c',
   'gstclmultifilter-stream.c',
   'gstclmultifilter.c',
+  'gstclposter.c',
   'gstclpusher.c',
   'gstclsettings.c',
   'gstclupstream.c',

@@ -328,6 +328,46 @@ GST_START_TEST (test_a_failing_stream_fails_no_other)
 }
 GST_END_TEST;
 
+#define N_POSTERS 17
+
+typedef struct {
+  gint n_arrived;
+  gint64 times[N_POSTERS];
+} Meeting;
+
+static GstBusSyncReply
+wait_for_all (GstBus *bus, GstMessage *message, gpointer data)
+{
+  Meeting *meeting = data;
+
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ELEMENT) {
+    meeting->times[g_atomic_int_add (&meeting->n_arrived, 1)] =
+        g_get_monotonic_time ();
+    while (g_atomic_int_get (&meeting->n_arrived) < N_POSTERS)
+      g_usleep (1000);
+  }
+  return GST_BUS_PASS;
+}
+
+/* Not all post at once, and yet a handler that blocks stalls no other. */
+GST_START_TEST (test_streams_take_turns_to_post)
+{
+  g_autoptr (GString) launch = g_string_new (NULL);
+  Meeting meeting = { 0 };
+
+  for (guint i = 0; i < N_POSTERS; i++)
+    g_string_append (launch,
+        "seededsrc formats=\"GRAY8 24x6\" length=1 ! clhistogram ! fakesink ");
+  g_autoptr (GstElement) pipeline = test_pipeline_new ("%s", launch->str);
+  gst_bus_set_sync_handler (
+      GST_ELEMENT_BUS (pipeline), wait_for_all, &meeting, NULL);
+  fail_if (test_pipeline_run (pipeline));
+  fail_unless_equals_int (meeting.n_arrived, N_POSTERS);
+  fail_unless (meeting.times[N_POSTERS - 1] - meeting.times[0] >=
+      10 * G_TIME_SPAN_MILLISECOND);
+}
+GST_END_TEST;
+
 /* On PoCL each command wakes the driver's threads and then the host's. */
 GST_START_TEST (test_a_resident_frame_takes_one_command)
 {
@@ -371,6 +411,7 @@ streams_suite (void)
   tcase_add_loop_test (tcase, test_awaiting_a_memory_ends_its_launches, 0, 2);
   tcase_add_test (tcase, test_a_wider_launch_beside_others);
   tcase_add_test (tcase, test_a_failing_stream_fails_no_other);
+  tcase_add_test (tcase, test_streams_take_turns_to_post);
   tcase_add_test (tcase, test_a_resident_frame_takes_one_command);
   return suite;
 }
