@@ -1,22 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A merge network on a GPU. A work-item walks down a band with its carried rows
  * in registers. It reads whole words, of the type word_, and writes one sample_
- * vector of up to a word in each row. A Key is one float, or two 16-bit lanes;
- * four bytes take two networks. The host sets MAX_GROUP, WHOLE_WORDS, OPTIONS
+ * vector in each row. A Key is one float, or two 16-bit lanes; four bytes or
+ * two floats take two networks. The host sets MAX_GROUP, WHOLE_WORDS, OPTIONS
  * and KEEPS_OUTPUT. */
 
 #define WORD_SAMPLES word_LANES
 #define KEY_LANES (sample_SIZE == 4 ? 1 : 2)
 #define NETWORKS (sample_LANES / KEY_LANES)
 #define HALO_WORDS ((HALO + WORD_SAMPLES - 1) / WORD_SAMPLES)
-#define ROW_WORDS (2 * HALO_WORDS + 1)
+#define OWN_WORDS ((sample_LANES + WORD_SAMPLES - 1) / WORD_SAMPLES)
+#define ROW_WORDS (2 * HALO_WORDS + OWN_WORDS)
 /* Rows that a move looks at. */
 #define MOVE_ROWS (SIDE + OUTPUTS - 1)
 /* Moves before the first one with results. */
 #define WARM_UP_MOVES ((SIDE - 1 + OUTPUTS - 1) / OUTPUTS)
 
-#if sample_LANES == WORD_SAMPLES
-#define OWN_BITS uint
+/* A row's words that hold the work-item's own columns, and their own part. */
+#if OWN_WORDS == 2
+typedef uint2 OwnWords;
+#define OWN_WORDS_OF(row) (uint2) (row[HALO_WORDS], row[HALO_WORDS + 1])
+#else
+typedef uint OwnWords;
+#define OWN_WORDS_OF(row) row[HALO_WORDS]
+#endif
+#if sample_LANES >= WORD_SAMPLES
+#define OWN_BITS OwnWords
 #else
 #define OWN_BITS ushort
 #endif
@@ -130,7 +139,8 @@ rank_of_count (Key count, uint slope)
 
 #define LOAD(row, column) \
   key_at (keys[row], \
-      HALO_WORDS *WORD_SAMPLES + (column - RADIUS) * SPACING + 2 * network, \
+      HALO_WORDS *WORD_SAMPLES + (column - RADIUS) * SPACING + \
+          KEY_LANES * network, \
       in_word)
 #define ADD(a, b) (a + b)
 #define LOWEST 0u
@@ -252,15 +262,17 @@ apply_word_options (Pass pass, sample_mask filtered, sample_vector result,
 #define apply_word_options apply_options
 #endif
 
-/* @centre_word is the word of the input that holds column @x. */
+/* @centre_words are those of the input from the one that holds column @x. */
 INLINE void
 write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
-    uint centre_word, sample_mask filtered)
+    OwnWords centre_words, sample_mask filtered)
 {
   __global uchar *to =
       picture.out + (uint) (y * picture.out_stride + x * sample_SIZE);
   int count = pass.grid.row_samples - x;
-#if sample_SIZE > 1
+#if OWN_WORDS == 2
+  sample_bits key = (uint2) (keys[0], keys[1]);
+#elif sample_SIZE > 1
   sample_bits key =
       REINTERPRET (UNSIGNED_OF (sample_SIZE), sample_LANES, keys[0]);
 #elif NETWORKS == 2
@@ -272,7 +284,7 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
 
 #if OPTIONS
   sample_vector centre = sample_decode (REINTERPRET (sample_TYPE, sample_LANES,
-      (OWN_BITS) (centre_word >> x % WORD_SAMPLES * 8 * sample_SIZE)));
+      (OWN_BITS) (centre_words >> x % WORD_SAMPLES * 8 * sample_SIZE)));
 
   result = apply_word_options (pass, filtered, result, centre,
       KEEPS_OUTPUT ? load_own (to, count) : centre);
@@ -286,6 +298,7 @@ write_result (Picture picture, Pass pass, int x, int y, const Key *keys,
 #if N_CARRIED
 
 #define FETCH(row)
+#define IS_OWN(word) ((word) >= HALO_WORDS && (word) < HALO_WORDS + OWN_WORDS)
 
 /* The compiler drops the rows that are carried instead of loaded. The options
  * need the centres all the same, and a move that @follows another has some. */
@@ -298,7 +311,7 @@ read_move (uint words[MOVE_ROWS][ROW_WORDS], Picture picture, int y,
     UNROLL
     for (int i = 0; i < ROW_WORDS; i++) {
       words[row][i] =
-          OPTIONS && follows && i == HALO_WORDS && row + OUTPUTS < MOVE_ROWS
+          OPTIONS && follows && IS_OWN (i) && row + OUTPUTS < MOVE_ROWS
           ? words[row + OUTPUTS][i]
           : read_word (clamped_row (picture, y - RADIUS + row), origins[i]);
     }
@@ -317,7 +330,7 @@ run_move (Picture picture, Pass pass, int y, int in_word, const Origin *origins,
   for (int row = 0; row < MOVE_ROWS; row++) {
     UNROLL
     for (int i = 0; i < ROW_WORDS; i++)
-      keys[row][i] = word_as_keys (words[row][i], origins[i], i == HALO_WORDS);
+      keys[row][i] = word_as_keys (words[row][i], origins[i], IS_OWN (i));
   }
   read_move (words, picture, y + OUTPUTS, origins, true);
   {
@@ -337,7 +350,7 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 {
   Picture picture = FIND_PICTURE (pass.grid, get_global_id (2));
   int x = get_global_id (0) * sample_LANES,
-      in_word = x & (WORD_SAMPLES - sample_LANES);
+      in_word = x & (OWN_WORDS * WORD_SAMPLES - sample_LANES);
   int top = get_global_id (1) * band, bottom = min (top + band, picture.height);
   sample_mask filtered = filtered_lanes (pass.grid, picture, x);
   Origin origins[ROW_WORDS];
@@ -361,11 +374,11 @@ median (IN_PLANE (in), OUT_PLANE (out), Pass pass, int band)
 
   NO_UNROLL
   for (int y = top; y < bottom; y += OUTPUTS) {
-    uint centres[OUTPUTS];
+    OwnWords centres[OUTPUTS];
 
     UNROLL
     for (int i = 0; i < OUTPUTS; i++)
-      centres[i] = words[RADIUS + i][HALO_WORDS];
+      centres[i] = OWN_WORDS_OF (words[RADIUS + i]);
     run_move (picture, pass, y, in_word, origins, words, carried, results);
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {

@@ -17,14 +17,14 @@
 #define SORT_OWN_ITEMS 8
 /* An upper bound on the local memory that the sort takes. */
 #define SORT_BYTES(group) (4096 + (guint64) (group) * (38 + 5 * SORT_OWN_ITEMS))
-#define BYTE_TILE_OUTPUTS 512
 #define MAX_SHORT_ROW 127
 /* A work-item counts a window's width before its first result, so a run is a
  * few radii long. find_ranks has one slice, and needs more runs to fill a GPU.
  */
 #define RUN_RADII 4
 #define MIN_RUN 128
-#define MAX_RUN 256
+#define MAX_SORTED_RUN 256
+#define MAX_BYTE_RUN 384
 #define RANK_RUNS_PER_RUN 4
 /* Buckets are whole chunks of members. */
 #define MAX_CHUNK 16
@@ -32,16 +32,17 @@
 /* Some drivers take no more groups along a launch's second dimension. */
 #define MAX_WAVE_TILES 65535
 
-/* A larger sorted tile spends less on its margins, but leaves fewer work-groups
- * and longer buckets to scan. More slices shorten those. */
+/* A larger tile spends less on its margins, but leaves fewer work-groups
+ * and, if it is sorted, longer buckets to scan. More slices shorten those. */
 static const struct {
   gint max_radius;
   gint sorted_inputs;
   gint sorted_slices;
+  gint byte_outputs;
 } shapes[] = {
-  { 36, 128, 4 },
-  { 80, 256, 8 },
-  { G_MAXINT, 512, 17 },
+  { 36, 128, 4, 512 },
+  { 80, 256, 8, 512 },
+  { G_MAXINT, 512, 17, 768 },
 };
 
 enum {
@@ -106,7 +107,7 @@ shape_tiles (State *state, const GstCLMedianJob *job)
                             wave->slices * SLICE_LABELS + 1 - zero_labels),
             MAX_CHUNK);
   } else {
-    state->tile_outputs = BYTE_TILE_OUTPUTS;
+    state->tile_outputs = shapes[i].byte_outputs;
     wave->columns =
         gst_cl_median_tiling (&job->pass, state->tile_outputs).width + margin;
     wave->slices = GST_CL_DIVIDE_UP (G_MAXUINT8, SLICE_LABELS);
@@ -273,8 +274,9 @@ run (gpointer data, GstCLQueue *queue, const GstCLMedianPass *pass,
       GST_CL_DIVIDE_UP (input_blocks * BLOCK_ROWS * wave.columns, PART_ITEMS);
 
   wave.blocks = GST_CL_DIVIDE_UP (tiling.height, BLOCK_ROWS);
-  wave.runs = GST_CL_DIVIDE_UP (
-      tiling.width, CLAMP (RUN_RADII * pass->radius, MIN_RUN, MAX_RUN));
+  wave.runs = GST_CL_DIVIDE_UP (tiling.width,
+      CLAMP (RUN_RADII * pass->radius, MIN_RUN,
+          state->sorts ? MAX_SORTED_RUN : MAX_BYTE_RUN));
   wave.rank_runs = RANK_RUNS_PER_RUN * wave.runs;
   for (; wave.first_tile < tiling.count; wave.first_tile += wave.n_tiles) {
     gsize tiles = wave.n_tiles =

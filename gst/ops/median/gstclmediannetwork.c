@@ -17,7 +17,10 @@
 /* The median of radius 1 alone leaves registers for a second move at once. */
 #define CPU_RADIUS_1_REPEATS 2
 #define GPU_WORD_BYTES 4
+/* This pays where a work-item has two networks, as for bytes and floats. */
+#define GPU_RADIUS_2_OUTPUTS 4
 #define MAX_TWO_NETWORK_RADIUS 3
+#define MAX_PAIRED_RADIUS 2
 #define MAX_PORTABLE_TWO_NETWORK_RADIUS 2
 
 /* By radius, for the middle rank. More outputs share more work. */
@@ -100,6 +103,11 @@ write_for_gpu (Network *network, const GstCLMedianJob *job, GString *source)
           gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE
       ? word_samples
       : MIN (word_samples, 2);
+  /* Neighbours in a row share the loads of their samples. */
+  if (word_samples == 1 && job->pass.grid.spacing == 1 &&
+      job->pass.radius <= MAX_PAIRED_RADIUS &&
+      gst_cl_median_rank_kind (job) == GST_CL_RANK_MIDDLE)
+    network->schedule.width = 2;
   gst_cl_source_define (source, "MAX_GROUP", GST_CL_WINDOW_GROUP);
   gst_cl_source_define (source, "KEEPS_OUTPUT", job->pass.grid.keeps_output);
   gst_cl_median_source_add_keys (source, "word", &job->sample, word_samples);
@@ -115,8 +123,10 @@ obtain_kernel (Network *network, const GstCLMedianPass *pass, guint placement,
   guint spacing_bytes = pass->grid.spacing * network->sample_size, variant = 0;
 
   if (network->gpu) {
-    if ((placement | pass->grid.row_samples * network->sample_size) %
-                GPU_WORD_BYTES ==
+    guint access =
+        MAX (GPU_WORD_BYTES, network->schedule.width * network->sample_size);
+
+    if ((placement | pass->grid.row_samples * network->sample_size) % access ==
             0 &&
         (spacing_bytes < GPU_WORD_BYTES || spacing_bytes % GPU_WORD_BYTES == 0))
       variant |= WHOLE_WORDS;
@@ -151,6 +161,9 @@ network_configure (const GstCLMedianJob *job, GError **error)
   network->schedule.gpu_band = job->sample.size == 4
       ? schedules[radius].gpu_float_band
       : schedules[radius].gpu_band;
+  if (network->gpu && radius == 2 && job->sample.size != 2 &&
+      gst_cl_median_suits_large_networks (job->context))
+    shape.outputs = GPU_RADIUS_2_OUTPUTS;
   shape.carry = !network->gpu || network->schedule.gpu_band > 0;
   if (gst_cl_median_rank_kind (job) != GST_CL_RANK_MIDDLE) {
     shape.kind = job->ignore_zero ? GST_CL_NETWORK_COUNTED_RANK
