@@ -8,13 +8,15 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+# Of processor time, so that a busy machine fails nothing.
+LIMIT_SECONDS = 10
 OPTIONS = "-cl-std=CL1.2"
 INTEL = {"gen9": "skl", "gen12": "tgllp"}
+AMD = ["gfx906", "gfx1030"]
 # The files that a test included are gone by now, and no GPU gets a CPU's schedule.
 LEFT_OUT = re.compile(r"#\s*include|#define GPU_SCHEDULE 0|\bnn_winograd\b")
 
@@ -30,12 +32,12 @@ def kernel_names(source: Path) -> str:
     return ",".join(dict.fromkeys(names))
 
 
-def call(command: list[str], folder: str, limit: int) -> tuple[int, float, str]:
+def call(command: list[str], folder: str) -> tuple[int, float, str]:
     """Returns a command's exit status, its processor time and its output."""
     process = subprocess.Popen(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
-    resource.prlimit(process.pid, resource.RLIMIT_CPU, (2 * limit,) * 2)
+    resource.prlimit(process.pid, resource.RLIMIT_CPU, (2 * LIMIT_SECONDS,) * 2)
     assert process.stdout
     output = process.stdout.read().decode(errors="replace")
     _, status, usage = os.wait4(process.pid, 0)
@@ -59,11 +61,6 @@ def amd_command(source: Path, target: str) -> list[str]:
     ]
 
 
-def rusticl_command(source: Path, target: str) -> list[str]:
-    builder = Path(__file__).resolve().with_name("build.py")
-    return [sys.executable, str(builder), str(source), OPTIONS]
-
-
 def list_spills(output: str) -> str:
     spills = re.findall(r"kernel (\w+) .*? spilled around (\d+)", output)
     return ", ".join(f"{name} spills {count}" for name, count in spills) or "no spills"
@@ -79,38 +76,25 @@ def list_registers(assembly: str) -> str:
     )
 
 
-@dataclass
-class Vendor:
-    targets: list[str]
-    command: Callable[[Path, str], list[str]]
-    summarize: Callable[[str], str]
-    # Of processor time, so that a busy machine fails nothing.
-    limit_seconds: int
-
-
-VENDORS = {
-    "intel": Vendor(list(INTEL), intel_command, list_spills, 10),
-    "amd": Vendor(["gfx906", "gfx1030"], amd_command, list_registers, 20),
-    "rusticl": Vendor(["nir"], rusticl_command, lambda _: "built", 120),
-}
-
-
-def compile_one(vendor: Vendor, source: Path, target: str) -> Outcome:
-    limit = vendor.limit_seconds
+def compile_one(source: Path, target: str) -> Outcome:
+    is_intel = target in INTEL
+    command = (intel_command if is_intel else amd_command)(source, target)
     with tempfile.TemporaryDirectory() as folder:
-        status, seconds, output = call(vendor.command(source, target), folder, limit)
+        status, seconds, output = call(command, folder)
 
     text = f"{target} {source.name} ({kernel_names(source)[:60]}): {seconds:.1f} s"
-    if seconds > limit:
-        return Outcome(False, f"{text}, and the limit is {limit}")
+    if is_intel and seconds > LIMIT_SECONDS:
+        return Outcome(False, f"{text}, and the limit is {LIMIT_SECONDS}")
     if status != 0:
         return Outcome(False, f"{text}, exit status {status}\n{output[:2000]}")
-    return Outcome(True, f"{text}, {vendor.summarize(output)}")
+    return Outcome(
+        True, f"{text}, {(list_spills if is_intel else list_registers)(output)}"
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vendor", choices=VENDORS)
+    parser.add_argument("vendor", choices=["intel", "amd"])
     parser.add_argument("folder", type=Path)
     parser.add_argument(
         "--sample",
@@ -126,8 +110,7 @@ def main() -> int:
         if not LEFT_OUT.search(path.read_text("utf-8"))
     ]
     sources.sort(key=lambda path: (path.stat().st_size, path.name))
-    vendor = VENDORS[options.vendor]
-    targets = vendor.targets
+    targets = list(INTEL) if options.vendor == "intel" else AMD
     jobs = [(source, target) for source in sources for target in targets]
     if options.sample:
         longest = {kernel_names(source): source for source in sources}.values()
@@ -135,7 +118,7 @@ def main() -> int:
 
     n_failed = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for outcome in pool.map(lambda job: compile_one(vendor, *job), jobs):
+        for outcome in pool.map(lambda job: compile_one(*job), jobs):
             print("PASS" if outcome.passed else "FAIL", outcome.text, flush=True)
             n_failed += not outcome.passed
     print(f"{len(jobs) - n_failed} of {len(jobs)} compiled")

@@ -24,7 +24,6 @@ typedef enum {
   GATED_BUILDS = 1 << 8,
   GATED_LAUNCHES = 1 << 9,
   LLVMPIPE = 1 << 10,
-  RENAMED = 1 << 11,
 } Disguise;
 
 static const GDebugKey words[] = {
@@ -35,7 +34,6 @@ static const GDebugKey words[] = {
   { "embedded", EMBEDDED },
   { "unavailable", UNAVAILABLE },
   { "llvmpipe", LLVMPIPE },
-  { "renamed", RENAMED },
   { "no-read-only", NO_READ_ONLY },
   { "no-wrap", NO_WRAP },
   { "gated-builds", GATED_BUILDS },
@@ -133,7 +131,7 @@ static cl_int
 get_device_info (cl_device_id device, cl_device_info name, size_t room,
     void *to, size_t *size_ret)
 {
-  if ((disguise & (OLD | EMBEDDED | UNAVAILABLE | LLVMPIPE | RENAMED)) &&
+  if ((disguise & (OLD | EMBEDDED | UNAVAILABLE | LLVMPIPE)) &&
       is_first (device)) {
     if (name == CL_DEVICE_TYPE)
       return ANSWER (cl_device_type, CL_DEVICE_TYPE_GPU);
@@ -143,8 +141,8 @@ get_device_info (cl_device_id device, cl_device_info name, size_t room,
       return ANSWER_TEXT ("EMBEDDED_PROFILE");
     if (name == CL_DEVICE_NAME && (disguise & LLVMPIPE))
       return ANSWER_TEXT ("llvmpipe (LLVM 15.0.6, 256 bits)");
-    if (name == CL_DEVICE_NAME && (disguise & RENAMED))
-      return ANSWER_TEXT ("renamed");
+    if (name == CL_DRIVER_VERSION && (disguise & LLVMPIPE))
+      return ANSWER_TEXT ("22.3.6");
     if (name == CL_DEVICE_AVAILABLE && (disguise & UNAVAILABLE))
       return ANSWER (cl_bool, CL_FALSE);
   }

@@ -49,8 +49,11 @@ choose_traits (const GstCLDeviceInfo *device)
   gboolean is_cpu = g_str_equal (gst_cl_device_info_get_kind (device), "cpu");
   guint traits = forced & ~GST_CL_TRAIT_COHERENT;
 
-  /* Oclgrind claims every type, and so can check both schedules. */
-  if (!(device->type & CL_DEVICE_TYPE_CPU))
+  /* Oclgrind claims every type, and so can check both schedules. Mesa's
+   * llvmpipe runs work-items in lanes as a GPU does, and takes minutes to
+   * compile a CPU's vectors. */
+  if (!(device->type & CL_DEVICE_TYPE_CPU) ||
+      g_str_has_prefix (device->name, "llvmpipe"))
     traits |= GST_CL_TRAIT_GPU_SCHEDULE;
   if (!device->unified_memory)
     traits |= GST_CL_TRAIT_DISCRETE;
@@ -59,8 +62,8 @@ choose_traits (const GstCLDeviceInfo *device)
   if (device->is_pocl && is_cpu && !(traits & GST_CL_TRAIT_DISCRETE) &&
       !(forced & GST_CL_TRAIT_COHERENT))
     traits |= GST_CL_TRAIT_COHERENT;
-  /* Other drivers for CPUs use Clang too, but pass its output through SPIR-V,
-   * into which not all of its built-ins translate. */
+  /* Other drivers for CPUs use Clang too, but pass its output through SPIR-V.
+   * Rusticl ends the process on a built-in that has no translation. */
   if (is_cpu && !device->is_pocl)
     traits |= GST_CL_TRAIT_PORTABLE;
   if (!device->is_pocl && !device->nvidia_capability)

@@ -39,9 +39,16 @@ is_before_1_2 (const gchar *text)
   return g_ascii_strtod (text + strcspn (text, "0123456789"), NULL) < 1.15;
 }
 
+static gboolean
+is_llvmpipe (const gchar *name)
+{
+  return strstr (name, "llvmpipe") != NULL;
+}
+
 /* Sets @device->unusable. Returns FALSE if the driver fails to answer. */
 static gboolean
-find_obstacle (cl_device_id id, const gchar *name, GstCLDeviceInfo *device)
+find_obstacle (cl_device_id id, const gchar *name, const gchar *driver_version,
+    GstCLDeviceInfo *device)
 {
   gchar version[MAX_NAME] = "", language[MAX_NAME] = "", profile[MAX_NAME] = "";
   cl_bool available, has_compiler, little_endian;
@@ -71,10 +78,11 @@ find_obstacle (cl_device_id id, const gchar *name, GstCLDeviceInfo *device)
     device->unusable = g_strdup ("its driver has no compiler");
   } else if (!little_endian != (G_BYTE_ORDER == G_BIG_ENDIAN)) {
     device->unusable = g_strdup ("its byte order is not the host's");
-  } else if (strstr (name, "llvmpipe")) {
+  } else if (is_llvmpipe (name) && g_ascii_strtod (driver_version, NULL) < 25) {
     /* See tests/drivers/reproducers/llvmpipe-long-loop.cl. */
-    device->unusable = g_strdup ("its driver ends a kernel's loops after "
-                                 "65,535 turns, which gives wrong samples");
+    device->unusable = g_strdup (
+        "its driver ends a kernel's loops after 65,535 turns, which gives "
+        "wrong samples; Mesa 25 does not");
   }
   return TRUE;
 }
@@ -107,7 +115,10 @@ describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
       (!QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) ||
           !QUERY (id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor)))
     return NULL;
-  if (!find_obstacle (id, name, device) ||
+
+  g_strstrip (name);
+  g_strstrip (version);
+  if (!find_obstacle (id, name, version, device) ||
       (!device->unusable && !QUERY (id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles)))
     return NULL;
 
@@ -118,9 +129,9 @@ describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
   device->platform = platform;
   device->id = id;
   device->index = index;
-  device->name = g_utf8_make_valid (g_strstrip (name), -1);
+  device->name = g_utf8_make_valid (name, -1);
   device->platform_name = g_utf8_make_valid (platform_name, -1);
-  device->driver_version = g_utf8_make_valid (g_strstrip (version), -1);
+  device->driver_version = g_utf8_make_valid (version, -1);
   device->is_pocl = g_str_equal (platform_name, POCL);
   device->compute_units = MAX (device->compute_units, 1);
   device->exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
@@ -243,6 +254,9 @@ merit (const GstCLDeviceInfo *device)
 {
   guint64 tier = 1;
 
+  /* It emulates a GPU, slowly, and claims more units than there are cores. */
+  if (is_llvmpipe (device->name))
+    return 0;
   if (device->type & CL_DEVICE_TYPE_GPU)
     tier = device->unified_memory ? 2 : 3;
   else if (device->type & CL_DEVICE_TYPE_CPU)
