@@ -4,7 +4,7 @@
 #define KERNELS_WALK_H
 
 /* A multiple of every number of lanes, and of every period up to 4. */
-#define CPU_PIECE_SAMPLES 12288
+#define CPU_PIECE_SAMPLES 49152
 #define GPU_PIECES_PER_ITEM 2
 
 /* The byte of xRGB that is no component. */

@@ -3,9 +3,13 @@
 
 #include <gst/base/gstpushsrc.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Together these frames are larger than a GPU's cache. */
 #define RESIDENT_FRAMES 8
+/* NumPy asks for huge pages for a peer's frames from this size on. */
+#define HUGE_FRAME (4 << 20)
+#define PAGE 4096
 
 enum {
   PROP_LOCATION = 1,
@@ -88,6 +92,18 @@ take_from_pool (BenchSource *self)
 }
 
 static GstBuffer *
+copy_frame (const BenchSource *self)
+{
+  guint8 *bytes = g_malloc (self->size);
+  gsize head = -(guintptr) bytes % PAGE;
+
+  if (self->size >= HUGE_FRAME)
+    madvise (bytes + head, self->size - head, MADV_HUGEPAGE);
+  return gst_buffer_new_wrapped (
+      memcpy (bytes, self->bytes, self->size), self->size);
+}
+
+static GstBuffer *
 next_frame (BenchSource *self)
 {
   gboolean resident = g_str_equal (self->memory, "resident");
@@ -97,8 +113,7 @@ next_frame (BenchSource *self)
   if (g_str_equal (self->memory, "pool"))
     return take_from_pool (self);
   if (!*frame)
-    *frame = resident ? take_from_pool (self)
-                      : gst_buffer_new_memdup (self->bytes, self->size);
+    *frame = resident ? take_from_pool (self) : copy_frame (self);
   return *frame ? gst_buffer_copy (*frame) : NULL;
 }
 

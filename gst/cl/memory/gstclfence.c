@@ -174,15 +174,26 @@ gst_cl_fence_poll (GstCLFence *fence)
   return status <= CL_COMPLETE;
 }
 
+/* The event's status tells the outcome, whatever this call returns. */
+static void
+block (gpointer fence)
+{
+  cl_event event = gst_cl_fence_get_event (fence);
+
+  clWaitForEvents (1, &event);
+}
+
 gboolean
 gst_cl_fence_wait (GstCLFence *fence, GError **error)
 {
-  if (!gst_cl_fence_poll (fence)) {
-    cl_event event = gst_cl_fence_get_event (fence);
+  const GstCLDeviceInfo *device =
+      gst_cl_context_get_device (fence->channel->context);
 
-    /* The event's status tells the outcome, whatever this call returns. */
-    if (!gst_cl_context_get_device (fence->channel->context)->nvidia_capability)
-      clWaitForEvents (1, &event);
+  if (!gst_cl_fence_poll (fence)) {
+    if (device->type & CL_DEVICE_TYPE_CPU)
+      gst_cl_wait_for_cpu ((GstCLPollFunc) gst_cl_fence_poll, block, fence);
+    else if (!device->nvidia_capability)
+      block (fence);
     gst_cl_wait_by_polling ((GstCLPollFunc) gst_cl_fence_poll, fence);
   }
 
@@ -193,7 +204,7 @@ gst_cl_fence_wait (GstCLFence *fence, GError **error)
     return FALSE;
   gst_cl_check (status,
       fence->is_kernel ? "run a kernel" : "compute or transfer a frame", error);
-  if (gst_cl_context_get_device (fence->channel->context)->is_pocl)
+  if (device->is_pocl)
     gst_cl_pocl_explain_failure (error);
   return FALSE;
 }
