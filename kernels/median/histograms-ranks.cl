@@ -150,21 +150,33 @@ label_members (__global Scratch *s, __global const Item *members, int count)
 /* In these tests, a coordinate before the window wraps round to a large one. */
 #if X86_AVX2 && defined(__BMI2__)
 
-#define TEST_LANES 32
+#define TEST_LANES (X86_AVX512 && SIDE <= 256 ? 64 : 32)
+/* Chunks that are tested with no branch, since none could be foreseen. */
+#define CHUNKS (!X86_AVX512 || BUCKET_SIZE < 4 * CHUNK ? 1 : 4)
+
 typedef COORDINATE Coordinates
     __attribute__ ((ext_vector_type (TEST_LANES), aligned (32)));
 
 /* A bit for each member, from number @first, that lies in the window. */
 INLINE ulong
 test_members (
-    __global const Scratch *s, int first, COORDINATE x, COORDINATE y, int side)
+    __global const Scratch *s, long first, COORDINATE x, COORDINATE y, int side)
 {
   Coordinates distance = __builtin_elementwise_max (
       *(__global const Coordinates *) &s->xs[first] - (Coordinates) x,
       *(__global const Coordinates *) &s->ys[first] - (Coordinates) y);
+  Coordinates most = (COORDINATE) (side - 1);
 
-  return TOP_BITS (__builtin_convertvector(
-      distance <= (Coordinates) (COORDINATE) (side - 1), Bytes));
+#if X86_AVX512 && SIDE <= 256
+  typedef char Chunk __attribute__ ((ext_vector_type (CHUNK)));
+
+  return __builtin_ia32_ucmpb512_mask (__builtin_astype (distance, Chunk),
+      __builtin_astype (most, Chunk), AT_MOST, ~0ul);
+#elif X86_AVX512
+  return compare (distance, most);
+#else
+  return TOP_BITS (__builtin_convertvector(distance <= most, Bytes));
+#endif
 }
 
 /* The member that is number @rank, from @first on, of those in the window. */
@@ -172,14 +184,25 @@ INLINE int
 find_member (
     __global const Scratch *s, int first, int rank, int x, int y, int side)
 {
-  for (;; first += CHUNK) {
-    ulong inside = test_members (s, first, x, y, side) |
-        test_members (s, first + TEST_LANES, x, y, side) << TEST_LANES;
-    int count = __builtin_popcountl (inside);
+  for (;; first += CHUNKS * CHUNK) {
+    ulong insides[CHUNKS];
+    int befores[CHUNKS], count = 0, chunk = -1;
 
+    UNROLL
+    for (long i = 0; i < CHUNKS; i++) {
+      insides[i] = 0;
+      UNROLL
+      for (long lane = 0; lane < CHUNK; lane += TEST_LANES)
+        insides[i] |= test_members (s, first + i * CHUNK + lane, x, y, side)
+            << lane;
+      befores[i] = count;
+      chunk += i == 0 || count <= rank;
+      count += __builtin_popcountl (insides[i]);
+    }
     if (rank < count)
-      return first +
-          __builtin_ctzl (__builtin_ia32_pdep_di (1ul << rank, inside));
+      return first + chunk * CHUNK +
+          __builtin_ctzl (__builtin_ia32_pdep_di (
+              1ul << (rank - befores[chunk]), insides[chunk]));
     rank -= count;
   }
 }
@@ -221,6 +244,7 @@ filter_tile (__global Scratch *s, Tile tile, Pass pass)
   int zeros = sort_tile (s, tile, pass, columns, rows);
   __global const Item *sorted = s->items[DIGITS % 2], *members = sorted + zeros;
 
+  clear_last_runs (h, columns, rows);
   for (int i = 0; i < zeros; i++)
     set_label (s, sorted[i], 0);
   label_members (s, members, columns * rows - zeros);

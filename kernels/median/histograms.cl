@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For a CPU: finds a rank in every window of a tile of 8-bit labels, at a cost
- * that does not depend on the radius (Perreault and Hebert, 2007).
+/* Follows histograms-vectors.cl. For a CPU: finds a rank in every window of a
+ * tile of 8-bit labels, at a cost that does not depend on the radius (Perreault
+ * and Hebert, 2007).
  *
  * Each column has a coarse histogram of the labels' high halves, and for each
  * coarse bin a fine one of the low halves. A move down changes two labels in a
- * column, and a window's histogram is a sum of columns'. All are cumulative:
- * counter i says how many are below i. So one comparison finds a rank's bin.
+ * column, and a window's histogram is a sum of columns'. The coarse ones are
+ * cumulative: counter i says how many are below i, so one comparison finds a
+ * rank's bin. The fine ones are plain, which makes a move two increments, and
+ * only the one that a window searches is accumulated.
  *
  * A row is searched in runs of RUN windows, with no branch that depends on one
  * sample. SIDE is the most columns and rows of a tile's input. With
  * IGNORE_ZERO, the label 0 marks the zeros. */
 
-#define BINS 16
-#define RUN 16
-/* The last run may reach into columns that count nothing. */
-#define COLUMNS (SIDE + 2 * RUN)
-/* Keeps the rows of an array out of each other's cache sets. */
-#define CACHE_SKEW 1
-#define FINE_STRIDE (BINS + CACHE_SKEW)
+/* Columns that count nothing: the first window starts from one, and the last
+ * run may reach into others. BEFORE also keeps the rows of an array out of each
+ * other's cache sets. */
+#define BEFORE 4
+#define COLUMNS (BEFORE + SIDE + 2 * RUN)
 
 typedef union {
   ushort16 all;
@@ -26,235 +27,84 @@ typedef union {
 
 typedef struct {
   /* For each window: its rank, less the samples below each coarse bin. */
-  Counts coarse_ranks[COLUMNS];
+  Counts coarse_ranks[COLUMNS] __attribute__ ((aligned (64)));
   /* The same for its fine bins. */
   Counts fine_ranks[COLUMNS];
   /* The fine histograms of a run's windows, for the bins that it uses. */
   ushort16 fine_windows[BINS][RUN];
   uchar16 coarse[COLUMNS];
-  uchar16 fine[COLUMNS][FINE_STRIDE];
+  uchar16 fine[BINS][COLUMNS];
+  /* The fine counters of the labels that enter and leave. */
+  uint entering[RUN], leaving[RUN];
   /* A row's results. */
-  uchar found[COLUMNS];
+  uchar found[SIDE + RUN];
   uchar labels[SIDE][SIDE];
 } Histograms;
 
-#define ABOVE(i) \
-  (uchar16) (0 > i, 1 > i, 2 > i, 3 > i, 4 > i, 5 > i, 6 > i, 7 > i, 8 > i, \
-      9 > i, 10 > i, 11 > i, 12 > i, 13 > i, 14 > i, 15 > i)
+#define COARSE(h) (&(h)->coarse[BEFORE])
+#define FINE(h, bin) (&(h)->fine[bin][BEFORE])
+#define WINDOWS_AT(address) (*(__global Windows *) (address))
+#define RUN_AT(address) (*(__global uchar16 *) (address))
 
-#define EACH_BIN \
-  ABOVE (0), ABOVE (1), ABOVE (2), ABOVE (3), ABOVE (4), ABOVE (5), ABOVE (6), \
-      ABOVE (7), ABOVE (8), ABOVE (9), ABOVE (10), ABOVE (11), ABOVE (12), \
-      ABOVE (13), ABOVE (14), ABOVE (15)
-#define FOUR_TIMES(list) list, list, list, list
-
-/* The histogram of a single sample, by bin. It repeats, so that a whole label
- * can stand for its fine bin. */
-__constant uchar16 single[BINS * BINS] = { FOUR_TIMES (EACH_BIN),
-  FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN), FOUR_TIMES (EACH_BIN) };
-
-/* Stop the compiler from folding a value into longer sums at each use. */
-#if X86_AVX2
-#define IN_REGISTER(pointer) __asm__("" : "+r"(pointer))
-#define IN_VECTOR_REGISTER(vector) __asm__("" : "+x"(vector))
-#else
-#define IN_REGISTER(pointer)
-#define IN_VECTOR_REGISTER(vector)
-#endif
-
-#if X86_AVX2
-typedef char Bytes __attribute__ ((ext_vector_type (32)));
-
-#define TOP_BITS(vector) \
-  ((uint) __builtin_ia32_pmovmskb256 (__builtin_astype (vector, Bytes)))
-#endif
-
-INLINE ushort16
-widen (uchar16 counts)
-{
-#if CLANG_VECTORS
-  return __builtin_convertvector(counts, ushort16);
-#else
-  return convert_ushort16 (counts);
-#endif
-}
-
-INLINE int
-count_true (short16 tests)
-{
-#if X86_AVX2
-  return __builtin_popcount (TOP_BITS (tests)) / 2;
-#else
-  short8 eight = tests.lo + tests.hi;
-  short4 four = eight.lo + eight.hi;
-
-  return -(four.x + four.y + four.z + four.w);
-#endif
-}
-
-/* How far each counter exceeds @rank, or 0. */
-INLINE ushort16
-excess (ushort16 counts, ushort16 rank)
-{
-  return (counts > rank ? counts : rank) - rank;
-}
-
-/* The bin of each window of a run: the last one without an excess. */
-#if X86_AVX2
-
-typedef short Words __attribute__ ((ext_vector_type (16)));
-typedef int DoubleWords __attribute__ ((ext_vector_type (8)));
-
-#define PACK_DOUBLE_WORDS(a, b) \
-  __builtin_ia32_packusdw256 ( \
-      __builtin_astype (a, DoubleWords), __builtin_astype (b, DoubleWords))
-
-/* Counts the excesses of two windows, in four halves. */
-INLINE long4
-count_excesses (const ushort16 *excesses)
-{
-  uchar_32 bytes = as_uchar_32 (__builtin_ia32_packsswb256 (
-      as_short16 (excesses[0]), as_short16 (excesses[1])));
-
-  return __builtin_ia32_psadbw256 (
-      as_char_32 (__builtin_elementwise_min (bytes, (uchar_32) 1)), (Bytes) 0);
-}
-
-INLINE uchar16
-find_bins (const ushort16 excesses[RUN])
-{
-  Words fours[RUN / 4];
-
-  UNROLL
-  for (int i = 0; i < RUN / 4; i++) {
-    fours[i] = PACK_DOUBLE_WORDS (count_excesses (excesses + 4 * i),
-        count_excesses (excesses + 4 * i + 2));
-  }
-
-  uchar_32 halves = as_uchar_32 (
-      __builtin_ia32_packuswb256 (PACK_DOUBLE_WORDS (fours[0], fours[1]),
-          PACK_DOUBLE_WORDS (fours[2], fours[3])));
-  return (uchar) (BINS - 1) - halves.lo - halves.hi;
-}
-
-#else
-
-INLINE uchar16
-find_bins (const ushort16 excesses[RUN])
-{
-  uchar bins[RUN];
-
-  UNROLL
-  for (int i = 0; i < RUN; i++)
-    bins[i] = count_true (excesses[i] == (ushort16) 0) - 1;
-  return vload16 (0, bins);
-}
-
-#endif
-
-/* A bit for each value among @bins. */
-INLINE uint
-set_of (uchar16 bins)
-{
-  ushort16 bits = (ushort16) 1 << widen (bins);
-  ushort8 eight = bits.lo | bits.hi;
-  ushort4 four = eight.lo | eight.hi;
-
-  return four.x | four.y | four.z | four.w;
-}
-
-/* A histogram has 16 bytes, so a mask of a label is its coarse bin's offset. */
-#define COARSE_ENTRY(space, array, label) \
-  (*(space uchar16 *) ((space uchar *) (array) + ((label) &0xf0)))
-
-#define EACH_BYTE 0x0101010101010101ul
-
-/* Turns the counts of each label in column @x into its histograms. A product
- * with EACH_BYTE has in each byte the sum of the bytes up to it. */
+/* Stores where RUN @labels count, in bytes from their own column of bin 0. */
 INLINE void
-accumulate_column (__global Histograms *h, long x)
+locate_counters (__global uint *places, uchar16 labels)
 {
-  __global ulong2 *fine = (__global ulong2 *) h->fine[x];
-  __global uchar *coarse = (__global uchar *) &h->coarse[x];
-  uchar below = 0;
+  uint16 wide = convert_uint16 (labels);
 
-  UNROLL_4
-  for (int bin = 0; bin < BINS; bin++) {
-    ulong low = fine[bin].x * EACH_BYTE;
-    ulong high = (fine[bin].y + (low >> 56)) * EACH_BYTE;
+  *(__global uint16 *) places =
+      wide + (wide >> 4) * (uint) ((COLUMNS - 1) * sizeof (uchar16));
+}
 
-    fine[bin] = (ulong2) (low << 8, high << 8 | low >> 56);
-    coarse[bin] = below;
-    below += high >> 56;
+/* Counts row @y, and with @drops takes out the row @side above it. @columns is
+ * a whole number of runs. */
+INLINE void
+move_down (__global Histograms *h, long columns, int side, int y, bool drops)
+{
+  __global const uchar *bottom = h->labels[y],
+                       *top = h->labels[drops ? y - side : y];
+
+  NO_UNROLL
+  for (long x = 0; x < columns; x += RUN) {
+    __global uchar *counters = (__global uchar *) (FINE (h, 0) + x);
+    __global const uint *entering = h->entering, *leaving = h->leaving;
+
+    locate_counters (h->entering, RUN_AT (bottom + x));
+    if (drops)
+      locate_counters (h->leaving, RUN_AT (top + x));
+    /* The last label is below no counter's bin. */
+    count_coarse (COARSE (h) + x, RUN_AT (bottom + x),
+        drops ? RUN_AT (top + x) : (uchar16) UCHAR_MAX);
+    IN_REGISTER (counters);
+    IN_REGISTER (entering);
+    IN_REGISTER (leaving);
+    UNROLL
+    for (long i = 0; i < RUN; i++)
+      (counters + i * sizeof (uchar16))[entering[i]]++;
+    UNROLL
+    for (long i = 0; drops && i < RUN; i++)
+      (counters + i * sizeof (uchar16))[leaving[i]]--;
   }
 }
 
-/* Counts the rows of the first windows, RUN columns at a time so that their
- * counters stay in the cache. */
 INLINE void
 start_columns (__global Histograms *h, int columns, int side)
 {
-  for (long first = 0; first < columns; first += RUN) {
-    __global uchar *counts = (__global uchar *) h->fine[first];
-
-    for (int i = 0; i < RUN * FINE_STRIDE; i++)
-      ((__global uchar16 *) counts)[i] = 0;
-    for (int y = 0; y < side; y++) {
-      __global const uchar *labels = &h->labels[y][first];
-
-      if (first + RUN <= columns) {
-        UNROLL
-        for (long i = 0; i < RUN; i++)
-          counts[i * sizeof (h->fine[0]) + labels[i]]++;
-      } else {
-        for (long i = 0; i < columns - first; i++)
-          counts[i * sizeof (h->fine[0]) + labels[i]]++;
-      }
-    }
-    for (long i = 0; i < RUN; i++)
-      accumulate_column (h, first + i);
+  for (long x = -1; x < columns + RUN; x++)
+    COARSE (h)[x] = 0;
+  for (int bin = 0; bin < BINS; bin++) {
+    for (long x = -1; x < columns + RUN; x++)
+      FINE (h, bin)[x] = 0;
   }
-  for (long x = columns; x < columns + 2 * RUN; x++) {
-    h->coarse[x] = 0;
-    for (int bin = 0; bin < BINS; bin++)
-      h->fine[x][bin] = 0;
-  }
-}
-
-INLINE void
-move_down (__global uchar16 *coarse, __global uchar16 *fine, size_t entering,
-    size_t leaving)
-{
-  *coarse += COARSE_ENTRY (__constant, single, entering) -
-      COARSE_ENTRY (__constant, single, leaving);
-  COARSE_ENTRY (__global, fine, entering) += single[entering];
-  COARSE_ENTRY (__global, fine, leaving) -= single[leaving];
-}
-
-INLINE void
-move_columns_down (__global Histograms *h, int columns, int side, int y)
-{
-  __global const uchar *bottom = h->labels[y + side - 1],
-                       *top = h->labels[y - 1];
-  long x = 0;
-
-  for (; x + RUN / 2 <= columns; x += RUN / 2) {
-    __global uchar16 *coarse = &h->coarse[x], *fine = h->fine[x];
-
-    IN_REGISTER (coarse);
-    IN_REGISTER (fine);
-    UNROLL
-    for (long i = 0; i < RUN / 2; i++)
-      move_down (coarse + i, fine + i * FINE_STRIDE, bottom[x + i], top[x + i]);
-  }
-  for (; x < columns; x++)
-    move_down (&h->coarse[x], h->fine[x], bottom[x], top[x]);
+  NO_UNROLL
+  for (int y = 0; y < side; y++)
+    move_down (h, columns, side, y, false);
 }
 
 INLINE int
 zeros_in_column (__global const Histograms *h, long x)
 {
-  return IGNORE_ZERO ? ((__global const uchar *) h->fine[x])[1] : 0;
+  return IGNORE_ZERO ? *(__global const uchar *) (FINE (h, 0) + x) : 0;
 }
 
 /* Also gives the set of bins that each run uses. */
@@ -262,89 +112,71 @@ INLINE void
 find_coarse_bins (
     __global Histograms *h, Pass pass, int width, long side, uint *used)
 {
-  const uchar16 lanes =
-      (uchar16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  ushort16 window = 0;
+  const uchar16 lanes = (uchar16) (SIXTEEN_FROM (0));
+  Slider slider = start_sliding (add_columns (COARSE (h) - 1, side));
   int zeros = 0;
 
-  UNROLL_4
-  for (long x = 0; x < side - 1; x++) {
-    window += widen (h->coarse[x]);
+  for (long x = 0; IGNORE_ZERO && x < side - 1; x++)
     zeros += zeros_in_column (h, x);
-  }
   for (long first = 0; first < width; first += RUN) {
-    ushort16 excesses[RUN];
+    __global const uchar16 *left = COARSE (h) + first - 1, *right = left + side;
+    Tests tests[STEPS];
 
     UNROLL
-    for (long i = 0; i < RUN; i++) {
-      long x = first + i;
+    for (long i = 0; i < RUN; i += ABREAST) {
+      Windows counts = slide (&slider, right + i, left + i);
+      WindowsView ranks;
 
-      window += widen (h->coarse[x + side - 1]);
-      zeros += zeros_in_column (h, x + side - 1);
+      UNROLL
+      for (long k = 0; k < ABREAST; k++) {
+        long x = first + i + k;
 
-      ushort16 rank =
-          (ushort) (IGNORE_ZERO ? rank_among (pass, side * side, zeros)
-                                : pass.rank);
-      h->coarse_ranks[x].all = rank - window;
-      excesses[i] = excess (window, rank);
-      window -= widen (h->coarse[x]);
-      zeros -= zeros_in_column (h, x);
+        zeros += zeros_in_column (h, x + side - 1) - zeros_in_column (h, x - 1);
+        ranks.each[k] =
+            (ushort) (IGNORE_ZERO ? rank_among (pass, side * side, zeros)
+                                  : pass.rank);
+      }
+      WINDOWS_AT (&h->coarse_ranks[first + i]) = ranks.all - counts;
+      tests[i / ABREAST] = compare (counts, ranks.all);
     }
 
     /* Windows past the row's end should need no bin of their own. */
-    uchar16 bins = find_bins (excesses);
+    uchar16 bins = count_reached (tests) - (uchar) 1;
     bins = lanes < (uchar) min (width - first, (long) RUN) ? bins : bins.s0;
-    *(__global uchar16 *) &h->found[first] = bins;
+    RUN_AT (&h->found[first]) = bins;
     used[first / RUN] = set_of (bins);
   }
 }
 
-/* For each coarse bin: the sum of its fine histograms over all but the last
- * column of the window at @starts. It lags until a run uses the bin. */
+/* For each coarse bin: its fine histogram of the window before @starts. It lags
+ * until a run uses the bin. */
 typedef struct {
   ushort16 sums[BINS];
   int starts[BINS];
 } Trail;
 
-#define COLUMN(pointer, x) widen ((pointer)[(x) *FINE_STRIDE])
-
-/* A bin's sum for the window at @first: afresh if that is less work. */
+/* A bin's sum for the window before @first: afresh if that is less work. */
 INLINE ushort16
 catch_up (__global const Histograms *h, const Trail *trail, long bin,
     long first, long side)
 {
   long start = trail->starts[bin];
-  ushort16 sum = 0;
+  Windows change = 0;
 
-  if (2 * (first - start) >= side) {
-    __global const uchar16 *left = &h->fine[first][bin];
-    long count = side - 1;
-
-    NO_UNROLL
-    for (; count >= RUN; count -= RUN, left += RUN * FINE_STRIDE) {
-      IN_REGISTER (left);
-      UNROLL
-      for (int i = 0; i < RUN; i++)
-        sum += COLUMN (left, i);
-    }
-    NO_UNROLL
-    for (; count > 0; count -= 2, left += 2 * FINE_STRIDE)
-      sum += COLUMN (left, 0) + COLUMN (left, 1);
-    return sum;
-  }
-  sum = trail->sums[bin];
+  if (start == first)
+    return trail->sums[bin];
+  if (2 * (first - start) >= side)
+    return add_columns (FINE (h, bin) + first - 1, side);
   NO_UNROLL
   for (; start < first; start += RUN) {
-    __global const uchar16 *left = &h->fine[start][bin],
-                           *right = left + (side - 1) * FINE_STRIDE;
+    __global const uchar16 *left = FINE (h, bin) + start - 1,
+                           *right = left + side;
 
-    IN_REGISTER (left);
-    IN_REGISTER (right);
     UNROLL
-    for (int i = 0; i < RUN; i++)
-      sum += COLUMN (right, i) - COLUMN (left, i);
+    for (int i = 0; i < RUN; i += ABREAST)
+      change += load_columns (right + i) - load_columns (left + i);
   }
-  return sum;
+  return trail->sums[bin] + ADD_WINDOWS (change);
 }
 
 INLINE void
@@ -353,23 +185,18 @@ sum_fine_windows (
 {
   while (used) {
     long bin = 31 - clz (used);
-    __global const uchar16 *left = &h->fine[first][bin],
-                           *right = left + (side - 1) * FINE_STRIDE;
+    __global const uchar16 *left = FINE (h, bin) + first - 1,
+                           *right = left + side;
     __global ushort16 *windows = h->fine_windows[bin];
-    ushort16 sum = catch_up (h, trail, bin, first, side);
+    Slider slider = start_sliding (catch_up (h, trail, bin, first, side));
 
     IN_REGISTER (left);
     IN_REGISTER (right);
     IN_REGISTER (windows);
-    windows[0] = sum += COLUMN (right, 0);
     UNROLL
-    for (int i = 1; i < RUN; i++) {
-      ushort16 change = COLUMN (right, i) - COLUMN (left, i - 1);
-
-      IN_VECTOR_REGISTER (change);
-      windows[i] = sum += change;
-    }
-    trail->sums[bin] = sum - COLUMN (left, RUN - 1);
+    for (int i = 0; i < RUN; i += ABREAST)
+      WINDOWS_AT (windows + i) = slide (&slider, right + i, left + i);
+    trail->sums[bin] = LAST_WINDOW (slider.counts);
     trail->starts[bin] = first + RUN;
     used ^= 1 << bin;
   }
@@ -383,24 +210,31 @@ find_fine_bins (__global Histograms *h, int width, long side, const uint *used)
   for (int bin = 0; bin < BINS; bin++)
     trail.starts[bin] = -SIDE;
   for (long first = 0; first < width; first += RUN) {
-    __global uchar16 *found = (__global uchar16 *) &h->found[first];
     __global const ushort16 *windows = h->fine_windows[0];
-    __global const Counts *ranks = &h->coarse_ranks[first];
-    ushort16 excesses[RUN];
+    __global const Counts *coarse_ranks = &h->coarse_ranks[first];
+    __global uchar *found = &h->found[first];
+    Tests tests[STEPS];
 
     sum_fine_windows (h, &trail, used[first / RUN], first, side);
     IN_REGISTER (windows);
-    IN_REGISTER (ranks);
+    IN_REGISTER (coarse_ranks);
+    IN_REGISTER (found);
     UNROLL
-    for (long i = 0; i < RUN; i++) {
-      long x = first + i, coarse = h->found[x];
-      ushort16 window = windows[coarse * RUN + i], rank = ranks[i].bins[coarse];
+    for (long i = 0; i < RUN; i += ABREAST) {
+      WindowsView counts, ranks;
 
+      UNROLL
+      for (long k = i; k < i + ABREAST; k++) {
+        counts.each[k - i] = windows[found[k] * (long) RUN + k];
+        ranks.each[k - i] = coarse_ranks[k].bins[found[k]];
+      }
+
+      Windows up_to = accumulate (counts.all);
       if (one_SIZE > 1)
-        h->fine_ranks[x].all = rank - window;
-      excesses[i] = excess (window, rank);
+        WINDOWS_AT (&h->fine_ranks[first + i]) = ranks.all - up_to + counts.all;
+      tests[i / ABREAST] = compare (up_to, ranks.all);
     }
-    *found = *found << 4 | find_bins (excesses);
+    RUN_AT (found) = RUN_AT (found) << 4 | count_reached (tests);
   }
 }
 
@@ -409,14 +243,24 @@ INLINE void
 search_row (__global Histograms *h, Pass pass, int width, int y)
 {
   int side = 2 * pass.radius + 1;
+  int columns = (width + side - 1 + RUN - 1) & -RUN;
   uint used[SIDE / RUN];
 
   if (y == 0)
-    start_columns (h, width + side - 1, side);
+    start_columns (h, columns, side);
   else
-    move_columns_down (h, width + side - 1, side, y);
+    move_down (h, columns, side, y + side - 1, true);
   find_coarse_bins (h, pass, width, side, used);
   find_fine_bins (h, width, side, used);
+}
+
+/* Whole runs of columns are counted, so this comes before a tile is labelled.
+ */
+INLINE void
+clear_last_runs (__global Histograms *h, int columns, int rows)
+{
+  for (int y = 0; y < rows; y++)
+    RUN_AT (&h->labels[y][(columns - 1) & -RUN]) = 0;
 }
 
 /* The rank that window @x wants among its samples with the label found. */

@@ -2,6 +2,9 @@
 /* Follows tile-keys.cl, and keys.cl under the prefix "wide". Moves whole rows
  * of a tile for a CPU: as vectors where a component's samples are adjacent. */
 
+/* A tile's rows are too short for the processor to foresee the next. */
+#define ROWS_AHEAD 8
+
 typedef struct __attribute__ ((packed, aligned (one_SIZE))) {
   wide_bits keys;
 } UnalignedKeys;
@@ -19,6 +22,7 @@ load_row (Tile tile, Pass pass, int y, __global Key *keys)
   int x = before;
 
   for (; pass.grid.spacing == 1 && x + wide_LANES <= end; x += wide_LANES) {
+    PREFETCH (from + ROWS_AHEAD * (long) tile.picture.in_stride);
     ((__global UnalignedKeys *) (keys + x))->keys =
         wide_to_key (wide_load (from));
     from += sizeof (wide_vector);

@@ -4,6 +4,7 @@
 
 #include "kernels/median/histograms-bytes.cl.h"
 #include "kernels/median/histograms-ranks.cl.h"
+#include "kernels/median/histograms-vectors.cl.h"
 #include "kernels/median/histograms-workers.cl.h"
 #include "kernels/median/histograms.cl.h"
 #include "kernels/median/tile-rows.cl.h"
@@ -16,7 +17,7 @@
 #define BYTE_TILE_INPUTS 768
 
 /* Bounds for the structs in the kernels, which check them. */
-#define HISTOGRAM_COLUMN_BYTES 512
+#define HISTOGRAM_COLUMN_BYTES 576
 #define DIGIT_COUNTER_BYTES (32 * 1024)
 
 typedef struct {
@@ -80,6 +81,7 @@ configure (const GstCLMedianJob *job, GError **error)
   gst_cl_source_define (source, "ITEM_SIZE", item_size);
   gst_cl_source_define (source, "WORKER_BYTES", worker_bytes);
   g_string_append (source, tile_rows_cl);
+  g_string_append (source, histograms_vectors_cl);
   g_string_append (source, histograms_cl);
   g_string_append (source, sorts ? histograms_ranks_cl : histograms_bytes_cl);
   g_string_append (source, histograms_workers_cl);

@@ -25,6 +25,7 @@ ops_kernels += files(
   kernel_dir / 'median/extreme.cl',
   kernel_dir / 'median/histograms-bytes.cl',
   kernel_dir / 'median/histograms-ranks.cl',
+  kernel_dir / 'median/histograms-vectors.cl',
   kernel_dir / 'median/histograms-workers.cl',
   kernel_dir / 'median/histograms.cl',
   kernel_dir / 'median/keys.cl',
