@@ -18,7 +18,12 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_ (a, b)
 
+#ifdef RUSTICL
+/* See tests/drivers/reproducers/rusticl-inlined-struct.cl. */
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__ ((always_inline))
+#endif
 /* For the bulk of a CPU's kernel. PoCL compiles a kernel three times over, but
  * a function that it calls only once, provided that it asks for no IDs. Such a
  * function copies the structs that it is given, so that they stay in registers.

@@ -67,9 +67,8 @@ find_weights (Taps taps, int quad)
       QUAD_WEIGHTS ((uint) quad, taps.n_taps);
 }
 
-/* Rusticl 22.3 and 25.0 lose the first result if this returns a struct. */
-INLINE void
-plan_columns (const Job *job, int out_grid, int in_grid, Tile *tile,
+INLINE Columns
+plan_columns (const Job *job, int out_grid, int in_grid, const Tile *tile,
     __local float4 *memory)
 {
   const int block = LANES >> in_grid * IN_X_SHIFT;
@@ -79,12 +78,10 @@ plan_columns (const Job *job, int out_grid, int in_grid, Tile *tile,
   int last = min (first + (tile->length >> shift), taps.length) - 1;
   int start = taps.indices[MIRRORS ? last : first] & -block;
   int end = taps.indices[MIRRORS ? first : last] + taps.n_taps - 1 | block - 1;
-  Columns *columns = &tile->columns[out_grid][in_grid];
+  Columns columns = { memory, start, (uint) (end - start) / block + 1,
+    slot_of (end) - slot_of (start) + 1 };
 
-  columns->sums = memory;
-  columns->first_column = start;
-  columns->n_blocks = (uint) (end - start) / block + 1;
-  columns->row_slots = slot_of (end) - slot_of (start) + 1;
+  return columns;
 }
 
 /* Work-items take turns from the one after the last that had work, so that
@@ -330,9 +327,9 @@ convert_scale (JOB_PARAMETERS, int tile_length, __local float4 *memory)
       if (count == 0)
         continue;
 
-      plan_columns (&job, out_grid, in_grid, &tile, memory);
-      memory += tile.columns[out_grid][in_grid].row_slots * count *
-          QUADS_DEEP (out_grid);
+      Columns columns = plan_columns (&job, out_grid, in_grid, &tile, memory);
+      tile.columns[out_grid][in_grid] = columns;
+      memory += columns.row_slots * count * QUADS_DEEP (out_grid);
     }
   }
   FOR_EACH (out_grid, OUT_GRIDS) {

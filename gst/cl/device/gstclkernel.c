@@ -25,6 +25,8 @@ add_prelude (GstCLContext *context, const gchar *source)
   gst_cl_source_define (text, "GPU_SCHEDULE",
       gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE));
   gst_cl_source_define (text, "PORTABLE", portable);
+  if (g_str_equal (device->platform_name, "rusticl"))
+    gst_cl_source_define (text, "RUSTICL", TRUE);
   gst_cl_source_define (
       text, "NVIDIA_CAPABILITY", portable ? 0 : device->nvidia_capability);
   gst_cl_source_define (
