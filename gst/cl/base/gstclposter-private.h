@@ -11,8 +11,7 @@
 
 /* One element's state. It starts as zeros, and one thread at a time uses it. */
 typedef struct {
-  guint gate; /* counted from 1 */
-  gboolean was_slow;
+  guint n_slow; /* of its latest posts in a row */
 } GstCLPoster;
 
 /* Takes @message. */

@@ -1,66 +1,74 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gstclposter-private.h"
 
-#define MAX_GATES 16
-#define CORES_PER_GATE 2
+#include <stdatomic.h>
+
+#define NAP_MICROSECONDS 20
 /* An application's synchronous handler runs within the post, and must not hold
- * up other streams. So a turn ends by itself, and an element whose last post
- * was slow takes none. */
+ * up other streams. So a turn ends by itself, and an element takes none while
+ * its posts are always slow. One slow post may only have lost its core. */
 #define TURN_MICROSECONDS 20000
 #define SLOW_MICROSECONDS 500
+#define MAX_SLOW_POSTS 8
 
 typedef struct {
-  GMutex lock;
-  GCond is_free;
-  gint64 taken_until;
+  _Atomic gint64 taken_until;
 } Gate;
+
+/* Returns the outermost bin, whose bus is the one that queues. */
+static GstObject *
+find_pipeline (GstElement *element)
+{
+  GstObject *outer = gst_object_ref (GST_OBJECT (element));
+
+  for (GstObject *parent; (parent = gst_object_get_parent (outer));
+       outer = parent)
+    gst_object_unref (outer);
+  return outer;
+}
+
+static Gate *
+obtain_gate (GstObject *pipeline)
+{
+  static const gchar key[] = "gst-cl-post-gate";
+  Gate *gate = g_object_get_data (G_OBJECT (pipeline), key);
+
+  if (!gate) {
+    gate = g_new0 (Gate, 1);
+    if (!g_object_replace_data (
+            G_OBJECT (pipeline), key, NULL, gate, g_free, NULL))
+      g_free (gate);
+    gate = g_object_get_data (G_OBJECT (pipeline), key);
+  }
+  return gate;
+}
 
 /* Returns when the turn ends, which also names it. */
 static gint64
 enter (Gate *gate)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&gate->lock);
+  for (;; g_usleep (NAP_MICROSECONDS)) {
+    gint64 seen = gate->taken_until, now = g_get_monotonic_time ();
 
-  while (g_get_monotonic_time () < gate->taken_until)
-    g_cond_wait_until (&gate->is_free, &gate->lock, gate->taken_until);
-  return gate->taken_until = g_get_monotonic_time () + TURN_MICROSECONDS;
-}
-
-static void
-leave (Gate *gate, gint64 turn)
-{
-  g_mutex_lock (&gate->lock);
-  if (gate->taken_until == turn)
-    gate->taken_until = 0;
-  g_mutex_unlock (&gate->lock);
-  g_cond_signal (&gate->is_free);
-}
-
-static Gate *
-find_gate (GstCLPoster *poster)
-{
-  static Gate gates[MAX_GATES];
-  static guint n_posters;
-
-  if (poster->gate == 0) {
-    guint count =
-        CLAMP (g_get_num_processors () / CORES_PER_GATE, 1, MAX_GATES);
-
-    poster->gate = (guint) g_atomic_int_add (&n_posters, 1) % count + 1;
+    if (now >= seen &&
+        atomic_compare_exchange_strong (
+            &gate->taken_until, &seen, now + TURN_MICROSECONDS))
+      return now + TURN_MICROSECONDS;
   }
-  return &gates[poster->gate - 1];
 }
 
 void
 gst_cl_poster_post (
     GstCLPoster *poster, GstElement *element, GstMessage *message)
 {
-  Gate *gate = poster->was_slow ? NULL : find_gate (poster);
+  g_autoptr (GstObject) pipeline = find_pipeline (element);
+  Gate *gate = poster->n_slow < MAX_SLOW_POSTS ? obtain_gate (pipeline) : NULL;
   gint64 turn = gate ? enter (gate) : 0, start = g_get_monotonic_time ();
 
   gst_element_post_message (element, message);
-  poster->was_slow = g_get_monotonic_time () - start > SLOW_MICROSECONDS;
   if (gate)
-    leave (gate, turn);
+    atomic_compare_exchange_strong (&gate->taken_until, &turn, 0);
+  poster->n_slow = g_get_monotonic_time () - start > SLOW_MICROSECONDS
+      ? MIN (poster->n_slow + 1, MAX_SLOW_POSTS)
+      : 0;
 }

@@ -154,7 +154,8 @@ make_engine (gpointer model, guint size, GstCLQueue *queue, GError **error)
 }
 
 static const GstNnEngineClass engines = { make_engine,
-  (GDestroyNotify) gst_tidl_run_free, launch, .is_elastic = TRUE };
+  (GDestroyNotify) gst_tidl_run_free, launch, .usual_size_on_gpu = 8,
+  .is_elastic = TRUE };
 
 /* This builds programs, so it waits for the streaming thread, which can be
  * stopped meanwhile. */

@@ -226,7 +226,7 @@ static void
 join_pool (GstNnInference *self, GstNnFamily *family)
 {
   static const GstNnEngineClass engines = { make_engine,
-    (GDestroyNotify) gst_nn_engine_free, launch };
+    (GDestroyNotify) gst_nn_engine_free, launch, .usual_size_on_gpu = 32 };
   Recipe *recipe = gst_nn_shared_new (sizeof (Recipe), clear_recipe);
 
   recipe->family = gst_nn_shared_ref (family);

@@ -7,7 +7,6 @@
 
 /* One frame fills a CPU's cores, and several would overflow its cache. */
 #define USUAL_SIZE_ON_CPU 1
-#define USUAL_SIZE_ON_GPU 32
 #define MAX_SIZE 256
 /* The heap of the largest engine has at most this size, and at most this share
  * of the device's memory. The smaller engines together take as much again. */
@@ -391,7 +390,7 @@ gst_nn_member_run (GstNnMember *member, GstCLQueue *queue,
 {
   Pool *pool = member->pool;
   guint limit = batch_size ? batch_size
-      : is_on_gpu (pool)   ? USUAL_SIZE_ON_GPU
+      : is_on_gpu (pool)   ? pool->klass->usual_size_on_gpu
                            : USUAL_SIZE_ON_CPU;
   gboolean has_company;
 

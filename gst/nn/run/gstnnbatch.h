@@ -32,6 +32,8 @@ typedef struct {
    * stream of each request, whose own thread is waiting. */
   gboolean (*launch) (gpointer engine, GstCLQueue *queue,
       const GstNnBatch *batch, GstBuffer **readback, GError **error);
+  /* The limit for which a batch-size of 0 stands there. */
+  guint usual_size_on_gpu;
   /* Whether an engine spends no time on its empty slots. */
   gboolean is_elastic;
 } GstNnEngineClass;

@@ -30,8 +30,8 @@ static const struct {
   guint gpu_band;
   guint gpu_float_band;
 } schedules[] = {
-  [1] = { 2, 8, 16 },
-  [2] = { 2, 16, 24 },
+  [1] = { 2, 8, 12 },
+  [2] = { 2, 16, 28 },
   [3] = { 4, 32, 72 },
   [4] = { 4, 64, 64 },
   [5] = { 4, 64, 64 },

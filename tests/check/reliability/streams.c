@@ -328,7 +328,7 @@ GST_START_TEST (test_a_failing_stream_fails_no_other)
 }
 GST_END_TEST;
 
-#define N_POSTERS 17
+#define N_POSTERS 4
 
 typedef struct {
   gint n_arrived;
