@@ -18,11 +18,14 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_ (a, b)
 
+/* Rusticl's faults are in tests/drivers/reproducers: rusticl-inlined-struct.cl
+ * and rusticl-nested-barrier.cl. The first form is for a function whose
+ * barriers are all in those that it calls. */
+#define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 #ifdef RUSTICL
-/* See tests/drivers/reproducers/rusticl-inlined-struct.cl. */
 #define INLINE static inline
 #else
-#define INLINE static inline __attribute__ ((always_inline))
+#define INLINE ALWAYS_INLINE
 #endif
 /* For the bulk of a CPU's kernel. PoCL compiles a kernel three times over, but
  * a function that it calls only once, provided that it asks for no IDs. Such a

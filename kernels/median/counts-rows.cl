@@ -86,7 +86,7 @@ typedef union {
 
 /* A block is cut into @runs. With @finds_ranks only the first slice runs, since
  * its second counter is the number of zeros. */
-INLINE void
+ALWAYS_INLINE void
 slide (WAVE_ARGUMENTS, __local LineCounts *table, int runs, bool finds_ranks)
 {
   int slices = finds_ranks ? 1 : wave.slices, side = 2 * pass.radius + 1;

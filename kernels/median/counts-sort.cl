@@ -175,7 +175,7 @@ find_targets (__local Targets *targets, Part part, Wave wave)
 
 /* Leaves in the sorter the digits of the block from item @first, in order, each
  * below its item's number. */
-INLINE void
+ALWAYS_INLINE void
 sort_block (__local Sorter *sorter, Part part, Pass pass, Wave wave, int first)
 {
   uint numbers[OWN_ITEMS], digits[OWN_ITEMS], places[OWN_ITEMS];

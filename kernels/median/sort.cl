@@ -123,7 +123,7 @@ clear_counters (__local Sorter *sorter)
 
 /* Finds the @places that order the @items by their ROUND_BITS bits at @shift.
  * Items with the same digit keep their order. */
-INLINE void
+ALWAYS_INLINE void
 order_by_digit (
     __local Sorter *sorter, const uint *items, int shift, uint *places)
 {
@@ -178,7 +178,7 @@ store_items (__local Sorter *sorter, const uint *items, const uint *places)
 }
 
 /* Afterwards, work-item n has the @items from place n * OWN_ITEMS on. */
-INLINE void
+ALWAYS_INLINE void
 exchange_items (__local Sorter *sorter, uint *items, const uint *places)
 {
   store_items (sorter, items, places);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rusticl 25.0 keeps only the last of the structs that this loop stores. With
- * words[1] = 0, words[2] must become 321; it becomes 0. Without always_inline
- * it is right, and the driver inlines every function anyway. */
+ * words[1] = 0, words[2] must become 321; it becomes 0. It does not count
+ * a copy as a read of the temporary. Without always_inline it is right. */
 typedef struct {
   float4 at[5];
 } Row;
