@@ -44,4 +44,5 @@ gst_cl_download_class_init (GstCLDownloadClass *klass)
 static void
 gst_cl_download_init (GstCLDownload *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

@@ -43,4 +43,5 @@ gst_cl_upload_class_init (GstCLUploadClass *klass)
 static void
 gst_cl_upload_init (GstCLUpload *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

@@ -329,8 +329,37 @@ is_in_foreign_memory (const GstCaps *caps)
       gst_caps_features_contains (features, GST_CL_FEATURE_CUDA);
 }
 
+/* The frames that may be beyond the element, which is one that passes them on.
+ */
+static guint
+count_frames_beyond (GstCLFilter *self)
+{
+  guint n_kept = self->priv->n_kept_downstream;
+
+  return n_kept > 0 ? n_kept + GST_CL_MAX_UNPUSHED - 1 : 0;
+}
+
+void
+gst_cl_filter_set_passes_frames_on (GstCLFilter *filter, gboolean passes_on)
+{
+  filter->priv->passes_on = passes_on;
+}
+
+void
+gst_cl_filter_note_passing_on (GstCLFilter *self)
+{
+  guint count = count_frames_beyond (self);
+
+  self->priv->has_passed_on = TRUE;
+  if (count > self->priv->n_announced) {
+    self->priv->n_announced = count;
+    gst_base_transform_reconfigure_sink (GST_BASE_TRANSFORM (self));
+  }
+}
+
 gboolean
-gst_cl_filter_propose_allocation (GstCLFilter *filter, GstQuery *query)
+gst_cl_filter_propose_allocation (
+    GstCLFilter *filter, guint n_kept, GstQuery *query)
 {
   GstCLFrameInfo info;
   gboolean need_pool;
@@ -349,8 +378,9 @@ gst_cl_filter_propose_allocation (GstCLFilter *filter, GstQuery *query)
   g_autoptr (GstBufferPool) pool = need_pool && !is_in_foreign_memory (caps)
       ? gst_cl_buffer_pool_new_configured (context, caps, info.size, min, FALSE)
       : NULL;
-  /* With no pool of ours, a minimum would only enlarge somebody else's. */
-  gst_query_add_allocation_pool (query, pool, info.size, pool ? min : 0, 0);
+  /* With no pool of ours, its depth would only enlarge somebody else's. */
+  gst_query_add_allocation_pool (
+      query, pool, info.size, (pool ? min : 0) + n_kept, 0);
   if (info.kind != GST_CL_TENSOR)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   gst_query_add_allocation_meta (query, gst_cl_device_consumer_api (), NULL);
@@ -365,7 +395,11 @@ propose_allocation (
 
   if (self->priv->step.source && gst_cl_fusion_is_enabled ())
     gst_query_add_allocation_meta (query, gst_cl_fusing_consumer_api (), NULL);
-  return gst_cl_filter_propose_allocation (self, query);
+  if (self->priv->passes_on || self->priv->has_passed_on ||
+      (self->priv->step.source && self->priv->step.is_identity))
+    self->priv->n_announced = count_frames_beyond (self);
+  return gst_cl_filter_propose_allocation (
+      self, self->priv->n_announced, query);
 }
 
 /* Kernels then write a frame of ours, which is copied for downstream. */
@@ -414,6 +448,7 @@ decide_allocation (GstBaseTransform *trans, GstQuery *query)
     gst_query_remove_nth_allocation_pool (query, 0);
     min = MAX (min, wanted);
   }
+  priv->n_kept_downstream = min;
   min = MAX (min, gst_cl_buffer_pool_depth (self->context));
 
   g_autoptr (GstBufferPool) pool = gst_cl_buffer_pool_new_configured (

@@ -43,9 +43,19 @@ struct _GstCLFilterPrivate {
   gboolean takes_video_meta;
   gboolean reads_on_host;
   gboolean fuses;
+  guint n_kept_downstream;
   GstCLExporter *exporter; /* NULL unless it wants DMABuf */
 
+  /* Of those frames and the pusher's, how many upstream has been told of. */
+  guint n_announced;
+  gboolean passes_on, has_passed_on;
+  /* Once a frame has left by the pusher, all do, since the parent class would
+   * mark the next that it pushed as a discontinuity. */
+  gboolean uses_pusher;
+  gboolean has_dropped;
+
   /* The current frame. */
+  gboolean has_output;
   GstCLOutput output;
   GPtrArray *held;
   GstCLCompletion completion;
@@ -58,6 +68,10 @@ void gst_cl_filter_init_stream (GstCLFilterClass *klass);
 void gst_cl_filter_init_results (GstCLFilterClass *klass);
 GstFlowReturn gst_cl_filter_chain (
     GstPad *pad, GstObject *parent, GstBuffer *buffer);
+
+/* Notes that the output is the input, and tells upstream if its pool may be too
+ * small for that. */
+void gst_cl_filter_note_passing_on (GstCLFilter *self);
 
 /* Whether @buffer only marks time in which there is no frame. */
 static inline gboolean
@@ -88,9 +102,10 @@ void gst_cl_filter_reset (GstCLFilter *self);
 GstCLFrameInfo gst_cl_filter_derive_output (
     GstCLFilter *self, const GstCLFrameInfo *in);
 
-/* Offers a pool of OpenCL memory and GstVideoMeta, on any of the sink pads. */
+/* Offers a pool of OpenCL memory and GstVideoMeta, on any of the sink pads.
+ * @n_kept of the frames may stay with the element, or beyond it. */
 gboolean gst_cl_filter_propose_allocation (
-    GstCLFilter *filter, GstQuery *query);
+    GstCLFilter *filter, guint n_kept, GstQuery *query);
 
 /* Returns whether @query asked for the OpenCL context, and now holds it. */
 gboolean gst_cl_filter_answer_context_query (

@@ -38,7 +38,10 @@ GstFlowReturn
 gst_cl_filter_chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
   GstCLFilter *self = GST_CL_FILTER (parent);
+
+  self->priv->has_output = FALSE;
   GstFlowReturn flow = self->priv->parent_chain (pad, parent, buffer);
+  self->priv->has_dropped = !self->priv->has_output;
 
   gst_cl_completion_clear (&self->priv->completion);
   g_ptr_array_set_size (self->priv->held, 0);
@@ -209,6 +212,8 @@ prepare_output_buffer (
   if (priv->output == GST_CL_OUTPUT_NEW)
     return gst_cl_filter_base_class->prepare_output_buffer (
         trans, input, output);
+  if (priv->output != GST_CL_OUTPUT_IN_PLACE)
+    gst_cl_filter_note_passing_on (self);
   *output = reuse_input (self, input, placement_suits, &error);
   return *output ? GST_FLOW_OK : gst_cl_filter_post_error (self, error);
 }
@@ -232,6 +237,19 @@ share_memory (GstBuffer *buffer)
   return copy;
 }
 
+/* Takes @imported. In GStreamer 1.22 a buffer frees its metas before its
+ * memory, so a parent that only a meta held would go back to its pool in use.
+ */
+static void
+hold_input (GstCLFilter *self, GstBuffer *imported, GstBuffer *input)
+{
+  GstParentBufferMeta *meta = gst_buffer_get_parent_buffer_meta (input);
+
+  gst_cl_filter_hold (self, imported);
+  if (meta)
+    gst_cl_filter_hold (self, gst_buffer_ref (meta->buffer));
+}
+
 static GstFlowReturn
 transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
 {
@@ -251,10 +269,12 @@ transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
   if (!gst_cl_importer_import (
           self->priv->importer, copy ? copy : input, &in, &error))
     return gst_cl_filter_post_error (self, error);
+  g_autoptr (GstBuffer) annotated =
+      mode == GST_CL_OUTPUT_ANNOTATE ? in.buffer : NULL;
   if (mode == GST_CL_OUTPUT_IN_PLACE)
     gst_buffer_unref (in.buffer);
-  else
-    gst_cl_filter_hold (self, in.buffer);
+  else if (!annotated)
+    hold_input (self, in.buffer, input);
   if (mode != GST_CL_OUTPUT_ANNOTATE)
     gst_cl_frame_init (&out, &self->out_info, output, self->context);
 
@@ -263,6 +283,8 @@ transform (GstBaseTransform *trans, GstBuffer *input, GstBuffer *output)
     gst_cl_queue_cancel (self->queue);
     return gst_cl_filter_post_error (self, error);
   }
+  if (self->priv->completion.run)
+    self->priv->completion.input = g_steal_pointer (&annotated);
   return GST_FLOW_OK;
 }
 
@@ -299,14 +321,18 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
 
   gboolean reads_back = self->priv->reads_on_host &&
       gst_cl_context_has_trait (self->context, GST_CL_TRAIT_DISCRETE);
-  if (!reads_back && !self->priv->completion.run) {
-    gst_cl_pusher_drain (self->priv->pusher);
+  self->priv->has_output = TRUE;
+  self->priv->uses_pusher |= reads_back || self->priv->completion.run;
+  if (!self->priv->uses_pusher)
     return flow;
-  }
 
   for (guint i = 0; reads_back && i < gst_buffer_n_memory (*output); i++)
     gst_cl_memory_prefetch (gst_buffer_peek_memory (*output, i));
-  /* The parent class does this only for the buffers that it pushes. */
+  /* The parent class does these only for the buffers that it pushes. */
+  if (self->priv->has_dropped) {
+    *output = gst_buffer_make_writable (*output);
+    GST_BUFFER_FLAG_SET (*output, GST_BUFFER_FLAG_DISCONT);
+  }
   if (trans->segment.format == GST_FORMAT_TIME &&
       GST_BUFFER_PTS_IS_VALID (*output))
     trans->segment.position = GST_BUFFER_PTS (*output);
@@ -318,7 +344,7 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
 static void
 finish_stream (GstCLFilter *self)
 {
-  GstFlowReturn flow = gst_cl_pusher_take_flow (self->priv->pusher);
+  GstFlowReturn flow = gst_cl_pusher_take_last_flow (self->priv->pusher);
   g_autoptr (GError) error = NULL;
 
   if (flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS)
@@ -359,7 +385,7 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
       gst_cl_filter_latch_settings (self);
       break;
     case GST_EVENT_FLUSH_STOP:
-      gst_cl_pusher_take_flow (self->priv->pusher);
+      gst_cl_pusher_restart (self->priv->pusher);
       break;
     case GST_EVENT_STREAM_START:
     case GST_EVENT_SEGMENT:

@@ -242,7 +242,10 @@ gst_cl_filter_stop (GstBaseTransform *trans)
   GstCLFilter *self = GST_CL_FILTER (trans);
 
   gst_cl_worker_stop (gst_cl_pusher_get_worker (self->priv->pusher));
-  gst_cl_pusher_take_flow (self->priv->pusher);
+  gst_cl_pusher_restart (self->priv->pusher);
+  self->priv->uses_pusher = self->priv->has_dropped = FALSE;
+  self->priv->has_passed_on = FALSE;
+  self->priv->n_kept_downstream = self->priv->n_announced = 0;
   gst_cl_filter_reset (self);
   g_clear_pointer (&self->priv->exporter, gst_cl_exporter_free);
   if (!self->queue)

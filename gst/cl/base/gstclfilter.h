@@ -248,6 +248,18 @@ GST_CL_API GType gst_cl_register_enum (
 GST_CL_API void gst_cl_filter_request_update (GstCLFilter *filter);
 
 /**
+ * gst_cl_filter_set_passes_frames_on:
+ * @filter: an element
+ * @passes_on: whether its output is often its input
+ *
+ * For the instance's `init`, or the class's `update`. Upstream's pool is then
+ * asked from the start to hold the frames that downstream keeps, too. Otherwise
+ * it is asked again at the first such frame, which a camera may ignore.
+ */
+GST_CL_API void gst_cl_filter_set_passes_frames_on (
+    GstCLFilter *filter, gboolean passes_on);
+
+/**
  * GstCLCompleteFunc:
  * @filter: the element, which may be processing a later frame
  * @output: the frame's output, which is writable

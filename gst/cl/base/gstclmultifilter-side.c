@@ -351,23 +351,6 @@ answer_caps_query (GstCLMultiFilter *self, GstQuery *query)
 }
 
 static gboolean
-propose_allocation (GstCLMultiFilter *self, GstQuery *query)
-{
-  GstBufferPool *pool;
-  guint size, min;
-
-  if (!gst_cl_filter_propose_allocation (GST_CL_FILTER (self), query))
-    return FALSE;
-
-  guint last = gst_query_get_n_allocation_pools (query) - 1;
-  gst_query_parse_nth_allocation_pool (query, last, &pool, &size, &min, NULL);
-  gst_query_set_nth_allocation_pool (
-      query, last, pool, size, min + GST_CL_SIDE_FRAMES, 0);
-  gst_clear_object (&pool);
-  return TRUE;
-}
-
-static gboolean
 side_query (GstPad *pad, GstObject *parent, GstQuery *query)
 {
   GstCLMultiFilter *self = GST_CL_MULTI_FILTER (parent);
@@ -383,7 +366,8 @@ side_query (GstPad *pad, GstObject *parent, GstQuery *query)
       g_queue_foreach (&side->history.frames, return_to_pool, NULL);
       g_mutex_unlock (&self->priv->lock);
       return GST_QUERY_TYPE (query) == GST_QUERY_DRAIN ||
-          propose_allocation (self, query);
+          gst_cl_filter_propose_allocation (
+              GST_CL_FILTER (self), GST_CL_SIDE_FRAMES, query);
     default:
       return gst_cl_filter_answer_context_query (GST_CL_FILTER (self), query) ||
           (!GST_QUERY_IS_SERIALIZED (query) &&

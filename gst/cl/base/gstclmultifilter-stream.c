@@ -203,6 +203,50 @@ receive_caps (GstCLMultiFilter *self, GstEvent *event)
       gst_cl_multi_filter_negotiate (self, caps) == GST_FLOW_OK;
 }
 
+/* A gap prerolls a sink as a frame does, but only after caps. So this takes the
+ * sides' current caps for those of their first frames, if all have some. */
+static void
+negotiate_without_frames (GstCLMultiFilter *self)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+  g_autoptr (GPtrArray) sides = gst_cl_multi_filter_get_sides (self);
+  g_autoptr (GstCaps) caps =
+      gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (self));
+
+  for (guint i = 0; i < sides->len; i++) {
+    GstCLPick pick = { .frame.caps =
+                           gst_pad_get_current_caps (sides->pdata[i]) };
+
+    if (!pick.frame.caps)
+      break;
+    pick.pad = gst_object_ref (sides->pdata[i]);
+    pick.frame.buffer = gst_buffer_new ();
+    g_array_append_val (priv->picks, pick);
+  }
+  if (caps && priv->picks->len == sides->len &&
+      sides->len >= GST_CL_MULTI_FILTER_GET_CLASS (self)->min_sides)
+    priv->deferred_flow = gst_cl_multi_filter_negotiate (self, caps);
+  g_array_set_size (priv->picks, 0);
+}
+
+/* Takes @gap. */
+static gboolean
+pass_gap (GstCLMultiFilter *self, GstEvent *gap)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+
+  if (priv->caps_held && !priv->has_paired &&
+      priv->deferred_flow == GST_FLOW_OK)
+    negotiate_without_frames (self);
+  if (!priv->caps_held)
+    return PARENT->sink_event (GST_BASE_TRANSFORM (self), gap);
+  if (priv->held_events.length < MOST_HELD_GAPS)
+    g_queue_push_tail (&priv->held_events, gap);
+  else
+    gst_event_unref (gap);
+  return TRUE;
+}
+
 static void
 follow_stream (GstCLMultiFilter *self, GstEvent *event)
 {
@@ -254,7 +298,7 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
     case GST_EVENT_GAP:
       gst_cl_multi_filter_pass_time (
           self, gst_cl_timeline_place_gap (&priv->timeline, event));
-      break;
+      return pass_gap (self, event);
     case GST_EVENT_EOS:
       /* Upstream will send no other frame to learn of the last one's fate. */
       if (priv->deferred_flow == GST_FLOW_NOT_LINKED ||
@@ -296,7 +340,7 @@ handle_query (
   if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
     gst_cl_worker_wait (self->priv->waiter, 0);
     if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && self->priv->caps_held)
-      return gst_cl_filter_propose_allocation (GST_CL_FILTER (self), query);
+      return gst_cl_filter_propose_allocation (GST_CL_FILTER (self), 0, query);
   }
   return PARENT->query (trans, direction, query);
 }

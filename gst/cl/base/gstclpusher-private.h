@@ -7,6 +7,9 @@
 
 #include "gstclworker-private.h"
 
+/* One frame that downstream is reading, and two on their way back. */
+#define GST_CL_MAX_UNPUSHED 3
+
 typedef struct _GstCLPusher GstCLPusher;
 
 typedef gboolean (*GstCLCompletionFunc) (
@@ -17,6 +20,9 @@ typedef struct {
   GstCLCompletionFunc run;
   gpointer data;
   GDestroyNotify free;
+  /* The imported input, which shares the buffer's memory. It goes before the
+   * buffer does, or upstream's pool would find that memory in use. */
+  GstBuffer *input;
 } GstCLCompletion;
 
 void gst_cl_completion_clear (GstCLCompletion *completion);
@@ -37,6 +43,13 @@ void gst_cl_pusher_drain (GstCLPusher *pusher);
 
 /* Returns a failure that nobody has been told of, and forgets it. */
 GstFlowReturn gst_cl_pusher_take_flow (GstCLPusher *pusher);
+
+/* Returns a failure that upstream has no later frame to learn of. That the pad
+ * is not linked is none if upstream has been told so before, and went on. */
+GstFlowReturn gst_cl_pusher_take_last_flow (GstCLPusher *pusher);
+
+/* Forgets all failures. */
+void gst_cl_pusher_restart (GstCLPusher *pusher);
 
 /* A new segment may be welcome where the last frame was refused. */
 void gst_cl_pusher_forget_eos (GstCLPusher *pusher);

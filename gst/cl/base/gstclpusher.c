@@ -3,9 +3,6 @@
 
 #include <gst/cl/gstclerror.h>
 
-/* One frame that downstream is reading, and two on their way back. */
-#define MAX_UNPUSHED 3
-
 struct _GstCLPusher {
   GstPad *pad;
   GstCLWorker *worker;
@@ -13,6 +10,7 @@ struct _GstCLPusher {
   GMutex lock;
   guint unpushed;
   GstFlowReturn flow;
+  gboolean has_told_not_linked;
   /* After a frame has failed, those behind it must not leave as if none were
    * missing. */
   gint lost_a_frame;
@@ -30,6 +28,7 @@ gst_cl_completion_clear (GstCLCompletion *completion)
 {
   if (completion->free)
     completion->free (completion->data);
+  gst_clear_buffer (&completion->input);
   *completion = (GstCLCompletion){ NULL };
 }
 
@@ -142,7 +141,7 @@ gst_cl_pusher_push (
   pusher->unpushed++;
   g_mutex_unlock (&pusher->lock);
   gst_cl_worker_add (pusher->worker, item);
-  gst_cl_worker_wait (pusher->worker, MAX_UNPUSHED - 1);
+  gst_cl_worker_wait (pusher->worker, GST_CL_MAX_UNPUSHED - 1);
   return gst_cl_pusher_take_flow (pusher);
 }
 
@@ -158,10 +157,27 @@ gst_cl_pusher_take_flow (GstCLPusher *pusher)
   g_mutex_lock (&pusher->lock);
   GstFlowReturn flow = pusher->flow;
   pusher->flow = GST_FLOW_OK;
+  pusher->has_told_not_linked |= flow == GST_FLOW_NOT_LINKED;
   if (pusher->unpushed == 0)
     g_atomic_int_set (&pusher->lost_a_frame, FALSE);
   g_mutex_unlock (&pusher->lock);
   return flow;
+}
+
+GstFlowReturn
+gst_cl_pusher_take_last_flow (GstCLPusher *pusher)
+{
+  gboolean was_told = pusher->has_told_not_linked;
+  GstFlowReturn flow = gst_cl_pusher_take_flow (pusher);
+
+  return flow == GST_FLOW_NOT_LINKED && was_told ? GST_FLOW_OK : flow;
+}
+
+void
+gst_cl_pusher_restart (GstCLPusher *pusher)
+{
+  gst_cl_pusher_take_flow (pusher);
+  pusher->has_told_not_linked = FALSE;
 }
 
 void

@@ -109,7 +109,11 @@ update_host (GstCLMemory *self, GError **error)
   } else {
     g_autoptr (GPtrArray) waits = g_ptr_array_new ();
 
+    /* OpenCL defines a hand-over only while no other command uses the buffer.
+     */
     g_ptr_array_add (waits, self->written);
+    if (!has_trait (self, GST_CL_TRAIT_DISCRETE))
+      g_ptr_array_extend (waits, self->users, NULL, NULL);
     fence = gst_cl_transfer_copy (self->written->channel, FALSE, self->host,
         self->device, self->parent.maxsize, waits, self->written, error);
     if (!fence)
@@ -235,6 +239,9 @@ gst_cl_memory_begin_use (GstMemory *memory, GstCLChannel *channel,
     g_ptr_array_add (waits, gst_cl_fence_ref (self->written));
     g_ptr_array_add (inputs, gst_cl_fence_ref (self->written));
   }
+  if (self->arrival &&
+      !has_trait (self, GST_CL_TRAIT_DISCRETE | GST_CL_TRAIT_COHERENT))
+    g_ptr_array_add (waits, gst_cl_fence_ref (self->arrival));
   for (guint i = 0; (access & GST_MAP_WRITE) && i < self->users->len; i++) {
     g_ptr_array_add (
         waits, gst_cl_fence_ref (g_ptr_array_index (self->users, i)));

@@ -308,9 +308,8 @@ skip_to_crop (const GstCLFrameInfo *info, GstBuffer *buffer)
   gst_buffer_remove_meta (
       cropped, gst_buffer_get_meta (cropped, GST_VIDEO_CROP_META_API_TYPE));
   /* The original must stay out of its pool while its memory is in use. */
-  gst_mini_object_set_qdata (GST_MINI_OBJECT (cropped),
-      g_quark_from_static_string ("gst-cl-uncropped"), buffer,
-      (GDestroyNotify) gst_mini_object_unref);
+  gst_buffer_add_parent_buffer_meta (cropped, buffer);
+  gst_buffer_unref (buffer);
   return cropped;
 }
 

@@ -180,4 +180,5 @@ gst_cl_histogram_class_init (GstCLHistogramClass *klass)
 static void
 gst_cl_histogram_init (GstCLHistogram *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

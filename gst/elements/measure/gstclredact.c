@@ -369,4 +369,5 @@ gst_cl_redact_class_init (GstCLRedactClass *klass)
 static void
 gst_cl_redact_init (GstCLRedact *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

@@ -184,4 +184,5 @@ gst_cl_regions_class_init (GstCLRegionsClass *klass)
 static void
 gst_cl_regions_init (GstCLRegions *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

@@ -529,6 +529,7 @@ gst_cl_network_class_init (GstCLNetworkClass *klass)
 static void
 gst_cl_network_init (GstCLNetwork *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
   self->pace.element = GST_BASE_TRANSFORM (self);
   gst_cl_pace_reset (&self->pace);
 }

@@ -316,4 +316,5 @@ gst_cl_overlay_class_init (GstCLOverlayClass *klass)
 static void
 gst_cl_overlay_init (GstCLOverlay *self)
 {
+  gst_cl_filter_set_passes_frames_on (GST_CL_FILTER (self), TRUE);
 }

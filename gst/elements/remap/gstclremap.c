@@ -163,6 +163,7 @@ update (GstCLFilter *filter, GError **error)
 
   GstCLRemapParams params = { self->warp, settings->method,
     settings->border_color };
+  gst_cl_filter_set_passes_frames_on (filter, self->forwards);
   return self->forwards || gst_cl_remap_op_set (self->op, &params, error);
 }
 

@@ -47,6 +47,7 @@ update (GstCLFilter *filter, GError **error)
 {
   const Settings *settings = filter->settings;
 
+  gst_cl_filter_set_passes_frames_on (filter, settings->radius == 0);
   return settings->radius == 0 ||
       gst_cl_blur_op_configure (GST_CL_BLUR (filter)->op, settings, error);
 }

@@ -44,6 +44,7 @@ configure (GstCLFilter *filter, GError **error)
 static gboolean
 update (GstCLFilter *filter, GError **error)
 {
+  gst_cl_filter_set_passes_frames_on (filter, changes_nothing (filter));
   return changes_nothing (filter) ||
       gst_cl_median_op_configure (
           GST_CL_MEDIAN (filter)->op, filter->settings, error);
