@@ -180,7 +180,7 @@ try_decoders (const GstNnGraph *graph, GBytes *file)
       g_ptr_array_add (values, g_bytes_new_take (bytes, size));
     }
     decoding.decoder->decode (&decoding, (GBytes **) values->pdata,
-        &(GstNnDecodeOptions){ 5, 0, 0.45 }, &findings);
+        &(GstNnDecodeOptions){ 5, 0, 0.45 }, &findings, NULL);
   }
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <gst/nn/decode/gstnndecoder-private.h>
 
+#include <gst/nn/layers/gstnnvalues.h>
+
 #define GST_CAT_DEFAULT gst_cl_log_category (GST_CL_LOG_NN)
 
 #define MAX_LISTED_OUTPUTS 16
@@ -45,6 +47,9 @@ list_outputs (const GstNnGraph *graph)
 
     g_string_append_printf (list, "%s\"%s\" %s", i ? ", " : "", output->name,
         GST_NN_SHAPE_TEXT (&output->shape));
+    if (!gst_nn_type_is_real (output->type))
+      g_string_append_printf (
+          list, " of %s", gst_nn_type_get_name (output->type));
   }
   if (graph->outputs->len > MAX_LISTED_OUTPUTS)
     g_string_append (list, " and more");
@@ -57,7 +62,16 @@ try_decoder (
 {
   *decoding =
       (GstNnDecoding){ decoders[id], decoding->input, decoding->n_names };
-  return decoders[id]->match (decoding, graph);
+
+  GstNnMatch match = decoders[id]->match (decoding, graph);
+  for (guint i = 0; match != GST_NN_MATCH_NONE && i < decoding->n_outputs;
+       i++) {
+    if (decoders[id]->needs_reals &&
+        !gst_nn_type_is_real (
+            gst_nn_get_output (graph, decoding->outputs[i])->type))
+      return GST_NN_MATCH_NONE;
+  }
+  return match;
 }
 
 static gboolean
@@ -107,7 +121,8 @@ gst_nn_decoding_choose (GstNnDecoding *decoding, GstNnDecoderId id,
     return TRUE;
   outputs = list_outputs (graph);
   return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
-      "decoder=%s needs %s, but for an input of %dx%d the model gives %s.",
-      decoders[id]->name, decoders[id]->needs, decoding->input.width,
+      "decoder=%s needs %s%s, but for an input of %dx%d the model gives %s.",
+      decoders[id]->name, decoders[id]->needs,
+      decoders[id]->needs_reals ? ", in floats" : "", decoding->input.width,
       decoding->input.height, outputs);
 }

@@ -80,6 +80,8 @@ struct _GstNnDecoder {
   gdouble threshold;
   /* The type in which `decode` takes the outputs. */
   GstNnType type;
+  /* Whether it cannot read quantized outputs. */
+  gboolean needs_reals;
 
   /* Looks at a graph that no pass has changed. */
   GstNnMatch (*match) (GstNnDecoding *decoding, const GstNnGraph *graph);
@@ -88,8 +90,9 @@ struct _GstNnDecoder {
   gboolean (*extend) (
       const GstNnDecoding *decoding, GstNnGraph *graph, GError **error);
   /* Optional: @values has each output that it reads, in row-major order. */
-  void (*decode) (const GstNnDecoding *decoding, GBytes *const *values,
-      const GstNnDecodeOptions *options, GstNnFindings *findings);
+  gboolean (*decode) (const GstNnDecoding *decoding, GBytes *const *values,
+      const GstNnDecodeOptions *options, GstNnFindings *findings,
+      GError **error);
 };
 
 /* Returns NULL for GST_NN_DECODER_AUTO. */

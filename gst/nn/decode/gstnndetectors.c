@@ -15,6 +15,10 @@
 #define ANCHORS_PER_CELL 3 /* in YOLOv5 */
 #define YOLO_BORDER 0xff727272
 #define BLACK 0xff000000
+/* No model of the decoder's kind comes near these. */
+#define MOST_SCORE 1.5f
+#define MOST_LOG_SIZE 16
+#define MOST_CORNER 8
 
 typedef struct {
   GstNnBox box;
@@ -29,9 +33,21 @@ new_candidates (void)
   return g_array_new (FALSE, FALSE, sizeof (Candidate));
 }
 
-static void
+/* Outputs of one shape can have other meanings, which only their values show.
+ */
+static gboolean
+refuse_value (const GstNnDecoding *decoding, const gchar *what, gfloat value,
+    const gchar *likely_cause, GError **error)
+{
+  return gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
+      "decoder=%s does not fit this model: it reads %s of %g. %s Otherwise set "
+      "decoder=none, and decode the tensors downstream.",
+      decoding->decoder->name, what, value, likely_cause);
+}
+
+static gboolean
 suppress (const GstNnDecoding *decoding, const GArray *candidates,
-    const GstNnDecodeOptions *options, GstNnFindings *findings)
+    const GstNnDecodeOptions *options, GstNnFindings *findings, GError **error)
 {
   const Candidate *list = (const Candidate *) candidates->data;
   gsize count = candidates->len;
@@ -39,6 +55,11 @@ suppress (const GstNnDecoding *decoding, const GArray *candidates,
   g_autofree gfloat *scores = g_new0 (gfloat, count * decoding->n_classes);
 
   for (gsize i = 0; i < count; i++) {
+    if (list[i].score > MOST_SCORE)
+      return refuse_value (decoding, "a score", list[i].score,
+          "A model of poses, masks or angles needs its classes' \"names\" in "
+          "its metadata.",
+          error);
     boxes[i] = list[i].box;
     scores[list[i].class_id * count + i] = MIN (list[i].score, 1);
   }
@@ -53,6 +74,7 @@ suppress (const GstNnDecoding *decoding, const GArray *candidates,
 
     result->candidate = list[result->candidate].number;
   }
+  return TRUE;
 }
 
 /* The arguments are in the pixels of the input. */
@@ -128,6 +150,9 @@ describe_table (
   if (decoding->n_fields <= first_class)
     return FALSE;
   decoding->n_classes = decoding->n_fields - first_class;
+  /* A transposed YOLOv8 has a class in the place of the object's score. */
+  if (!fields_are_rows && decoding->n_names == decoding->n_classes + 1)
+    return FALSE;
   /* Models of masks, poses and angles have their further fields last. */
   if (decoding->n_names > 0)
     decoding->n_classes = MIN (decoding->n_classes, decoding->n_names);
@@ -206,12 +231,13 @@ rank_columns (const GstNnDecoding *decoding, const gfloat *table,
   }
 }
 
-static void
+static gboolean
 decode_table (const GstNnDecoding *decoding, GBytes *const *values,
-    const GstNnDecodeOptions *options, GstNnFindings *findings)
+    const GstNnDecodeOptions *options, GstNnFindings *findings, GError **error)
 {
   const gfloat *table = g_bytes_get_data (values[0], NULL);
   gsize n_boxes = decoding->n_boxes;
+  gboolean is_yolox = decoding->decoder == &gst_nn_decoder_yolox;
   gfloat threshold = (gfloat) options->threshold;
   g_autofree gfloat *scores = g_new (gfloat, n_boxes);
   g_autofree guint *classes = g_new (guint, n_boxes);
@@ -230,17 +256,23 @@ decode_table (const GstNnDecoding *decoding, GBytes *const *values,
     Candidate candidate = { .score = scores[i], classes[i], i };
     gfloat box[BOX_FIELDS];
 
+    if (is_yolox && table[i * decoding->n_fields + 2] > MOST_LOG_SIZE)
+      return refuse_value (decoding, "a width's logarithm",
+          table[i * decoding->n_fields + 2],
+          "A YOLOX that decodes its own boxes needs decoder=yolo "
+          "channel-order=bgr deviation=1.",
+          error);
     if (classes[i] == G_MAXUINT)
       continue;
     for (gsize j = 0; j < BOX_FIELDS; j++)
       box[j] = table[decoding->fields_are_rows ? j * n_boxes + i
                                                : i * decoding->n_fields + j];
-    candidate.box = decoding->decoder == &gst_nn_decoder_yolox
+    candidate.box = is_yolox
         ? place_in_cell (&decoding->input, find_cell (&decoding->input, i), box)
         : centre_box (&decoding->input, box[0], box[1], box[2], box[3]);
     g_array_append_val (candidates, candidate);
   }
-  suppress (decoding, candidates, options, findings);
+  return suppress (decoding, candidates, options, findings, error);
 }
 
 const GstNnDecoder gst_nn_decoder_yolo = {
@@ -250,6 +282,7 @@ const GstNnDecoder gst_nn_decoder_yolo = {
   .convention = { GST_NN_UNIT_RANGE, .fit = GST_CL_FIT_BORDERS,
       .border_color = YOLO_BORDER },
   .threshold = 0.25,
+  .needs_reals = TRUE,
   .match = match_yolo,
   .decode = decode_table,
 };
@@ -261,6 +294,7 @@ const GstNnDecoder gst_nn_decoder_yolox = {
   .convention = { GST_NN_BYTE_RANGE, .channel_order = GST_CL_CHANNELS_BGR,
       .fit = GST_CL_FIT_BORDERS, .border_color = YOLO_BORDER },
   .threshold = 0.3,
+  .needs_reals = TRUE,
   .match = match_yolox,
   .decode = decode_table,
 };
@@ -334,9 +368,9 @@ add_landmarks (const GstNnPicture *input, GBytes *const *values, guint number,
   }
 }
 
-static void
+static gboolean
 decode_yunet (const GstNnDecoding *decoding, GBytes *const *values,
-    const GstNnDecodeOptions *options, GstNnFindings *findings)
+    const GstNnDecodeOptions *options, GstNnFindings *findings, GError **error)
 {
   const GstNnPicture *input = &decoding->input;
   g_autoptr (GArray) candidates = new_candidates ();
@@ -359,13 +393,15 @@ decode_yunet (const GstNnDecoding *decoding, GBytes *const *values,
       g_array_append_val (candidates, candidate);
     }
   }
-  suppress (decoding, candidates, options, findings);
+  if (!suppress (decoding, candidates, options, findings, error))
+    return FALSE;
 
   findings->landmarks = g_array_new (FALSE, FALSE, sizeof (gfloat));
   for (guint i = 0; i < findings->results->len; i++)
     add_landmarks (input, values,
         g_array_index (findings->results, GstNnResult, i).candidate,
         findings->landmarks);
+  return TRUE;
 }
 
 const GstNnDecoder gst_nn_decoder_yunet = {
@@ -376,6 +412,7 @@ const GstNnDecoder gst_nn_decoder_yunet = {
   .convention = { GST_NN_BYTE_RANGE, .channel_order = GST_CL_CHANNELS_BGR,
       .fit = GST_CL_FIT_BORDERS, .border_color = BLACK },
   .threshold = 0.6,
+  .needs_reals = TRUE,
   .match = match_yunet,
   .decode = decode_yunet,
 };
@@ -409,9 +446,9 @@ match_boxes_scores (GstNnDecoding *decoding, const GstNnGraph *graph)
                                         : GST_NN_MATCH_LIKELY;
 }
 
-static void
+static gboolean
 decode_boxes_scores (const GstNnDecoding *decoding, GBytes *const *values,
-    const GstNnDecodeOptions *options, GstNnFindings *findings)
+    const GstNnDecodeOptions *options, GstNnFindings *findings, GError **error)
 {
   const GstNnBox *boxes = g_bytes_get_data (values[0], NULL);
   const gfloat *scores = g_bytes_get_data (values[1], NULL);
@@ -424,10 +461,14 @@ decode_boxes_scores (const GstNnDecoding *decoding, GBytes *const *values,
       if (scores[j] > best.score)
         best = (Candidate){ boxes[i], scores[j], j, i };
     }
-    if (best.score >= options->threshold)
-      g_array_append_val (candidates, best);
+    if (best.score < options->threshold)
+      continue;
+    if (best.box.right > MOST_CORNER)
+      return refuse_value (decoding, "a corner", best.box.right,
+          "Its corners must count from 0 to 1, not in pixels.", error);
+    g_array_append_val (candidates, best);
   }
-  suppress (decoding, candidates, options, findings);
+  return suppress (decoding, candidates, options, findings, error);
 }
 
 const GstNnDecoder gst_nn_decoder_boxes_scores = {
@@ -437,6 +478,7 @@ const GstNnDecoder gst_nn_decoder_boxes_scores = {
       .deviations = { 128, 128, 128 },
       .fit = GST_CL_FIT_STRETCH },
   .threshold = 0.5,
+  .needs_reals = TRUE,
   .match = match_boxes_scores,
   .decode = decode_boxes_scores,
 };

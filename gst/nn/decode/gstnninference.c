@@ -296,10 +296,9 @@ gst_nn_inference_decode (const GstNnInference *self,
   }
   if (options.threshold < 0)
     options.threshold = decoding->decoder->threshold;
-  if (values->len > 0)
-    decoding->decoder->decode (
-        decoding, (GBytes *const *) values->pdata, &options, findings);
-  return TRUE;
+  return values->len == 0 ||
+      decoding->decoder->decode (
+          decoding, (GBytes *const *) values->pdata, &options, findings, error);
 }
 
 GBytes *

@@ -4,4 +4,5 @@ nn_sources += files(
   'gstnndetectors.c',
   'gstnnengine.c',
   'gstnninference.c',
+  'gstnnscores.c',
 )

@@ -43,6 +43,8 @@ struct _GstNnTensor {
   GstNnType storage;
   /* A constant's values in row-major order; NULL for any other tensor. */
   GBytes *data;
+  /* Whether this constant of float64 has lost bits as a float32. */
+  gboolean is_rounded;
   /* A constant that was dequantized from 8 bits keeps its steps, as floats: one
    * for all values, or one for each position along @step_axis. Else NULL. */
   GBytes *steps;

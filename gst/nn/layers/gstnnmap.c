@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#define ROUNDING_OF_DOUBLES 0x1p-21
 #define MAX_HALF 65504
 
 /* Tells whether the function's result is exact for integers held as floats. */
@@ -155,6 +156,18 @@ apply_to_integers (NnFunction function, const gint64 *in, gint64 *result)
   return TRUE;
 }
 
+/* Whether the rounding of a float64 may have moved it across a whole number. */
+static gboolean
+is_in_doubt (const GstNnLayer *layer, gdouble x)
+{
+  NnFunction function = ((GstNnMap *) layer->params)->function;
+
+  return layer->inputs[0]->is_rounded &&
+      (function == NN_FLOOR || function == NN_CEIL ||
+          function == NN_TO_INTEGER) &&
+      fabs (x - rint (x)) < ROUNDING_OF_DOUBLES * fabs (x);
+}
+
 static gboolean
 evaluate (const GstNnLayer *layer, gpointer values, GError **error)
 {
@@ -177,12 +190,20 @@ evaluate (const GstNnLayer *layer, gpointer values, GError **error)
     }
     if (has_integers && map->function == NN_DIVIDE && integers[1] == 0)
       return GST_NN_FAIL (error, INVALID, "an integer is divided by zero");
-    if (has_integers && apply_to_integers (map->function, integers, &result))
+    if (is_in_doubt (layer, reals[0]))
+      return GST_NN_FAIL (error, UNSUPPORTED,
+          "whether a float64 is above or below %.0f cannot be told in float32",
+          reals[0]);
+    if (has_integers && apply_to_integers (map->function, integers, &result)) {
       gst_nn_values_set_integer (
           values, storage, walk.operands[0].place, result);
-    else
-      gst_nn_values_set_real (values, storage, walk.operands[0].place,
-          apply_to_reals (map, reals[0], reals[1], reals[2]));
+    } else {
+      gdouble real = apply_to_reals (map, reals[0], reals[1], reals[2]);
+
+      gst_nn_values_set_real (values, storage, walk.operands[0].place, real);
+      layer->outputs[0]->is_rounded |=
+          map->type == GST_NN_FLOAT64 && (gfloat) real != real;
+    }
   } while (gst_nn_walk_advance (&walk));
   return TRUE;
 }

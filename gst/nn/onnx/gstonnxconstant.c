@@ -237,10 +237,14 @@ set_values (
     return TRUE;
   }
   values = gst_nn_graph_allocate_constant (graph, tensor, error);
-  for (gint64 i = 0; values && i < count; i++)
-    values[i] = tensor->type == GST_NN_FLOAT16
+  for (gint64 i = 0; values && i < count; i++) {
+    gdouble value = tensor->type == GST_NN_FLOAT16
         ? widen_half (((const guint16 *) data)[i])
-        : (gfloat) ((const gdouble *) data)[i];
+        : ((const gdouble *) data)[i];
+
+    values[i] = (gfloat) value;
+    tensor->is_rounded |= values[i] != value;
+  }
   return values != NULL;
 }
 

@@ -139,11 +139,11 @@ find_opset (GstOnnxFile *file, GError **error)
           "opset %" G_GINT64_FORMAT " is not supported. Export the model with "
           "an opset of %d or less",
           (gint64) set->version, GST_ONNX_MAX_OPSET);
-    file->opset = (gint) set->version;
-    return TRUE;
+    file->opset = MAX (file->opset, (gint) set->version);
   }
-  return GST_NN_FAIL (
-      error, INVALID, "the file names no opset, so it is cut short or damaged");
+  return file->opset > 0 ||
+      GST_NN_FAIL (error, INVALID,
+          "the file names no opset, so it is cut short or damaged");
 }
 
 static gboolean

@@ -136,6 +136,22 @@ note_writer (Reader *reader, Node *node, GError **error)
   return TRUE;
 }
 
+/* Video that is scaled for an input of bytes arrives with fractions. */
+static GstNnTensor *
+round_to_bytes (Reader *reader, GstNnTensor *tensor, GError **error)
+{
+  GstOnnxNode node = { reader->file, reader->graph };
+  gfloat least = tensor->type == GST_NN_INT8 ? G_MININT8 : 0;
+
+  tensor = gst_onnx_map (&node,
+      (GstNnMap){ NN_QUANTIZE, tensor->type, least, least + G_MAXUINT8 },
+      tensor, gst_onnx_scalar (&node, GST_NN_FLOAT32, 1),
+      gst_onnx_scalar (&node, tensor->type, 0));
+  if (node.error)
+    g_propagate_error (error, node.error);
+  return node.error ? NULL : tensor;
+}
+
 static gboolean
 add_input (Reader *reader, const GstNnShape *shape, GError **error)
 {
@@ -143,8 +159,12 @@ add_input (Reader *reader, const GstNnShape *shape, GError **error)
   GstNnTensor *tensor = gst_nn_graph_add_tensor (reader->graph, input->name);
 
   g_ptr_array_add (reader->graph->inputs, tensor);
+  if (!gst_nn_values_describe (tensor, input->type, shape, error))
+    return FALSE;
+  if (input->type == GST_NN_UINT8 || input->type == GST_NN_INT8)
+    tensor = round_to_bytes (reader, tensor, error);
   g_hash_table_insert (reader->values, (gpointer) input->name, tensor);
-  return gst_nn_values_describe (tensor, input->type, shape, error);
+  return tensor != NULL;
 }
 
 static gboolean

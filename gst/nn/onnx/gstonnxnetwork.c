@@ -283,7 +283,11 @@ read_argmax (GstOnnxNode *node, gint variant)
       : NN_REDUCE_FIRST_GREATEST;
 
   if (variant & OF_NEGATIVES)
-    x = gst_onnx_compute (node, NN_NEGATE, x, NULL);
+    x = gst_onnx_map (node,
+        (GstNnMap){ NN_NEGATE,
+            x->data && !gst_nn_type_is_real (x->type) ? GST_NN_INT64
+                                                      : x->type },
+        x, NULL, NULL);
   return drop_axes (node, reduce (node, reduction, x, 1U << axis), 1U << axis);
 }
 

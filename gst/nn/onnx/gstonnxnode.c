@@ -268,6 +268,21 @@ gst_onnx_scalar (GstOnnxNode *node, GstNnType type, gdouble value)
   return tensor;
 }
 
+/* On the device, every value is a float. */
+static void
+check_exact (GstOnnxNode *node, const GstNnTensor *tensor)
+{
+  gboolean has_integers = tensor->data && !gst_nn_type_is_real (tensor->type);
+
+  for (gint64 i = 0;
+       has_integers && !node->error && i < gst_nn_tensor_count (tensor); i++) {
+    gdouble value = gst_nn_values_get_real (tensor, i);
+
+    if ((gfloat) value != value)
+      (void) GST_ONNX_FAIL (node, UNSUPPORTED, GST_ONNX_INEXACT_INTEGER, value);
+  }
+}
+
 GstNnTensor *
 gst_onnx_apply (GstOnnxNode *node, const GstNnKind *kind, gconstpointer params,
     GstNnTensor *const *inputs, guint n_inputs)
@@ -277,6 +292,18 @@ gst_onnx_apply (GstOnnxNode *node, const GstNnKind *kind, gconstpointer params,
       : gst_nn_graph_apply (
             node->graph, kind, params, inputs, n_inputs, &node->error);
 
+  gboolean is_whole = kind == &gst_nn_kind_map &&
+      (((const GstNnMap *) params)->function == NN_FLOOR ||
+          ((const GstNnMap *) params)->function == NN_CEIL);
+  for (guint i = 0; tensor && i < n_inputs; i++) {
+    if (!inputs[i])
+      continue;
+    tensor->is_rounded |=
+        inputs[i]->is_rounded && tensor->type == GST_NN_FLOAT64 && !is_whole;
+    /* A gather's other inputs are positions and weights. */
+    if (!tensor->data && (i == 0 || kind != &gst_nn_kind_gather))
+      check_exact (node, inputs[i]);
+  }
   return tensor ? tensor : get_placeholder (node);
 }
 

@@ -14,6 +14,9 @@
 
 G_BEGIN_DECLS
 
+#define GST_ONNX_INEXACT_INTEGER \
+  "the integer %.0f is not supported, because a float cannot hold it"
+
 #define GST_ONNX_NO_INPUT G_MAXUINT
 
 struct _GstOnnxNode {

@@ -63,9 +63,12 @@ read_pad (GstOnnxNode *node, gint variant)
   GstNnTensor *x = gst_onnx_input (node, 0);
   PadMode mode = gst_onnx_choice (node, "mode", modes);
   GstOnnxList pads = gst_onnx_list (node, "pads", 1);
-  gfloat fill = (gfloat) gst_onnx_list (node, "value", 2).reals[0];
+  gdouble value = gst_onnx_list (node, "value", 2).reals[0];
+  gfloat fill = (gfloat) value;
   GstOnnxList axes = gst_onnx_axes (node, 3, x->shape.rank, x->shape.rank);
 
+  if (!gst_nn_type_is_real (x->type) && fill != value)
+    return GST_ONNX_FAIL (node, UNSUPPORTED, GST_ONNX_INEXACT_INTEGER, value);
   gst_onnx_check (node, "the length of pads", pads.length, 2 * axes.length,
       2 * axes.length);
   for (gint i = axes.length - 1; i >= 0 && !node->error; i--)
@@ -134,7 +137,6 @@ find_source (const Resize *resize, const ResizedAxis *axis, gint64 output)
 {
   gfloat i = (gfloat) output, centred = (i + 0.5f) / axis->scale - 0.5f;
   gdouble last = (gdouble) axis->in_size - 1;
-  gdouble n_gaps = axis->out_size > 1 ? axis->exact_size - 1 : INFINITY;
 
   switch (resize->coordinates) {
     case HALF_PIXEL_SYMMETRIC:
@@ -143,7 +145,7 @@ find_source (const Resize *resize, const ResizedAxis *axis, gint64 output)
     case PYTORCH_HALF_PIXEL:
       return axis->out_size > 1 ? centred : 0;
     case ALIGN_CORNERS:
-      return i * last / n_gaps;
+      return axis->out_size > 1 ? i * last / (gdouble) (axis->out_size - 1) : 0;
     case ASYMMETRIC:
       return i / axis->scale;
     case TF_HALF_PIXEL:
@@ -152,7 +154,7 @@ find_source (const Resize *resize, const ResizedAxis *axis, gint64 output)
       return (gfloat) (last *
           (axis->start +
               (axis->end - axis->start) *
-                  (axis->out_size > 1 ? i / n_gaps : 0.5)));
+                  (axis->out_size > 1 ? i / (axis->exact_size - 1) : 0.5)));
     default:
       return centred;
   }
@@ -230,7 +232,6 @@ resize_axis (GstOnnxNode *node, const Resize *resize, const ResizedAxis *axis,
   gint64 n_taps = 1;
 
   if (axis->scale == 1 && axis->in_size == axis->out_size &&
-      resize->coordinates != TF_HALF_PIXEL &&
       (resize->coordinates != TF_CROP || (axis->start == 0 && axis->end == 1)))
     return x;
   if (resize->mode != NEAREST) {

@@ -3,6 +3,7 @@
 #include <gst/nn/layers/gstnnvalues.h>
 #include <gst/nn/passes/gstnnpasses.h>
 #include <gst/nn/passes/gstnnuses.h>
+#include <math.h>
 
 /* Tells whether @tensor is a constant with one value, or one for each channel.
  */
@@ -32,6 +33,16 @@ count_channels (const GstNnLayer *layer)
       ->shape.dims[gst_nn_convolution_get_channel_axis (layer)];
 }
 
+static gboolean
+is_finite (const GstNnTensor *constant)
+{
+  gboolean are_all = TRUE;
+
+  for (gint64 i = 0; i < gst_nn_tensor_count (constant); i++)
+    are_all &= isfinite (gst_nn_values_get_real (constant, i)) != 0;
+  return are_all;
+}
+
 /* Folds x * factor + term, of which either may be NULL, into the weights. */
 static gboolean
 fold_affine (
@@ -40,7 +51,7 @@ fold_affine (
   GstNnConvolution *convolution = layer->params;
   gint64 n_channels = count_channels (layer);
 
-  if ((factor && !is_per_channel (layer, factor)) ||
+  if ((factor && !(is_per_channel (layer, factor) && is_finite (factor))) ||
       (term && !is_per_channel (layer, term)))
     return FALSE;
   if (!convolution->scales) {

@@ -43,6 +43,12 @@ class Inputs(rig.Case):
         self.assert_close(x, np.full((5, 4, 3), COLOUR))
         self.assertFalse(warnings)
 
+    def test_an_input_of_bytes_gets_bytes(self):
+        frame = video(np.array([[[1] * 3, [2] * 3, [2] * 3]], "uint8"))
+        for options, expected in ("", 2), ("mean=10", 0), ("deviation=0.001", 255):
+            x, _ = self.seen(f"decoder=none {options}", frame, (1, 3, 1, 1), "uint8")
+            self.assertEqual(x.ravel().tolist(), [expected] * 3)
+
     def test_a_guess_is_told_once(self):
         x, [warning] = self.seen("decoder=none", flat(9, 6))
         self.assert_close(x[:, 0, 0], COLOUR / 255)
@@ -137,12 +143,66 @@ class Outputs(rig.Case):
         self.assertEqual([result["label"] for result in results], ["dog's", "fox"])
         self.assert_close([result["score"] for result in results], shares[1:])
 
-    def test_probabilities_stay(self):
-        model = Model([1, 2])
-        path = self.save(model.proto(model.Softmax("x")))
-        x = np.log(np.array([[0.25, 0.75]], "float32"))
-        [results] = play(f"clonnx model={path}", [tensor(x)]).results
-        self.assert_close([result["score"] for result in results], [0.75, 0.25])
+    def test_scores_are_probabilities_once(self):
+        shares = np.array([[0.25, 0.75]], "float32")
+        logits, odds = np.log(shares), np.log(shares / (1 - shares))
+        step, zero = 1 / 256, np.uint8(0)
+        for x, build in (
+            (logits, lambda m: m.Softmax("x")),
+            (logits, lambda m: m.LogSoftmax("x")),
+            (logits, lambda m: m.Exp(m.LogSoftmax("x"))),
+            (logits, lambda m: m.Mean(*(m.Softmax("x") for _ in range(3)))),
+            (logits, lambda m: m.ReduceMean(m.Softmax("x"), axes=[0])),
+            (logits, lambda m: m.QuantizeLinear(m.Softmax("x"), step, zero)),
+            (logits, lambda m: m.QuantizeLinear("x", np.log(3) / 100, np.uint8(200))),
+            (odds, lambda m: m.Clip(m.Sigmoid("x"), 1e-4, 1 - 1e-4)),
+            (odds, lambda m: m.Concat(m.Sigmoid("x"), m.Sigmoid([[-9.0]]), axis=1)),
+        ):
+            model = Model([1, 2])
+            path = self.save(model.proto(build(model)))
+            element = f"clonnx model={path} decoder=classification top-k=2"
+            [results] = play(element, [tensor(x)]).results
+            self.assert_close([result["score"] for result in results], [0.75, 0.25])
+
+    def test_masks_of_probabilities(self):
+        x = np.full((1, 1, 8, 8), -3, "float32")
+        x[..., :2, :] = 3
+        for build in (
+            lambda m: m.Clip(m.Sigmoid("x"), 1e-4, 1 - 1e-4),
+            lambda m: m.QuantizeLinear(m.Sigmoid("x"), 1 / 256, np.uint8(0)),
+            lambda m: m.QuantizeLinear("x", 0.1, np.uint8(100)),
+        ):
+            model = Model(x.shape)
+            path = self.save(model.proto(build(model)))
+            element = f"clonnx model={path} decoder=segmentation"
+            [results] = play(element, [tensor(x)]).results
+            shares = {result["class-id"]: result["score"] for result in results}
+            self.assertEqual(shares, {0: 0.75, 1: 0.25})
+
+    def test_outputs_with_another_meaning_are_refused(self):
+        table = np.zeros((1, 7, N_CELLS))
+        table[0, :4], table[0, 4, 5] = 30, 0.9
+        pose = table.copy()
+        pose[0, 5:] = 31
+        in_pixels = {"boxes": [[[22.0, 22, 42, 42]]], "scores": [[[0, 0.9]]]}
+        names = "{0: 'a', 1: 'b', 2: 'c'}"
+        for words, outputs, metadata in (
+            ("a score of 31|names", {"y": pose}, {}),
+            ("decoder=yolox|logarithm of 30", {"y": table.swapaxes(1, 2)}, {}),
+            ("decoder=none", {"y": table.swapaxes(1, 2)}, {"names": names}),
+            ("a corner of 42|pixels", in_pixels, {}),
+            ("of uint8", {"y": table.astype("uint8")}, {}),
+        ):
+            path = self.constant(outputs, **metadata)
+            frames = [flat(SIDE, SIDE)]
+            self.assert_refused(words, f"clonnx model={path} ! video/x-raw", frames)
+
+    def test_a_class_map_holds_256_classes(self):
+        model = Model([1, 3, 8, 8])
+        scores = model.Conv("x", self.floats(257, 3, 1, 1))
+        path = self.save(model.proto(model.ArgMax(scores, axis=1)))
+        element = f"clonnx model={path} decoder=segmentation"
+        self.assert_refused("at most 256", element, [flat(8, 8)])
 
     def test_yolo(self):
         # The second overlaps the first, and the third has another class.
@@ -247,6 +307,7 @@ class Outputs(rig.Case):
         for output, options in (
             (scores, ""),
             (scores.transpose(0, 2, 3, 1)[..., :2], ""),
+            (scores.transpose(0, 2, 3, 1), ""),
             (classes, ""),
             (classes[None] - 0.5, "decoder=segmentation"),
         ):

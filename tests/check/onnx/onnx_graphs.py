@@ -196,6 +196,29 @@ class Graphs(rig.Case):
         doubled = x.repeat(2, 1).repeat(2, 2)
         self.check(18, x, lambda m: m.Resize("x", "", "", [8, 99], **options), doubled)
 
+    def test_corners_of_the_specification(self):
+        x = np.arange(7, dtype="float32")
+        aligned = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+        self.check(13, x, lambda m: m.Resize("x", "", [0.5], **aligned), [0, 3, 6])
+        self.check(13, x, lambda m: m.Gather("x", m.ArgMin(np.uint8([5, 0, 9]))), [1])
+        old = {"mode": "linear", "coordinate_transformation_mode": "tf_half_pixel_for_nn"}
+        self.check(11, x, lambda m: m.Resize("x", [0.0, 1], [1.0], **old), x)
+
+        model = Model([1, 2, 2], opset=11)
+        proto = model.proto(model.Softmax("x"))
+        proto.opset_import.add(version=13)
+        self.assert_close(self.infer(proto, np.ones((1, 2, 2), "float32"))[0].sum(), 2)
+
+        model = Model([1, 2, 1, 1])
+        sums = model.Conv("x", np.reshape([1.0, -2], (1, 2, 1, 1)))
+        whole = model.Cast(model.Cast(model.Div(sums, 2.0), to=6), to=1)
+        proto = model.proto(
+            model.Mul(model.Conv("x", np.reshape([1.0, -2], (1, 2, 1, 1))), np.inf),
+            model.Reciprocal(whole),
+        )
+        ends = self.infer(proto, np.ones((1, 2, 1, 1), "float32"))
+        self.assertEqual([end.item() for end in ends], [-np.inf, np.inf])
+
     def test_computed_indices(self):
         x, palette = self.floats(5, 7, 9), self.floats(5, 3)
         self.check(

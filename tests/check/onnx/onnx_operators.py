@@ -28,6 +28,16 @@ REASONS = {
     r'the attribute "axis"': lambda case: case.model.opset_import[0].version < 7,
 }
 
+# ONNX 1.12 expects corners that do not align. Later versions mended that.
+CORRECTED = {
+    "test_resize_downsample_scales_linear_align_corners": [[1, 4]],
+    "test_resize_downsample_scales_cubic_align_corners": [
+        [1, 2.5, 4],
+        [7, 8.5, 10],
+        [13, 14.5, 16],
+    ],
+}
+
 if not DATA.is_dir():
     rig.skip(f"there is no {DATA}")
 
@@ -60,6 +70,8 @@ class Example:
             self.protos = self.load(folder, "input")
             self.inputs = [*map(numpy_helper.to_array, self.protos)]
             self.outputs = [*map(numpy_helper.to_array, self.load(folder, "output"))]
+        if self.name in CORRECTED:
+            self.outputs = [np.array([[CORRECTED[self.name]]], "float32")]
 
     @staticmethod
     def load(folder, kind):

@@ -55,6 +55,23 @@ class Refusals(rig.Case):
 
         self.refuse_graph("supported: LSTM, TopK, com.example.Relu.", build)
 
+    def test_numbers_that_a_float_cannot_hold(self):
+        large = 2**24 + 1
+        for build in (
+            lambda m: m.Gather([1, large], m.ArgMax("x")),
+            lambda m: m.Where(m.Greater("x", 0.0), large, 0),
+            lambda m: m.Equal(m.Cast("x", to=7), large),
+            lambda m: m.Pad([0], [0, 1], large),
+        ):
+            self.refuse_graph(f"{large}|a float cannot hold", build, (2,))
+
+        def scale(model):
+            model.constants.append(onnx.numpy_helper.from_array(np.array([0.7]), "d"))
+            size = model.Mul(model.Cast(model.Shape("x"), to=11), "d")
+            return model.Slice("x", [0], model.Cast(size, to=7))
+
+        self.refuse_graph("float64|63", scale, (90,))
+
     def test_unknown_forms(self):
         self.refuse_graph('Relu|attribute "leak"', lambda m: m.Relu("x", leak=1))
         self.refuse_graph('mode="mirror"', lambda m: m.Pad("x", [0] * 8, mode="mirror"))
