@@ -3,15 +3,20 @@
 """numpy arrays in and out: counts the bright things in a picture."""
 
 import numpy as np
-from media import Parser
+from media import Parser, run
 from media.arrays import Filter
 from PIL import Image
 
-parser = Parser(__doc__)
-parser.add_argument("picture")
-picture = np.asarray(Image.open(parser.parse_args().picture).convert("L"))
-with Filter("clmedian radius=3 ! clthreshold threshold=120 ! clregions") as find:
-    mask, results = find(picture)
-print(f"{np.mean(mask > 0):.0%} of the picture is bright")
-for region in results["regions"]:
-    print(region["area"], "pixels at", (region["x"], region["y"]))
+
+def main() -> None:
+    parser = Parser(__doc__)
+    parser.add_argument("picture")
+    picture = np.asarray(Image.open(parser.parse_args().picture).convert("L"))
+    with Filter("clmedian radius=3 ! clthreshold threshold=120 ! clregions") as find:
+        mask, results = find(picture)
+    print(f"{np.mean(mask > 0):.0%} of the picture is bright")
+    for region in results["regions"]:
+        print(region["area"], "pixels at", (region["x"], region["y"]))
+
+
+run(main)

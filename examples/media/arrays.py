@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .bare import wrap_rows
 from .results import Fields, read_message
-from .system import Failure, Gst, GstVideo, start
+from .system import Failure, GLib, Gst, GstVideo, start
 
 Array = NDArray[Any]
 
@@ -32,15 +32,16 @@ class Filter:
     def __init__(self, description: str) -> None:
         start()
         outputs = f"video/x-raw,format={{{','.join(VIDEO.values())}}};other/tensors"
-        self.pipeline = Gst.parse_launch_full(
-            f"appsrc name=arrays-in format=time ! {description} ! "
-            f'appsink name=arrays-out sync=false caps="{outputs}"',
-            None,
-            Gst.ParseFlags.FATAL_ERRORS,
-        )
+        try:
+            self.pipeline = Gst.parse_launch_full(
+                f"appsrc name=arrays-in format=time ! {description} ! "
+                f'appsink name=arrays-out sync=false caps="{outputs}"',
+                None,
+                Gst.ParseFlags.FATAL_ERRORS,
+            )
+        except GLib.Error as error:
+            raise Failure(error.message) from None
         self.count = 0
-        self.failure = ""
-        self.pipeline.set_state(Gst.State.PLAYING)
 
     def __enter__(self) -> "Filter":
         return self
@@ -55,22 +56,26 @@ class Filter:
         self.count += 1
         source = self.pipeline.get_by_name("arrays-in")
         source.set_property("caps", Gst.Caps.from_string(f"{caps},framerate={RATE}/1"))
+        if self.count == 1:
+            self.pipeline.set_state(Gst.State.PLAYING)
         source.emit("push-buffer", buffer)
 
         sink, bus = self.pipeline.get_by_name("arrays-out"), self.pipeline.get_bus()
         results: dict[str, list[Fields]] = {}
-        sample = None
-        while not sample and not self.failure:
+        sample, failure = None, ""
+        while not sample and not failure:
             sample = sink.emit("try-pull-sample", Gst.SECOND // 10)
             for message in iter(bus.pop, None):
                 fields = message.get_structure()
                 if message.type == Gst.MessageType.ERROR:
-                    self.failure = self.failure or message.parse_error()[0].message
+                    failure = failure or message.parse_error()[0].message
                 elif fields and fields.has_field("results"):
                     found = results.setdefault(fields.get_name(), [])
                     found += read_message(message)["results"]
-        if self.failure:
-            raise Failure(self.failure)
+        if failure:
+            self.pipeline.set_state(Gst.State.NULL)
+            self.count = 0
+            raise Failure(failure)
         return to_array(sample), results
 
 

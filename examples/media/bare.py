@@ -5,8 +5,9 @@ import argparse
 import re
 import urllib.request
 from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 
-from .command import number
 from .job import Job
 from .reading import local_path
 from .system import Failure, Gst, GstVideo, quote
@@ -22,11 +23,19 @@ def size(text: str) -> Size:
     return int(found[1]), int(found[2])
 
 
+def frame_rate(text: str) -> Fraction:
+    """An argument's type."""
+    with suppress(ValueError, ZeroDivisionError):
+        if 0 < (rate := Fraction(text).limit_denominator(1001)) <= 1000:
+            return rate
+    raise argparse.ArgumentTypeError(f'"{text}" is not a rate such as 30 or 8.7')
+
+
 def add_rate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rate",
-        type=number(1, 1000),
-        default=30,
+        type=frame_rate,
+        default=Fraction(30),
         help="frames a second, where the input has none (default: %(default)s)",
     )
 
@@ -48,7 +57,7 @@ def wrap_rows(data: bytes, width: int, height: int, name: str) -> Gst.Buffer:
 
 
 def read(
-    job: Job, location: str, caps: str, sides: Size, sample_bytes: int, rate: int
+    job: Job, location: str, caps: str, sides: Size, sample_bytes: int, rate: Fraction
 ) -> str:
     """Gives the frames of a file, a pipe, a web address or a camera."""
     width, height = sides
@@ -75,5 +84,7 @@ def read(
                 yield wrap_rows(data, width, height, name)
 
     return job.read_frames(
-        f"{caps},framerate={rate}/1", frames(), length // frame_bytes
+        f"{caps},framerate={rate.numerator}/{rate.denominator}",
+        frames(),
+        length // frame_bytes,
     )

@@ -11,7 +11,8 @@ from .system import quote
 # These options are the properties of clonnx that have the same names.
 PROPERTIES = {
     "threshold": "the least score, from 0 to 1",
-    "decoder": "what the outputs mean, if that is ambiguous",
+    "decoder": "what the outputs mean, if that is ambiguous: yolo, yolox, yunet, "
+    "boxes-scores, classification, segmentation or picture",
     "mean": "subtracted from the samples; one number, or three",
     "deviation": "divides the samples after that",
     "channel-order": "rgb or bgr",

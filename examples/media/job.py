@@ -262,6 +262,7 @@ class Progress:
         self.interval = 0.25 if self.is_terminal else 2
         self.due = time.monotonic() + self.interval
         self.is_shown = False
+        self.has_told_of_start = False
 
     def show(self, has_begun: bool) -> None:
         if not self.sources or time.monotonic() < self.due:
@@ -271,6 +272,9 @@ class Progress:
         source = min(self.sources, key=lambda source: source.share_done() or 0)
         text = f"Frame {source.frames}"
         if source.frames <= 1 or not has_begun:
+            if self.has_told_of_start and not self.is_terminal:
+                return
+            self.has_told_of_start = True
             text = "Starting; a first run builds kernels"
         elif (share := source.share_done()) is not None:
             text += f", {min(share, 1):.0%}"

@@ -136,11 +136,25 @@ class VideoSource(Source):
         self.inlet = self.entry.sinkpads[0]
         """Where the decoder joins, again each time that the pipeline starts."""
         on_caps(self.entry, self.choose_colorimetry)
+        self.last_time = Gst.CLOCK_TIME_NONE
+        self.inlet.add_probe(Gst.PadProbeType.BUFFER, self.keep_times_apart)
         self.element.connect("autoplug-continue", self.needs_decoding)
         self.element.connect("autoplug-select", self.select_decoder)
         self.element.connect("unknown-type", self.note_undecoded)
         self.element.connect("pad-added", self.link)
         self.element.connect("no-more-pads", self.check_video)
+
+    def keep_times_apart(
+        self, pad: Gst.Pad, info: Gst.PadProbeInfo
+    ) -> Gst.PadProbeReturn:
+        """An AVI with B-frames repeats timestamps, which muxers drop or refuse."""
+        frame = info.get_buffer()
+        times = frame.pts, frame.duration, self.last_time
+        goes_on = not frame.has_flags(Gst.BufferFlags.DISCONT)
+        if goes_on and Gst.CLOCK_TIME_NONE not in times and frame.pts <= self.last_time:
+            frame.pts = self.last_time + frame.duration
+        self.last_time = frame.pts
+        return Gst.PadProbeReturn.OK
 
     def choose_colorimetry(self, caps: Gst.Caps) -> None:
         """Asks for SDR in place of the HDR or the wide gamut that phones record."""

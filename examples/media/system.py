@@ -30,12 +30,21 @@ class Failure(Exception):
     """Ends an example with its text as the message, and the status 1."""
 
 
+def load_types() -> None:
+    """PyGObject builds a class at its first use, and a second thread that uses it
+    meanwhile finds it without its methods."""
+    for module in Gst, GstVideo:
+        for name in filter(str.isalpha, dir(module)):
+            getattr(module, name)
+
+
 def start() -> None:
     if Gst.is_initialized():
         return
     paths = str(BUILT_PLUGIN), os.environ.get("GST_PLUGIN_PATH")
     os.environ["GST_PLUGIN_PATH"] = os.pathsep.join(filter(None, paths))
     Gst.init([])
+    load_types()
     if not is_installed("clconvert"):
         raise Failure(
             "the opencl plugin is not found: install it, or in a checkout run "

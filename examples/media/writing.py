@@ -333,6 +333,9 @@ def is_same_file(first: str | Path, second: str | Path) -> bool:
 
 def open_writer(name: str, location: str, suffix: str) -> Writer:
     if location == "window":
+        has_display = {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+        if not has_display and not os.path.exists("/dev/dri"):
+            raise Failure("there is no display for a window: name a file instead")
         return Writer(name, location)
     if suffix in PICTURES:
         return PictureWriter(name, location, PICTURES[suffix])

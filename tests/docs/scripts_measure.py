@@ -155,6 +155,21 @@ class Jobs(ScriptCase):
         self.assertEqual(wall.returncode, 128 + signal.SIGINT, errors)
         self.assertEqual((self.folder / "old.avi").read_bytes(), b"old")
 
+    @needs_elements("avdec_mpeg4", "mpeg4videoparse", "openh264enc")
+    def test_an_avi_with_b_frames_keeps_every_frame(self):
+        source = "-f", "lavfi", "-i", "testsrc=size=64x48:rate=25:duration=1"
+        self.execute("ffmpeg", "-v", "error", *source, "-bf", "2", "in.avi")
+        for name in "out.mp4", "out.mkv":
+            self.script("motion-alarm", "in.avi", self.path(name))
+            self.assertEqual(len(self.frames(name)), 25)
+
+    def test_a_rate_may_be_a_fraction(self):
+        self.path("in.raw").write_bytes(np.arange(32 * 32 * 87, dtype="u2").tobytes())
+        options = "--size=32x32", "--rate=8.7"
+        self.script("false-colour", self.path("in.raw"), self.path("out.avi"), *options)
+        video = cv2.VideoCapture(str(self.path("out.avi")), cv2.CAP_FFMPEG)
+        self.assertAlmostEqual(video.get(cv2.CAP_PROP_FPS), 8.7, 2)
+
     def test_numpy_arrays(self):
         path = DATA / "smarties.png"
         lines = self.script("numpy-arrays.py", path).stdout.splitlines()
@@ -184,6 +199,7 @@ class Jobs(ScriptCase):
                     measure(ramp.astype("i4"))
                 except Failure as failure:
                     print(failure)
+                assert np.array_equal(measure(ramp.astype("f4"))[0], ramp)
         """
         self.assertIn(b"int32", self.execute(sys.executable, "-c", program).stdout)
 

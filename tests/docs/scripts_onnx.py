@@ -56,14 +56,14 @@ class Detect(ScriptCase):
         picture = self.picture("in.png", np.full((96, 128, 3), 200, np.uint8))
         for only, value, warning in (
             ("1", 0, b""),
-            ("7", 200, b"seen: 1"),
-            ("person", 0, b"seen: 1"),
+            ("7", 200, b"nothing was hidden. Labels seen: 1"),
+            ("person", 0, b"all that it found was hidden. Labels seen: 1"),
         ):
             options = "--method=fill", f"--only={only}"
             printed = self.script("hide-people", model, picture, *options).stderr
             self.assertEqual(self.read("in-hidden.png")[48, 64, 0], value)
             self.assertIn(warning, printed)
-            self.assertEqual(b"nothing of that kind" in printed, bool(warning))
+            self.assertEqual(b"Labels seen" in printed, bool(warning))
 
     @unittest.skipUnless(YUNET.exists() and find_spec("skimage"), "needs YuNet")
     def test_hide_faces(self):

@@ -9,6 +9,7 @@ struct _GstCLNetworkStream {
   gboolean overlaps_frames;
   guint n_carried; /* frames since the last that was inferred on */
   gboolean has_inferred; /* since the last restart or caps */
+  gboolean has_told_of_turn;
 
   /* These belong to whichever thread completes the frames, in their order. */
   GstCLReport *latest;
@@ -442,6 +443,30 @@ generate_output (GstBaseTransform *trans, GstBuffer **output)
   return flow;
 }
 
+/* Few networks find what lies on its side. */
+static gboolean
+sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  GstCLNetwork *self = GST_CL_NETWORK (trans);
+  GstVideoOrientationMethod orientation;
+  GstTagList *tags = NULL;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG)
+    gst_event_parse_tag (event, &tags);
+  if (tags && self->stream && !self->stream->has_told_of_turn &&
+      gst_video_orientation_from_tag (tags, &orientation) &&
+      orientation != GST_VIDEO_ORIENTATION_IDENTITY &&
+      orientation != GST_VIDEO_ORIENTATION_HORIZ) {
+    self->stream->has_told_of_turn = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("The video's tag says that it is not upright, so the network will "
+         "miss much. Put \"clconvert video-direction=auto\" before it."),
+        (NULL));
+  }
+  return GST_BASE_TRANSFORM_CLASS (gst_cl_network_parent_class)
+      ->sink_event (trans, event);
+}
+
 static gboolean
 src_event (GstBaseTransform *trans, GstEvent *event)
 {
@@ -515,6 +540,7 @@ gst_cl_network_class_init (GstCLNetworkClass *klass)
   transform_class->stop = stop;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->generate_output = generate_output;
+  transform_class->sink_event = sink_event;
   transform_class->src_event = src_event;
   transform_class->query = answer_query;
   filter_class->changes_format = TRUE;

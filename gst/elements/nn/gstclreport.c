@@ -170,7 +170,7 @@ gst_cl_report_add (GstCLReport *report, const GstNnFindings *findings,
     GstStructure *extra = gst_structure_new_empty ("extra");
     GstCLResult result = { findings->kind, found->class_id,
       gst_nn_labels_dup_name (report->labels, found->class_id), found->score,
-      gst_nn_labels_get_color (report->labels, found->class_id),
+      gst_nn_labels_get_box_color (report->labels, found->class_id),
       to_rectangle (report, view, found->box), extra };
 
     if (findings->landmarks)

@@ -24,6 +24,8 @@ struct _GstNnLabels {
 static const guint32 palette[] = { 0x808080, 0x3cb44b, 0xe6194b, 0xffe119,
   0x4363d8, 0xf58231, 0x911eb4, 0x42d4f4, 0xf032e6, 0xbfef45, 0x469990,
   0x9a6324, 0x800000 };
+/* Grey suits a map's background, but a detector's class 0 is often people. */
+#define BOX_IN_PLACE_OF_GREY 0xff7fbf
 
 void
 gst_nn_labels_free (GstNnLabels *labels)
@@ -90,6 +92,15 @@ gst_nn_labels_get_color (const GstNnLabels *labels, guint class_id)
   if (labels && class_id < labels->colors->len)
     return g_array_index (labels->colors, guint32, class_id);
   return palette[class_id % G_N_ELEMENTS (palette)];
+}
+
+guint32
+gst_nn_labels_get_box_color (const GstNnLabels *labels, guint class_id)
+{
+  gboolean is_given = labels && class_id < labels->colors->len;
+  guint32 color = gst_nn_labels_get_color (labels, class_id);
+
+  return is_given || color != palette[0] ? color : BOX_IN_PLACE_OF_GREY;
 }
 
 static gboolean

@@ -27,6 +27,7 @@ gboolean gst_nn_labels_fit (
  * one without a colour (0xRRGGBB) takes one from a fixed palette. */
 gchar *gst_nn_labels_dup_name (const GstNnLabels *labels, guint class_id);
 guint32 gst_nn_labels_get_color (const GstNnLabels *labels, guint class_id);
+guint32 gst_nn_labels_get_box_color (const GstNnLabels *labels, guint class_id);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstNnLabels, gst_nn_labels_free)
 

@@ -209,6 +209,22 @@ GST_START_TEST (test_other_count_of_labels_warns)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_video_on_its_side_is_told_once)
+{
+  static const gchar *const turns[] = { "rotate-0", "rotate-90", "rotate-270" };
+  g_autoptr (TidlFixture) f =
+      tidl_fixture_new (tidl_model_new_classifier (2, TIDL_INPUT), "");
+
+  start (f, TEST_MODE_NATIVE, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (turns); i++) {
+    gst_harness_push_event (f->harness,
+        gst_event_new_tag (
+            gst_tag_list_new (GST_TAG_IMAGE_ORIENTATION, turns[i], NULL)));
+    fail_unless_equals_int (count_messages (f, GST_MESSAGE_WARNING), i == 1);
+  }
+}
+GST_END_TEST;
+
 /* A sink reports that it is a second behind. */
 GST_START_TEST (test_late_frames_are_skipped)
 {
@@ -338,6 +354,7 @@ network_suite (void)
   tcase_add_test (tests, test_boxes_in_a_region);
   tcase_add_test (tests, test_regions_need_video_output);
   tcase_add_loop_test (tests, test_other_count_of_labels_warns, 0, 3);
+  tcase_add_test (tests, test_video_on_its_side_is_told_once);
   tcase_add_test (tests, test_late_frames_are_skipped);
   tcase_add_loop_test (
       tests, test_live_frames_are_on_time, 0, G_N_ELEMENTS (paces));

@@ -201,7 +201,10 @@ class Graphs(rig.Case):
         aligned = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
         self.check(13, x, lambda m: m.Resize("x", "", [0.5], **aligned), [0, 3, 6])
         self.check(13, x, lambda m: m.Gather("x", m.ArgMin(np.uint8([5, 0, 9]))), [1])
-        old = {"mode": "linear", "coordinate_transformation_mode": "tf_half_pixel_for_nn"}
+        old = {
+            "mode": "linear",
+            "coordinate_transformation_mode": "tf_half_pixel_for_nn",
+        }
         self.check(11, x, lambda m: m.Resize("x", [0.0, 1], [1.0], **old), x)
 
         model = Model([1, 2, 2], opset=11)
