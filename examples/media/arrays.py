@@ -31,10 +31,14 @@ class Filter:
 
     def __init__(self, description: str) -> None:
         start()
+        self.description = description
+        self.start_stream()
+
+    def start_stream(self) -> None:
         outputs = f"video/x-raw,format={{{','.join(VIDEO.values())}}};other/tensors"
         try:
             self.pipeline = Gst.parse_launch_full(
-                f"appsrc name=arrays-in format=time ! {description} ! "
+                f"appsrc name=arrays-in format=time ! {self.description} ! "
                 f'appsink name=arrays-out sync=false caps="{outputs}"',
                 None,
                 Gst.ParseFlags.FATAL_ERRORS,
@@ -42,6 +46,7 @@ class Filter:
         except GLib.Error as error:
             raise Failure(error.message) from None
         self.count = 0
+        self.pipeline.set_state(Gst.State.PLAYING)
 
     def __enter__(self) -> "Filter":
         return self
@@ -56,8 +61,6 @@ class Filter:
         self.count += 1
         source = self.pipeline.get_by_name("arrays-in")
         source.set_property("caps", Gst.Caps.from_string(f"{caps},framerate={RATE}/1"))
-        if self.count == 1:
-            self.pipeline.set_state(Gst.State.PLAYING)
         source.emit("push-buffer", buffer)
 
         sink, bus = self.pipeline.get_by_name("arrays-out"), self.pipeline.get_bus()
@@ -74,7 +77,7 @@ class Filter:
                     found += read_message(message)["results"]
         if failure:
             self.pipeline.set_state(Gst.State.NULL)
-            self.count = 0
+            self.start_stream()
             raise Failure(failure)
         return to_array(sample), results
 
