@@ -21,6 +21,14 @@ test_is_long (void)
   return g_getenv ("GST_CL_TEST_LONG") != NULL;
 }
 
+gboolean
+test_is_on_llvmpipe (void)
+{
+  const GstCLDeviceInfo *device = gst_cl_device_info_choose ("auto", NULL);
+
+  return device && strstr (device->name, "llvmpipe");
+}
+
 void
 test_skip (const gchar *reason)
 {

@@ -26,6 +26,9 @@ void test_set_mode (TestMode mode);
 /* Whether GST_CL_TEST_LONG asks for the long form of a test. */
 gboolean test_is_long (void);
 
+/* Whether the tests run on Mesa's emulation of a GPU. */
+gboolean test_is_on_llvmpipe (void);
+
 /* Has the running check counted as skipped, not as passed. Return after it. */
 void test_skip (const gchar *reason);
 

@@ -96,11 +96,13 @@ gauge_tick (Gauge *gauge)
     *start = now;
   /* What the compiler gives back late must not hide a leak. */
   start->heap = MIN (start->heap, now.heap);
-  assert_bounded ("the heap", start->heap, now.heap, HEAP_SLACK);
-  /* A sanitizer has its own heap, and holds freed memory back. */
-  if (now.heap > 0)
+  /* A sanitizer has its own heap, and holds freed memory back. llvmpipe takes
+   * hundreds of megabytes, and grows by more than the slack. */
+  if (now.heap > 0 && !test_is_on_llvmpipe ()) {
+    assert_bounded ("the heap", start->heap, now.heap, HEAP_SLACK);
     assert_bounded (
         "resident memory", start->resident, now.resident, RESIDENT_SLACK);
+  }
   assert_bounded ("open files", start->files, now.files, 0);
   assert_bounded ("threads", start->threads, now.threads, THREAD_SLACK);
   assert_bounded (

@@ -125,6 +125,10 @@ GST_START_TEST (test_against_c)
   g_autoptr (GRand) rand = g_rand_new_with_seed (__i__);
   g_auto (GStrv) streams = g_strsplit (rows[__i__].streams, "|", -1);
 
+  if (list == &narrow && test_is_on_llvmpipe ()) {
+    test_skip ("llvmpipe compiles this expression for over 15 minutes");
+    return;
+  }
   test_set_mode (rows[__i__].mode);
   g_autoptr (GstHarness) harness = harness_for (list->text);
   for (guint s = 0; streams[s]; s++) {
