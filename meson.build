@@ -1,5 +1,5 @@
 project('gst-opencl', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.62',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
