@@ -8,6 +8,9 @@
  * context has a shared queue. With the second, every launch counts as brief. */
 #define GST_CL_TRAIT_SHARED_QUEUE (1 << 16)
 #define GST_CL_TRAIT_ALL_BRIEF (1 << 17)
+/* The driver copies memory that it should wrap, unless that starts at a
+ * multiple of 128 bytes. */
+#define GST_CL_TRAIT_ALIGNED_WRAPS (1 << 18)
 
 /* Memory is pinned on threads that belong to no element of ours, so a failure
  * is noted here for the next element to post. */

@@ -47,6 +47,7 @@ choose_traits (const GstCLDeviceInfo *device)
   guint forced = g_parse_debug_string (
       g_getenv ("GST_CL_FORCE"), keys, G_N_ELEMENTS (keys));
   gboolean is_cpu = g_str_equal (gst_cl_device_info_get_kind (device), "cpu");
+  gboolean is_intel = g_str_equal (device->platform_name, "Intel(R) OpenCL");
   guint traits = forced & ~GST_CL_TRAIT_COHERENT;
 
   /* Oclgrind claims every type, and so can check both schedules. Mesa's
@@ -57,14 +58,17 @@ choose_traits (const GstCLDeviceInfo *device)
     traits |= GST_CL_TRAIT_GPU_SCHEDULE;
   if (!device->unified_memory)
     traits |= GST_CL_TRAIT_DISCRETE;
-  /* OpenCL promises coherence nowhere; PoCL's CPU device is known to have it.
-   * "hand-over" takes the trait away. */
-  if (device->is_pocl && is_cpu && !(traits & GST_CL_TRAIT_DISCRETE) &&
-      !(forced & GST_CL_TRAIT_COHERENT))
+  /* OpenCL promises coherence nowhere. PoCL's CPU device has it, and so has
+   * Intel's for memory as aligned as ours; a hand-over there would copy a frame
+   * onto itself. "hand-over" takes the trait away. */
+  if ((device->is_pocl || is_intel) && is_cpu &&
+      !(traits & GST_CL_TRAIT_DISCRETE) && !(forced & GST_CL_TRAIT_COHERENT))
     traits |= GST_CL_TRAIT_COHERENT;
+  if (is_intel && is_cpu)
+    traits |= GST_CL_TRAIT_ALIGNED_WRAPS;
   /* Other drivers for CPUs use Clang too, but pass its output through SPIR-V.
    * Rusticl ends the process on a built-in that has no translation. */
-  if (is_cpu && !device->is_pocl)
+  if (is_cpu && !device->is_pocl && !is_intel)
     traits |= GST_CL_TRAIT_PORTABLE;
   if (!device->is_pocl && !device->nvidia_capability)
     traits |= GST_CL_TRAIT_DISK_CACHE;

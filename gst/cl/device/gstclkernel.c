@@ -8,11 +8,9 @@
 guint
 gst_cl_context_get_byte_lanes (GstCLContext *context)
 {
-  return context->device->is_pocl &&
-          !(context->traits &
-              (GST_CL_TRAIT_PORTABLE | GST_CL_TRAIT_GPU_SCHEDULE))
-      ? 32
-      : 16;
+  return context->traits & (GST_CL_TRAIT_PORTABLE | GST_CL_TRAIT_GPU_SCHEDULE)
+      ? 16
+      : 32;
 }
 
 static gchar *

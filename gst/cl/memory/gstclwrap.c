@@ -4,6 +4,8 @@
 #include "gstclallocator-private.h"
 #include <gst/cl/device/gstclcontext-private.h>
 
+#define WRAP_ALIGNMENT 128
+
 static gboolean
 create_buffer (GstCLMemory *self, cl_mem_flags flags, GError **error)
 {
@@ -97,10 +99,17 @@ gst_cl_wrap_new (GstCLContext *context, GstBuffer *lender, GstMemory *foreign)
   if (!gst_memory_map (foreign, &loan, GST_MAP_READ))
     return NULL;
 
-  GstCLWrap *wrap = wrap_new (context, &wrapped, lender, foreign, loan.size);
+  /* The bytes in front lie in the same page, and no kernel uses them. */
+  gsize front = context->traits & GST_CL_TRAIT_ALIGNED_WRAPS
+      ? (guintptr) loan.data % WRAP_ALIGNMENT
+      : 0;
+  GstCLWrap *wrap =
+      wrap_new (context, &wrapped, lender, foreign, front + loan.size);
+  wrap->memory.parent.offset = front;
+  wrap->memory.parent.size = loan.size;
   wrap->loan = loan;
-  wrap->memory.host = loan.data;
-  wrap->memory.address = (guintptr) loan.data;
+  wrap->memory.host = loan.data - front;
+  wrap->memory.address = (guintptr) wrap->memory.host;
   return publish (wrap);
 }
 

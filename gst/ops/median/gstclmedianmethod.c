@@ -96,6 +96,5 @@ gst_cl_median_suits_large_networks (GstCLContext *context)
   const GstCLDeviceInfo *device = gst_cl_context_get_device (context);
 
   return !gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE) &&
-      (device->nvidia_capability > 0 ||
-          (device->is_pocl && (device->type & CL_DEVICE_TYPE_CPU)));
+      (device->nvidia_capability > 0 || (device->type & CL_DEVICE_TYPE_CPU));
 }

@@ -10,6 +10,8 @@
 #define RESIDENT_SLACK 8000000
 /* GLib keeps idle threads for a while. */
 #define THREAD_SLACK 6
+/* Mesa writes its cache in the background. */
+#define MESA_CACHE_FILES 2
 /* The events and buffers of the frames that happen to be on their way. */
 #define OBJECTS_IN_FLIGHT 100
 /* With branches on the discrete path, they are up to 320. */
@@ -103,7 +105,8 @@ gauge_tick (Gauge *gauge)
     assert_bounded (
         "resident memory", start->resident, now.resident, RESIDENT_SLACK);
   }
-  assert_bounded ("open files", start->files, now.files, 0);
+  assert_bounded ("open files", start->files, now.files,
+      test_is_on_llvmpipe () ? MESA_CACHE_FILES : 0);
   assert_bounded ("threads", start->threads, now.threads, THREAD_SLACK);
   assert_bounded (
       "OpenCL objects", start->objects, now.objects, gauge->object_slack);
