@@ -211,26 +211,47 @@ find_member (
 
 typedef VECTOR (COORDINATE, 16) Coordinates;
 
+INLINE ulong
+test_members (
+    __global const Scratch *s, long first, COORDINATE x, COORDINATE y, int side)
+{
+  const uchar8 bits = (uchar8) (1, 2, 4, 8, 16, 32, 64, 128);
+  Coordinates distance = max (*(__global const Coordinates *) &s->xs[first] - x,
+      *(__global const Coordinates *) &s->ys[first] - y);
+  ulong2 halves = as_ulong2 (
+      as_uchar16 (convert_char16 (distance <= (COORDINATE) (side - 1))) &
+      (uchar16) (bits, bits));
+
+  /* Such a product adds up a word's bytes in its highest. */
+  return (halves.x * 0x0101010101010101 >> 56) |
+      (halves.y * 0x0101010101010101 >> 56 << 8);
+}
+
 INLINE int
 find_member (
     __global const Scratch *s, int first, int rank, int x, int y, int side)
 {
-  for (;; first += 16) {
-    Coordinates distance =
-        max (*(__global const Coordinates *) &s->xs[first] - (COORDINATE) x,
-            *(__global const Coordinates *) &s->ys[first] - (COORDINATE) y);
-    int count = count_true (convert_short16 (distance < (COORDINATE) side));
+  ulong inside;
 
-    if (rank < count)
+  for (;; first += CHUNK) {
+    inside = 0;
+    UNROLL
+    for (int lane = 0; lane < CHUNK; lane += 16)
+      inside |= test_members (s, first + lane, x, y, side) << lane;
+    if (rank < (int) popcount (inside))
       break;
-    rank -= count;
+    rank -= popcount (inside);
   }
-  for (;; first++) {
-    rank -= ((COORDINATE) (s->xs[first] - x) < side) &
-        ((COORDINATE) (s->ys[first] - y) < side);
-    if (rank < 0)
-      return first;
+  UNROLL
+  for (int step = CHUNK / 2; step > 0; step /= 2) {
+    int below = popcount (inside & ((1ul << step) - 1));
+    int passes = -(rank >= below);
+
+    rank -= below & passes;
+    first += step & passes;
+    inside >>= step & passes;
   }
+  return first;
 }
 
 #endif

@@ -154,19 +154,6 @@ accumulate (Windows counts)
   return view.all;
 }
 
-INLINE int
-count_true (short16 tests)
-{
-#if X86_AVX2
-  return __builtin_popcount (TOP_BITS (tests)) / 2;
-#else
-  short8 eight = tests.lo + tests.hi;
-  short4 four = eight.lo + eight.hi;
-
-  return -(four.x + four.y + four.z + four.w);
-#endif
-}
-
 /* compare() tests ascending counters against ranks. From a run's tests,
  * count_reached() tells for each window how many counters are at most its rank.
  */
@@ -244,10 +231,30 @@ count_reached (const Tests tests[STEPS])
 
 #else
 
-typedef uchar Tests;
+typedef char16 Tests;
 
-#define compare(counts, ranks) count_true ((counts) <= (ranks))
-#define count_reached(tests) vload16 (0, tests)
+#define compare(counts, ranks) convert_char16 ((counts) <= (ranks))
+#define ADD_PAIRS(a, b) ((Tests) (a.even, b.even) + (Tests) (a.odd, b.odd))
+
+/* Each round halves the terms of every sum, and so the number of vectors. */
+INLINE uchar16
+count_reached (const Tests tests[STEPS])
+{
+  Tests sums[STEPS];
+
+  UNROLL
+  for (int i = 0; i < STEPS; i++)
+    sums[i] = tests[i];
+  UNROLL
+  for (int count = STEPS / 2; count > 0; count /= 2) {
+    UNROLL
+    for (int i = 0; i < STEPS / 2; i++) {
+      if (i < count)
+        sums[i] = ADD_PAIRS (sums[2 * i], sums[2 * i + 1]);
+    }
+  }
+  return as_uchar16 (-sums[0]);
+}
 
 #endif
 
