@@ -49,8 +49,9 @@ static pthread_mutex_t llvm_lock = PTHREAD_MUTEX_INITIALIZER;
     result; \
   })
 
-/* To record a program's constants, Oclgrind needs a pool that only a thread
- * with a context of its own has. The library builds on other threads. */
+/* To record a program's constants and to run a kernel, Oclgrind needs a pool
+ * that only a thread with a context of its own has. The library builds and
+ * flushes on other threads. */
 static void
 give_thread_a_pool (cl_uint n_devices, const cl_device_id *devices)
 {
@@ -93,6 +94,17 @@ clCreateKernel (
     cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
   return CALL_IN_TURN (clCreateKernel, program, kernel_name, errcode_ret);
+}
+
+cl_int
+clFlush (cl_command_queue command_queue)
+{
+  cl_device_id device;
+
+  clGetCommandQueueInfo (
+      command_queue, CL_QUEUE_DEVICE, sizeof (cl_device_id), &device, NULL);
+  give_thread_a_pool (1, &device);
+  return CALL_IN_TURN (clFlush, command_queue);
 }
 
 /* Names each launch, to show that no kernel is left out. */

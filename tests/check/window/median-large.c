@@ -355,7 +355,7 @@ GST_START_TEST (test_method_is_logged_once)
       gst_cl_context_has_trait (context, GST_CL_TRAIT_GPU_SCHEDULE))
     expected = "masks";
   if (g_str_equal (expected, "stages") &&
-      !gst_cl_context_get_device (context)->is_pocl)
+      gst_cl_context_has_trait (context, GST_CL_TRAIT_PORTABLE))
     expected = "histograms";
   if (g_str_equal (expected, "masks") && !has_room_for_masks (context))
     expected = "counters";
