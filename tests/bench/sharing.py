@@ -4,7 +4,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import zoo
@@ -55,7 +55,9 @@ def _measure(row: Row, gpu: bool, rounds: int) -> list[str]:
             time_pipeline(element, [frame], row.output, memory, streams=count)
             for _ in range(rounds)
         ]
-        return min(results, key=lambda result: result.seconds)
+        fastest = min(results, key=lambda result: result.seconds)
+        # A first round may build kernels, which takes the compiler's memory.
+        return replace(fastest, peak_bytes=min(r.peak_bytes for r in results))
 
     one, many = best(row.frame, 1), best(row.frame, streams)
     other = best(row.frame, streams, 1 if gpu else streams)
