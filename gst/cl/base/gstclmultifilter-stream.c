@@ -10,6 +10,21 @@
 #define MOST_HELD_GAPS 64
 #define PARENT gst_cl_multi_filter_base_class
 
+/* Takes @gap. While the caps are held, it may wait behind them or is lost. */
+static gboolean
+send_gap (GstCLMultiFilter *self, GstEvent *gap, gboolean may_wait)
+{
+  GstCLMultiFilterPrivate *priv = self->priv;
+
+  if (!priv->caps_held)
+    return PARENT->sink_event (GST_BASE_TRANSFORM (self), gap);
+  if (may_wait && priv->held_events.length < MOST_HELD_GAPS)
+    g_queue_push_tail (&priv->held_events, gap);
+  else
+    gst_event_unref (gap);
+  return TRUE;
+}
+
 static void
 set_ended (GstCLMultiFilter *self, gboolean ended)
 {
@@ -47,13 +62,7 @@ skip_frame (GstCLMultiFilter *self, GstBuffer *buffer)
 
   GstEvent *gap =
       gst_event_new_gap (GST_BUFFER_PTS (input), GST_BUFFER_DURATION (input));
-  if (!self->priv->caps_held)
-    PARENT->sink_event (trans, gap);
-  else if (gst_cl_buffer_is_gap (input) &&
-      self->priv->held_events.length < MOST_HELD_GAPS)
-    g_queue_push_tail (&self->priv->held_events, gap);
-  else
-    gst_event_unref (gap);
+  send_gap (self, gap, gst_cl_buffer_is_gap (input));
   return GST_FLOW_OK;
 }
 
@@ -238,13 +247,7 @@ pass_gap (GstCLMultiFilter *self, GstEvent *gap)
   if (priv->caps_held && !priv->has_paired &&
       priv->deferred_flow == GST_FLOW_OK)
     negotiate_without_frames (self);
-  if (!priv->caps_held)
-    return PARENT->sink_event (GST_BASE_TRANSFORM (self), gap);
-  if (priv->held_events.length < MOST_HELD_GAPS)
-    g_queue_push_tail (&priv->held_events, gap);
-  else
-    gst_event_unref (gap);
-  return TRUE;
+  return send_gap (self, gap, TRUE);
 }
 
 static void
