@@ -10,7 +10,7 @@ void
 test_set_mode (TestMode mode)
 {
   static const gchar *const forced[] = { "", "discrete,gpu-schedule,all-brief",
-    "portable,hand-over" };
+    "portable,hand-over,aligned-wraps" };
 
   g_setenv ("GST_CL_FORCE", forced[mode], TRUE);
 }
@@ -26,7 +26,7 @@ test_is_on_llvmpipe (void)
 {
   const GstCLDeviceInfo *device = gst_cl_device_info_choose ("auto", NULL);
 
-  return device && strstr (device->name, "llvmpipe");
+  return device && device->is_llvmpipe;
 }
 
 void

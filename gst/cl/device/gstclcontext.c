@@ -43,6 +43,7 @@ choose_traits (const GstCLDeviceInfo *device)
     { "disk-cache", GST_CL_TRAIT_DISK_CACHE },
     { "shared-queue", GST_CL_TRAIT_SHARED_QUEUE },
     { "all-brief", GST_CL_TRAIT_ALL_BRIEF },
+    { "aligned-wraps", GST_CL_TRAIT_ALIGNED_WRAPS },
   };
   guint forced = g_parse_debug_string (
       g_getenv ("GST_CL_FORCE"), keys, G_N_ELEMENTS (keys));
@@ -53,8 +54,7 @@ choose_traits (const GstCLDeviceInfo *device)
   /* Oclgrind claims every type, and so can check both schedules. Mesa's
    * llvmpipe runs work-items in lanes as a GPU does, and takes minutes to
    * compile a CPU's vectors. */
-  if (!(device->type & CL_DEVICE_TYPE_CPU) ||
-      g_str_has_prefix (device->name, "llvmpipe"))
+  if (!(device->type & CL_DEVICE_TYPE_CPU) || device->is_llvmpipe)
     traits |= GST_CL_TRAIT_GPU_SCHEDULE;
   if (!device->unified_memory)
     traits |= GST_CL_TRAIT_DISCRETE;

@@ -39,16 +39,10 @@ is_before_1_2 (const gchar *text)
   return g_ascii_strtod (text + strcspn (text, "0123456789"), NULL) < 1.15;
 }
 
-static gboolean
-is_llvmpipe (const gchar *name)
-{
-  return strstr (name, "llvmpipe") != NULL;
-}
-
 /* Sets @device->unusable. Returns FALSE if the driver fails to answer. */
 static gboolean
-find_obstacle (cl_device_id id, const gchar *name, const gchar *driver_version,
-    GstCLDeviceInfo *device)
+find_obstacle (
+    cl_device_id id, const gchar *driver_version, GstCLDeviceInfo *device)
 {
   gchar version[MAX_NAME] = "", language[MAX_NAME] = "", profile[MAX_NAME] = "";
   cl_bool available, has_compiler, little_endian;
@@ -78,7 +72,8 @@ find_obstacle (cl_device_id id, const gchar *name, const gchar *driver_version,
     device->unusable = g_strdup ("its driver has no compiler");
   } else if (!little_endian != (G_BYTE_ORDER == G_BIG_ENDIAN)) {
     device->unusable = g_strdup ("its byte order is not the host's");
-  } else if (is_llvmpipe (name) && g_ascii_strtod (driver_version, NULL) < 25) {
+  } else if (device->is_llvmpipe &&
+      g_ascii_strtod (driver_version, NULL) < 25) {
     /* See tests/drivers/reproducers/llvmpipe-long-loop.cl. */
     device->unusable = g_strdup (
         "its driver ends a kernel's loops after 65,535 turns, which gives "
@@ -118,7 +113,8 @@ describe (cl_platform_id platform, const gchar *platform_name, cl_device_id id,
 
   g_strstrip (name);
   g_strstrip (version);
-  if (!find_obstacle (id, name, version, device) ||
+  device->is_llvmpipe = strstr (name, "llvmpipe") != NULL;
+  if (!find_obstacle (id, version, device) ||
       (!device->unusable && !QUERY (id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles)))
     return NULL;
 
@@ -255,7 +251,7 @@ merit (const GstCLDeviceInfo *device)
   guint64 tier = 1;
 
   /* It emulates a GPU, slowly, and claims more units than there are cores. */
-  if (is_llvmpipe (device->name))
+  if (device->is_llvmpipe)
     return 0;
   if (device->type & CL_DEVICE_TYPE_GPU)
     tier = device->unified_memory ? 2 : 3;

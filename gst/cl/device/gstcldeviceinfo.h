@@ -27,6 +27,7 @@ G_BEGIN_DECLS
  * @has_doubles: whether kernels may use `double`
  * @has_images: whether kernels may use images
  * @max_group_sides: work-items along each dimension of a work-group, at most
+ * @is_llvmpipe: whether it is Mesa's emulation of a GPU
  * @unusable: (nullable): why the elements cannot run on it; %NULL if they can
  *
  * Facts about a device. They stay valid until the process ends.
@@ -51,6 +52,7 @@ typedef struct {
   gboolean has_doubles;
   gboolean has_images;
   gsize max_group_sides[3];
+  gboolean is_llvmpipe;
   gchar *unusable;
 
   /*< private >*/

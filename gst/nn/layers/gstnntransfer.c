@@ -54,6 +54,8 @@ gst_nn_transfer_describe (const GstNnModel *model, const GstNnTensor *tensor,
   GstNnTensor outside = { .shape = tensor->shape };
   GstNnWalk walk = { tensor->shape };
 
+  if (!gst_nn_plan_has_vectors (plan))
+    transfer.several_kernel = gst_nn_program_add_kernel (plan, SEVERAL_KERNEL);
   gst_nn_tensor_set_order (&outside, NULL);
   if (is_inward)
     gst_nn_walk_add (&walk, tensor);
@@ -128,8 +130,7 @@ run_several (const GstNnTransfer *transfer, GstNnRun *run, GstCLQueue *queue,
     offsets.outside[i] = (gint) place->offset;
     args[3 + i] = pass_memory (transfer, place);
   }
-  return call (transfer, run, queue,
-      gst_nn_program_add_kernel (run->model->plan, SEVERAL_KERNEL), count, args,
+  return call (transfer, run, queue, transfer->several_kernel, count, args,
       G_N_ELEMENTS (args), error);
 }
 

@@ -9,7 +9,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  guint kernel;
+  guint kernel, several_kernel;
   NnTransfer arguments;
   gboolean is_inward;
   gsize size; /* of the tensor outside the heap, in bytes */
