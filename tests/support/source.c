@@ -115,10 +115,19 @@ create (GstPushSrc *push, GstBuffer **buffer)
     return flow;
 
   GST_BUFFER_OFFSET (*buffer) = self->serial++;
-  GST_BUFFER_PTS (*buffer) = test_source_get_time (self->index++);
+  GST_BUFFER_PTS (*buffer) = test_source_get_time (self->index);
   GST_BUFFER_DURATION (*buffer) =
-      test_source_get_time (self->index) - GST_BUFFER_PTS (*buffer);
+      test_source_get_time (self->index + 1) - GST_BUFFER_PTS (*buffer);
   return GST_FLOW_OK;
+}
+
+/* A frame counts only once it leaves: GStreamer 1.28 drops one that a live
+ * source made while it was paused. */
+static GstPadProbeReturn
+advance (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  TEST_SOURCE (data)->index++;
+  return GST_PAD_PROBE_OK;
 }
 
 static gboolean
@@ -198,6 +207,8 @@ test_source_init (TestSource *self)
   self->formats =
       g_ptr_array_new_with_free_func ((GDestroyNotify) gst_mini_object_unref);
   gst_base_src_set_format (GST_BASE_SRC (self), GST_FORMAT_TIME);
+  gst_pad_add_probe (
+      GST_BASE_SRC_PAD (self), GST_PAD_PROBE_TYPE_BUFFER, advance, self, NULL);
 }
 
 void

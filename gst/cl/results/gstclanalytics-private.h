@@ -4,11 +4,10 @@
 #pragma once
 
 #include "gstclgeometry-private.h"
+#include "gstclresult.h"
 
-void gst_cl_analytics_add_object (
-    GstBuffer *buffer, GQuark label, gfloat score, GstVideoRectangle box);
-void gst_cl_analytics_add_classes (
-    GstBuffer *buffer, GQuark *labels, gfloat *scores, guint count);
+void gst_cl_analytics_add_results (
+    GstBuffer *buffer, const GstCLResult *results, guint count);
 /* The mask has @width by @height @classes, and covers @place. */
 void gst_cl_analytics_add_mask (GstBuffer *buffer, GBytes *classes, gint width,
     gint height, gsize n_classes, GstVideoRectangle place);

@@ -3,33 +3,56 @@
 
 #include <gst/analytics/analytics.h>
 
+/* The meta has a byte for each pair of its items. It copies them all whenever
+ * it grows, which it does by its first size. */
+#define MAX_OBJECTS 4096
+#define LEAST_ROOM 64
+#define BYTES_PER_ITEM 64
+
+/* A new meta gets room for @n_items. */
 static GstAnalyticsRelationMeta *
-ensure_meta (GstBuffer *buffer)
+ensure_meta (GstBuffer *buffer, gsize n_items)
 {
   GstAnalyticsRelationMeta *meta =
       gst_buffer_get_analytics_relation_meta (buffer);
+  gsize order = MAX (n_items, LEAST_ROOM);
+  GstAnalyticsRelationMetaInitParams room = { order, order * BYTES_PER_ITEM };
 
-  return meta ? meta : gst_buffer_add_analytics_relation_meta (buffer);
+  return meta ? meta
+              : gst_buffer_add_analytics_relation_meta_full (buffer, &room);
 }
 
 void
-gst_cl_analytics_add_object (
-    GstBuffer *buffer, GQuark label, gfloat score, GstVideoRectangle box)
+gst_cl_analytics_add_results (
+    GstBuffer *buffer, const GstCLResult *results, guint count)
 {
+  if (count == 0)
+    return;
+
+  GstAnalyticsRelationMeta *meta =
+      ensure_meta (buffer, MIN (count, MAX_OBJECTS));
+  g_autofree GQuark *labels = g_new (GQuark, count);
+  g_autofree gfloat *scores = g_new (gfloat, count);
+  guint n_classes = 0;
   GstAnalyticsMtd added;
 
-  gst_analytics_relation_meta_add_od_mtd (
-      ensure_meta (buffer), label, box.x, box.y, box.w, box.h, score, &added);
-}
+  for (guint i = 0; i < count; i++) {
+    GQuark label = g_quark_from_string (results[i].label);
+    GstVideoRectangle box = results[i].box;
+    gfloat score = (gfloat) results[i].score;
 
-void
-gst_cl_analytics_add_classes (
-    GstBuffer *buffer, GQuark *labels, gfloat *scores, guint count)
-{
-  GstAnalyticsMtd added;
-
-  gst_analytics_relation_meta_add_cls_mtd (
-      ensure_meta (buffer), count, scores, labels, &added);
+    if (results[i].kind != GST_CL_RESULT_DETECTION) {
+      labels[n_classes] = label;
+      scores[n_classes++] = score;
+    } else if (i - n_classes < MAX_OBJECTS) {
+      gst_analytics_relation_meta_add_od_mtd (
+          meta, label, box.x, box.y, box.w, box.h, score, &added);
+    }
+  }
+  if (n_classes > 0) {
+    gst_analytics_relation_meta_add_cls_mtd (
+        meta, n_classes, scores, labels, &added);
+  }
 }
 
 void
@@ -48,9 +71,9 @@ gst_cl_analytics_add_mask (GstBuffer *buffer, GBytes *classes, gint width,
     class_ids[i] = i;
   gst_buffer_add_video_meta_full (mask, GST_VIDEO_FRAME_FLAG_NONE,
       GST_VIDEO_FORMAT_GRAY8, width, height, 1, offsets, strides);
-  gst_analytics_relation_meta_add_segmentation_mtd (ensure_meta (buffer), mask,
-      GST_SEGMENTATION_TYPE_SEMANTIC, n_classes, class_ids, place.x, place.y,
-      place.w, place.h, &added);
+  gst_analytics_relation_meta_add_segmentation_mtd (ensure_meta (buffer, 1),
+      mask, GST_SEGMENTATION_TYPE_SEMANTIC, n_classes, class_ids, place.x,
+      place.y, place.w, place.h, &added);
 #endif
 }
 
@@ -112,7 +135,9 @@ void
 gst_cl_analytics_move (
     GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
 {
-  GstAnalyticsRelationMeta *from = (gpointer) meta, *to = ensure_meta (output);
+  GstAnalyticsRelationMeta *from = (gpointer) meta;
+  GstAnalyticsRelationMeta *to =
+      ensure_meta (output, gst_analytics_relation_get_length (from));
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (guint[2]));
   GstAnalyticsMtd old, moved;
   gpointer state = NULL;

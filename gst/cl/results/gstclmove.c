@@ -12,14 +12,13 @@
 
 typedef struct {
   gboolean (*matches) (const GstMeta *meta);
-  /* NULL for a meta that another row attaches anew. */
   void (*move) (
       GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry);
 } Mover;
 
 static const Mover movers[] = {
   { gst_cl_meta_is_region, gst_cl_region_move },
-  { gst_cl_meta_is_region_keeper, NULL },
+  { gst_cl_meta_is_region_keeper, gst_cl_region_keeper_move },
   { gst_cl_meta_is_class_map, gst_cl_class_map_move },
 #ifdef HAVE_GST_ANALYTICS
   { gst_cl_meta_is_analytics, gst_cl_analytics_move },
@@ -38,8 +37,7 @@ move_result (GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
 {
   for (guint i = 0; i < G_N_ELEMENTS (movers); i++) {
     if (movers[i].matches (meta)) {
-      if (movers[i].move)
-        movers[i].move (meta, output, geometry);
+      movers[i].move (meta, output, geometry);
       return TRUE;
     }
   }

@@ -10,3 +10,5 @@ void gst_cl_region_move (
 
 void gst_cl_region_keeper_register_meta (void);
 gboolean gst_cl_meta_is_region_keeper (const GstMeta *meta);
+void gst_cl_region_keeper_move (
+    GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry);

@@ -80,30 +80,6 @@ add_parameter (GstVideoRegionOfInterestMeta *region, const GstCLResult *result)
   gst_video_region_of_interest_meta_add_param (region, fields);
 }
 
-#ifdef HAVE_GST_ANALYTICS
-static void
-add_analytics (GstBuffer *buffer, const GstCLResult *results, guint count)
-{
-  g_autofree GQuark *labels = g_new (GQuark, count);
-  g_autofree gfloat *scores = g_new (gfloat, count);
-  guint n_classes = 0;
-
-  for (guint i = 0; i < count; i++) {
-    GQuark label = g_quark_from_string (results[i].label);
-
-    if (results[i].kind == GST_CL_RESULT_DETECTION) {
-      gst_cl_analytics_add_object (
-          buffer, label, (gfloat) results[i].score, results[i].box);
-    } else {
-      labels[n_classes] = label;
-      scores[n_classes++] = (gfloat) results[i].score;
-    }
-  }
-  if (n_classes > 0)
-    gst_cl_analytics_add_classes (buffer, labels, scores, n_classes);
-}
-#endif
-
 void
 gst_cl_buffer_add_results (
     GstBuffer *buffer, const GstCLResult *results, guint count)
@@ -125,7 +101,7 @@ gst_cl_buffer_add_results (
   if (count > 0)
     put_keeper_last (buffer);
 #ifdef HAVE_GST_ANALYTICS
-  add_analytics (buffer, results, count);
+  gst_cl_analytics_add_results (buffer, results, count);
 #endif
 }
 
@@ -260,8 +236,6 @@ gst_cl_region_move (
   moved->id = region->id;
   moved->parent_id = region->parent_id;
   move_parameters (region, moved, geometry);
-  if (moved->params)
-    put_keeper_last (output);
 }
 
 /* Whether a stock element made @to of @from, and left out the parameters or
@@ -318,6 +292,13 @@ gst_cl_meta_is_region_keeper (const GstMeta *meta)
 {
   return gst_meta_info_is_custom (meta->info) &&
       gst_custom_meta_has_name ((GstCustomMeta *) meta, KEEPER_META);
+}
+
+void
+gst_cl_region_keeper_move (
+    GstMeta *meta, GstBuffer *output, const GstCLGeometry *geometry)
+{
+  put_keeper_last (output);
 }
 
 void

@@ -211,6 +211,34 @@ GST_START_TEST (test_what_is_cropped_away_goes)
 }
 GST_END_TEST;
 
+/* GStreamer's table of relations would take 10 GB for these. */
+GST_START_TEST (test_many_boxes)
+{
+  const guint count = 100000;
+  g_autofree GstCLResult *boxes = g_new (GstCLResult, count);
+  g_autoptr (GstHarness) harness = test_harness_new ("clconvert crop-left=2");
+  g_autoptr (GstCaps) caps = test_caps ("GRAY8 %dx%d", WIDTH, HEIGHT);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  GstBuffer *input = test_random_buffer (caps, rand, TEST_TIGHT);
+
+  for (guint i = 0; i < count; i++) {
+    boxes[i] = (GstCLResult){ GST_CL_RESULT_DETECTION, 0, "dot", 1, 0,
+      { 8, 4, 1, 1 } };
+  }
+  gst_cl_buffer_add_results (input, boxes, count);
+
+  g_autoptr (GstBuffer) output = test_process (harness, caps, input);
+  fail_unless_equals_int (gst_buffer_get_n_meta (output,
+                              GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
+      count);
+#ifdef HAVE_GST_ANALYTICS
+  fail_unless_equals_int (gst_analytics_relation_get_length (
+                              gst_buffer_get_analytics_relation_meta (output)),
+      4096);
+#endif
+}
+GST_END_TEST;
+
 GST_START_TEST (test_pointer_finds_the_input)
 {
   g_autoptr (GstHarness) harness =
@@ -241,6 +269,7 @@ results_suite (void)
 
   tcase_add_loop_test (tcase, test_results_follow, 0, G_N_ELEMENTS (routes));
   tcase_add_test (tcase, test_what_is_cropped_away_goes);
+  tcase_add_test (tcase, test_many_boxes);
   for (gint i = 0; i < (gint) G_N_ELEMENTS (routes); i++) {
     if (!routes[i].misplaces_pointer)
       tcase_add_loop_test (tcase, test_pointer_finds_the_input, i, i + 1);

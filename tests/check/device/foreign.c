@@ -168,6 +168,11 @@ GST_START_TEST (test_dmabuf_in)
   start (drivers[__i__].disguise, drivers[__i__].force);
   G_GNUC_UNUSED g_autoptr (GstCLContext) context =
       gst_cl_context_obtain (NULL, NULL);
+  if (g_str_equal (drivers[__i__].disguise, "arm-import") &&
+      !gst_cl_device_info_choose ("auto", NULL)->unified_memory) {
+    test_skip ("Arm's extension is simulated in the host's memory");
+    return;
+  }
   push_dmabufs (FILTER, caps, TEST_TIGHT, is_staged);
   test_assert_contains (log_text->str, drivers[__i__].way_in);
   push_dmabufs (FILTER, caps, TEST_PADDED, is_staged);

@@ -55,9 +55,13 @@ make_tinted_frame (const GstVideoInfo *info, GRand *random)
   gst_buffer_memset (buffer, 0, G_MAXUINT8, info->size);
   fail_unless (gst_video_frame_map (&frame, info, buffer, GST_MAP_WRITE));
   for (gint c = 0; c < 3; c++) {
+    /* GStreamer's table puts P010's V one byte after its U, not one sample. */
+    guint8 *first = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+        (depth > 8 ? info->finfo->poffset[c] % 2 : 0);
+
     for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); y++) {
       for (gint x = 0; x < GST_VIDEO_FRAME_COMP_WIDTH (&frame, c); x++) {
-        guint8 *sample = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+        guint8 *sample = first +
             (gssize) y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) +
             (gssize) x * GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, c);
         gint value = c == 0 ? g_rand_int_range (random, 60, 190) : 80 + 32 * c;

@@ -179,7 +179,7 @@ GST_START_TEST (test_large_matrices)
 
   for (gint i = 0; i < columns * rows; i++) {
     gint x = i % columns, y = i / columns;
-    gint weight = (x % 5 - 1) * (y % 4 + 1) + (!rank_one && i == 7);
+    gint weight = (x % 5 - 1) * (y % 4 + 1) + (!rank_one && i == 7) * 4;
 
     weights[i] = weight;
     g_string_append_printf (text, "%s%d", i == 0 ? "" : x ? "," : "/", weight);
