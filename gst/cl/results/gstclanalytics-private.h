@@ -4,10 +4,13 @@
 #pragma once
 
 #include "gstclgeometry-private.h"
-#include "gstclresult.h"
 
-void gst_cl_analytics_add_results (
-    GstBuffer *buffer, const GstCLResult *results, guint count);
+/* Makes room for @n_objects, and returns how many of them may be added. */
+guint gst_cl_analytics_reserve (GstBuffer *buffer, guint n_objects);
+void gst_cl_analytics_add_object (
+    GstBuffer *buffer, GQuark label, gfloat score, GstVideoRectangle box);
+void gst_cl_analytics_add_classes (
+    GstBuffer *buffer, GQuark *labels, gfloat *scores, guint count);
 /* The mask has @width by @height @classes, and covers @place. */
 void gst_cl_analytics_add_mask (GstBuffer *buffer, GBytes *classes, gint width,
     gint height, gsize n_classes, GstVideoRectangle place);

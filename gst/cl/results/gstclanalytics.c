@@ -22,37 +22,33 @@ ensure_meta (GstBuffer *buffer, gsize n_items)
               : gst_buffer_add_analytics_relation_meta_full (buffer, &room);
 }
 
-void
-gst_cl_analytics_add_results (
-    GstBuffer *buffer, const GstCLResult *results, guint count)
+guint
+gst_cl_analytics_reserve (GstBuffer *buffer, guint n_objects)
 {
-  if (count == 0)
-    return;
+  n_objects = MIN (n_objects, MAX_OBJECTS);
+  if (n_objects > 0)
+    ensure_meta (buffer, n_objects);
+  return n_objects;
+}
 
-  GstAnalyticsRelationMeta *meta =
-      ensure_meta (buffer, MIN (count, MAX_OBJECTS));
-  g_autofree GQuark *labels = g_new (GQuark, count);
-  g_autofree gfloat *scores = g_new (gfloat, count);
-  guint n_classes = 0;
+void
+gst_cl_analytics_add_object (
+    GstBuffer *buffer, GQuark label, gfloat score, GstVideoRectangle box)
+{
   GstAnalyticsMtd added;
 
-  for (guint i = 0; i < count; i++) {
-    GQuark label = g_quark_from_string (results[i].label);
-    GstVideoRectangle box = results[i].box;
-    gfloat score = (gfloat) results[i].score;
+  gst_analytics_relation_meta_add_od_mtd (ensure_meta (buffer, 1), label, box.x,
+      box.y, box.w, box.h, score, &added);
+}
 
-    if (results[i].kind != GST_CL_RESULT_DETECTION) {
-      labels[n_classes] = label;
-      scores[n_classes++] = score;
-    } else if (i - n_classes < MAX_OBJECTS) {
-      gst_analytics_relation_meta_add_od_mtd (
-          meta, label, box.x, box.y, box.w, box.h, score, &added);
-    }
-  }
-  if (n_classes > 0) {
-    gst_analytics_relation_meta_add_cls_mtd (
-        meta, n_classes, scores, labels, &added);
-  }
+void
+gst_cl_analytics_add_classes (
+    GstBuffer *buffer, GQuark *labels, gfloat *scores, guint count)
+{
+  GstAnalyticsMtd added;
+
+  gst_analytics_relation_meta_add_cls_mtd (
+      ensure_meta (buffer, 1), count, scores, labels, &added);
 }
 
 void

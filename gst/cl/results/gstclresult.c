@@ -80,6 +80,30 @@ add_parameter (GstVideoRegionOfInterestMeta *region, const GstCLResult *result)
   gst_video_region_of_interest_meta_add_param (region, fields);
 }
 
+#ifdef HAVE_GST_ANALYTICS
+static void
+add_analytics (GstBuffer *buffer, const GstCLResult *results, guint count)
+{
+  g_autofree GQuark *labels = g_new (GQuark, count);
+  g_autofree gfloat *scores = g_new (gfloat, count);
+  guint n_classes = 0, room = gst_cl_analytics_reserve (buffer, count);
+
+  for (guint i = 0; i < count; i++) {
+    GQuark label = g_quark_from_string (results[i].label);
+
+    if (results[i].kind != GST_CL_RESULT_DETECTION) {
+      labels[n_classes] = label;
+      scores[n_classes++] = (gfloat) results[i].score;
+    } else if (i - n_classes < room) {
+      gst_cl_analytics_add_object (
+          buffer, label, (gfloat) results[i].score, results[i].box);
+    }
+  }
+  if (n_classes > 0)
+    gst_cl_analytics_add_classes (buffer, labels, scores, n_classes);
+}
+#endif
+
 void
 gst_cl_buffer_add_results (
     GstBuffer *buffer, const GstCLResult *results, guint count)
@@ -101,7 +125,7 @@ gst_cl_buffer_add_results (
   if (count > 0)
     put_keeper_last (buffer);
 #ifdef HAVE_GST_ANALYTICS
-  gst_cl_analytics_add_results (buffer, results, count);
+  add_analytics (buffer, results, count);
 #endif
 }
 

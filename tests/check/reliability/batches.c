@@ -2,6 +2,7 @@
 /* Streams that share a model run in batches. Each gets the results that it gets
  * alone, whatever the others do. */
 #include <gst/cl/cl.h>
+#include <gst/cl/device/gstclcontext-private.h>
 #include <layer/layer.h>
 #include <math.h>
 #include <support/onnxmodel.h>
@@ -390,8 +391,9 @@ GST_START_TEST (test_storm)
 }
 GST_END_TEST;
 
-/* No frame may be wrong, or missing without an error. A call that fails takes
- * at most its own stream with it, and all work again afterwards. */
+/* No frame may be wrong, or missing without an error, and all streams work
+ * again afterwards. A call that fails takes at most its own stream with it,
+ * unless the shared queue makes it later, when it is like a failed command. */
 GST_START_TEST (test_faults)
 {
   static const gchar *const functions[] = { "clEnqueueNDRangeKernel",
@@ -402,9 +404,11 @@ GST_START_TEST (test_faults)
 
   layer_install ();
   GstCLContext *keeps_programs = gst_cl_context_obtain (NULL, NULL);
+  gboolean defers =
+      gst_cl_context_has_trait (keeps_programs, GST_CL_TRAIT_SHARED_QUEUE);
   Crowd crowd;
   crowd_init (&crowd, subject);
-  for (guint i = 0; i < (test_is_long () ? 200 : 10); i++) {
+  for (guint i = 0; i < (test_is_long () ? 200 : 20); i++) {
     guint choice = i % (G_N_ELEMENTS (functions) + 1);
     gboolean is_call = choice < G_N_ELEMENTS (functions);
 
@@ -413,10 +417,9 @@ GST_START_TEST (test_faults)
         functions[is_call ? choice : 0], g_rand_int_range (rand, 1, 40));
     guint n_failed = play_round (&crowd);
     gboolean struck = layer_disarm ();
+    guint most = is_call && !(defers && choice < 2) ? 1 : N_STREAMS;
 
-    fail_unless (n_failed <= (!struck          ? 0U
-                                     : is_call ? 1
-                                               : N_STREAMS),
+    fail_unless (n_failed <= (struck ? most : 0),
         "fault %u has failed %u streams", i, n_failed);
     n_struck += struck;
   }
@@ -523,8 +526,8 @@ GST_START_TEST (test_regions_run_together)
 }
 GST_END_TEST;
 
-/* The default run takes each subject natively, and the first of each element in
- * the other tests and like a GPU. */
+/* The default run takes each subject natively, also under faults, and the first
+ * of each element in the other tests and like a GPU. */
 static Suite *
 batches_suite (void)
 {
@@ -544,10 +547,10 @@ batches_suite (void)
           tcase, test_a_late_frame_holds_up_no_other, i, i + 1);
       tcase_add_loop_test (tcase, test_regions_run_together, i, i + 1);
     }
-    if ((is_first && i < count) || test_is_long ()) {
+    if ((is_first && i < count) || test_is_long ())
       tcase_add_loop_test (tcase, test_storm, i, i + 1);
+    if (i < count || test_is_long ())
       tcase_add_loop_test (tcase, test_faults, i, i + 1);
-    }
   }
   return suite;
 }

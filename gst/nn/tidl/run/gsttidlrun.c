@@ -145,10 +145,11 @@ copy (GstTidlRun *run, GstCLQueue *queue, Address to, Address from, gsize size,
     const cl_int2 *strides, GError **error)
 {
   static const cl_int2 no_strides;
-  /* Whatever else the destination holds must survive. */
+  /* The first copy to an output replaces whatever a failed batch left there. */
+  gboolean is_first = to.offset == 0 && to.memory != run->base->heap;
   GstCLArg args[] = { GST_CL_ARG_IN (from.memory), GST_CL_ARG_INT (from.offset),
-    GST_CL_ARG_INOUT (to.memory), GST_CL_ARG_INT (to.offset),
-    GST_CL_ARG_INT (size),
+    { to.memory, is_first ? GST_MAP_WRITE : GST_MAP_READWRITE },
+    GST_CL_ARG_INT (to.offset), GST_CL_ARG_INT (size),
     GST_CL_ARG_BYTES (strides ? strides : &no_strides, sizeof (cl_int2)) };
   gsize n_groups =
       GST_CL_DIVIDE_UP (size, (gsize) TIDL_COPY_RUN * COPY_GROUP_SIZE);
