@@ -11,6 +11,8 @@ typedef struct {
   gsize group[3];
   /* What its arguments ask for. */
   gsize local_bytes;
+  /* Whether its event serves only to time it, and tells nobody of a failure. */
+  gboolean is_unwatched;
 
   gsize length;
   /* For each argument its size, whether it has a value, and the value. */

@@ -69,7 +69,7 @@ gst_cl_call_enqueue (const GstCLCall *call, cl_command_queue commands,
     return status;
   if (kernel->kin)
     return gst_cl_kin_enqueue (kernel->kin, commands, kernel->handle,
-        call->items, call->group, n_waits, waits, event);
+        call->items, call->group, n_waits, waits, event, call->is_unwatched);
   return clEnqueueNDRangeKernel (commands, kernel->handle, 3, NULL, call->items,
       call->group, n_waits, waits, event);
 }

@@ -16,7 +16,8 @@ GstCLKin *gst_cl_kin_obtain (
     cl_context context, const gchar *text, const gchar *name);
 void gst_cl_kin_unref (GstCLKin *kin);
 
-/* As clEnqueueNDRangeKernel() over three dimensions. Thread-safe. */
+/* As clEnqueueNDRangeKernel() over three dimensions. If a launch has no @event
+ * or @is_unwatched, a later one may return its failure. Thread-safe. */
 cl_int gst_cl_kin_enqueue (GstCLKin *kin, cl_command_queue commands,
     cl_kernel kernel, const gsize *items, const gsize *group, cl_uint n_waits,
-    const cl_event *waits, cl_event *event);
+    const cl_event *waits, cl_event *event, gboolean is_unwatched);

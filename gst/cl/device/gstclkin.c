@@ -10,7 +10,7 @@ typedef struct {
   cl_command_queue commands;
   cl_event event;
   gsize width;
-  /* The caller took no event, so it learns of a failure only from us. */
+  /* The caller learns of its failure only from us. */
   gboolean is_unwatched;
 } Launch;
 
@@ -161,13 +161,13 @@ remember (Series *series, const Launch *launch)
 cl_int
 gst_cl_kin_enqueue (GstCLKin *kin, cl_command_queue commands, cl_kernel kernel,
     const gsize *items, const gsize *group, cl_uint n_waits,
-    const cl_event *waits, cl_event *event)
+    const cl_event *waits, cl_event *event, gboolean is_unwatched)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&kin->lock);
   Series *series = find_series (kin, group);
   Launch launch = { commands, NULL, MAX (items[0], MAX (items[1], items[2])),
-    !event };
+    !event || is_unwatched };
   cl_int status;
   g_autoptr (GArray) all = NULL;
 

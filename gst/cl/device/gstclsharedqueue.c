@@ -280,9 +280,10 @@ gst_cl_shared_queue_tidy (GstCLSharedQueue *queue)
 {
   GstCLMark *oldest;
 
-  /* Whoever has the turn is still at work, and leaves events of its own. */
-  if (!g_mutex_trylock (&queue->turn))
+  /* Another sender is still at work, and will leave events of its own. */
+  if (count_pending (queue) > 0)
     return;
+  g_mutex_lock (&queue->turn);
   while ((oldest = g_queue_peek_head (&queue->running)) && has_ended (oldest))
     mark_unref (g_queue_pop_head (&queue->running));
   g_mutex_unlock (&queue->turn);
@@ -355,7 +356,8 @@ gst_cl_shared_queue_launch (GstCLSharedQueue *queue, GstCLSender **sender,
 
   cl_int status = take_refusal (sender);
   if (status != CL_SUCCESS) {
-    await_driver (queue, ticket->number);
+    gst_cl_ticket_close (ticket);
+    gst_cl_wait_by_polling (has_ended, ticket->mark);
     gst_cl_ticket_clear (ticket);
   }
   return status;

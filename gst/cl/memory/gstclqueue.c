@@ -216,7 +216,7 @@ enqueue_own (
     GstCLQueue *queue, gboolean is_last, GstCLFence **fence, GError **error)
 {
   GstCLSubmission *next = &queue->next;
-  const GstCLCall *call = next->call;
+  GstCLCall *call = next->call;
   GstCLSharedQueue *shared = queue->channel->shared_queue;
   GstCLChannel *channel = queue->channel;
   gboolean is_trial = next->route == GST_CL_ROUTE_TRIAL;
@@ -245,6 +245,7 @@ enqueue_own (
 
   g_autofree cl_event *events =
       gst_cl_fences_get_wait_list (next->waits, commands, &n_events);
+  call->is_unwatched = !is_last;
   if (!check_inputs (next, error) ||
       !check_launch (call,
           gst_cl_call_enqueue (
