@@ -119,6 +119,7 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
     self->backing->release (self);
   }
 
+  g_clear_pointer (&self->adopter, gst_cl_channel_unref);
   gst_cl_fence_set (&self->written, NULL);
   gst_cl_fence_set (&self->arrival, NULL);
   gst_cl_fence_set (&self->transfer, NULL);

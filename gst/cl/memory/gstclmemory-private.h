@@ -60,6 +60,7 @@ struct _GstCLMemory {
   guint write_maps;
 
   GstCLFence *written; /* made the device's copy */
+  GstCLChannel *adopter; /* if set, hears of that fence's failure in a map */
   GstCLFence *arrival; /* brought that copy to the host */
   GstCLFence *transfer; /* the last command that touched the host's copy */
   GPtrArray *users; /* every command that may still touch the device's */
@@ -97,6 +98,10 @@ cl_mem gst_cl_memory_begin_use (GstMemory *memory, GstCLChannel *channel,
     GstMapFlags access, GPtrArray *waits, GPtrArray *inputs, GError **error);
 void gst_cl_memory_end_use (
     GstMemory *memory, GstMapFlags access, GstCLFence *fence);
+
+/* If another channel last wrote @memory, makes @channel its adopter and returns
+ * a reference to that write's fence. */
+GstCLFence *gst_cl_memory_adopt (GstMemory *memory, GstCLChannel *channel);
 
 /* Ends a write that was cancelled. @memory cannot be read until it has been
  * written anew. */

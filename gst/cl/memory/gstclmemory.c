@@ -37,6 +37,7 @@ add_user (GstCLMemory *self, GstCLFence *fence)
 static void
 set_writer (GstCLMemory *self, GstCLFence *fence)
 {
+  g_clear_pointer (&self->adopter, gst_cl_channel_unref);
   g_ptr_array_set_size (self->users, 0);
   add_user (self, fence);
   gst_cl_fence_set (&self->written, fence);
@@ -146,11 +147,27 @@ gst_cl_memory_wait_for_host (GstCLMemory *self)
     gst_cl_fence_wait (g_ptr_array_index (fences, i), NULL);
 }
 
+static void
+report_failed_map (GstCLMemory *self, const GError *error)
+{
+  GstCLChannel *channel = NULL;
+
+  GST_WARNING_OBJECT (self->context, "cannot map: %s", error->message);
+  g_mutex_lock (&self->lock);
+  if (self->written)
+    channel = gst_cl_channel_ref (
+        self->adopter ? self->adopter : self->written->channel);
+  g_mutex_unlock (&self->lock);
+  if (channel) {
+    gst_cl_channel_report (channel, error);
+    gst_cl_channel_unref (channel);
+  }
+}
+
 gpointer
 gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
   GstCLMemory *self = gst_cl_memory_root (memory);
-  g_autoptr (GstCLFence) written = NULL;
   g_autoptr (GstCLFence) arrival = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -160,14 +177,11 @@ gst_cl_memory_map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
   g_mutex_lock (&self->lock);
   gboolean ok =
       check_content (self, info->flags, &error) && update_host (self, &error);
-  gst_cl_fence_set (&written, self->written);
   gst_cl_fence_set (&arrival, self->arrival);
   g_mutex_unlock (&self->lock);
 
   if (!ok || (arrival && !gst_cl_fence_wait (arrival, &error))) {
-    GST_WARNING_OBJECT (self->context, "cannot map: %s", error->message);
-    if (written)
-      gst_cl_channel_report (written->channel, error);
+    report_failed_map (self, error);
     return NULL;
   }
   if (info->flags & GST_MAP_WRITE)
@@ -277,6 +291,19 @@ gst_cl_memory_end_use (GstMemory *memory, GstMapFlags access, GstCLFence *fence)
   }
 }
 
+GstCLFence *
+gst_cl_memory_adopt (GstMemory *memory, GstCLChannel *channel)
+{
+  GstCLMemory *self = gst_cl_memory_root (memory);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&self->lock);
+
+  if (!self->written || self->written->channel == channel || self->adopter)
+    return NULL;
+  self->adopter = gst_cl_channel_ref (channel);
+  return gst_cl_fence_ref (self->written);
+}
+
 void
 gst_cl_memory_abandon_write (GstMemory *memory)
 {
@@ -349,6 +376,7 @@ gst_cl_memory_discard (GstMemory *memory)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
       g_mutex_locker_new (&self->lock);
   self->host_is_stale = self->device_is_stale = self->is_lost = FALSE;
+  g_clear_pointer (&self->adopter, gst_cl_channel_unref);
   gst_cl_fence_set (&self->written, NULL);
   gst_cl_fence_set (&self->arrival, NULL);
 }

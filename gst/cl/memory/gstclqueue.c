@@ -429,6 +429,19 @@ retire (GQueue *running, guint keep, GError **error)
   return ok;
 }
 
+/* Takes @fence. The shared queue bounds itself, so its old fences have always
+ * ended. */
+static gboolean
+add_running (GstCLQueue *queue, GstCLFence *fence, GError **error)
+{
+  gboolean is_shared = fence->ticket.mark != NULL;
+  GQueue *running = is_shared ? &queue->running_shared : &queue->running;
+
+  g_queue_push_tail (running, fence);
+  return retire (running,
+      is_shared ? GST_CL_SHARED_QUEUE_DEPTH : MAX_RUNNING_SUBMISSIONS, error);
+}
+
 static gboolean
 poll_until (gpointer fence, gint64 deadline)
 {
@@ -506,13 +519,15 @@ gst_cl_queue_submit (GstCLQueue *queue, GError **error)
   if (G_UNLIKELY (next->new_kernel) && !await_first_run (queue, fence, error))
     return FALSE;
   g_array_set_size (next->uses, 0);
+  return add_running (queue, fence, error);
+}
 
-  /* The shared queue bounds itself, so its old fences have always ended. */
-  gboolean is_shared = fence->ticket.mark != NULL;
-  GQueue *running = is_shared ? &queue->running_shared : &queue->running;
-  g_queue_push_tail (running, fence);
-  return retire (running,
-      is_shared ? GST_CL_SHARED_QUEUE_DEPTH : MAX_RUNNING_SUBMISSIONS, error);
+gboolean
+gst_cl_queue_adopt (GstCLQueue *queue, GstMemory *memory, GError **error)
+{
+  GstCLFence *fence = gst_cl_memory_adopt (memory, queue->channel);
+
+  return !fence || add_running (queue, fence, error);
 }
 
 gboolean

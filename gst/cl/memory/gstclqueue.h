@@ -226,6 +226,20 @@ GST_CL_API gboolean gst_cl_queue_await (
     GstCLQueue *queue, GstMemory *memory, GstMapFlags access, GError **error);
 
 /**
+ * gst_cl_queue_adopt: (skip)
+ * @queue: a queue
+ * @memory: OpenCL memory of its context
+ * @error: why an earlier submission failed
+ *
+ * Counts the submission that last wrote @memory as one of @queue's. If another
+ * stream made it for this one, its failure then reaches this stream too.
+ *
+ * Returns: whether it worked
+ */
+GST_CL_API gboolean gst_cl_queue_adopt (
+    GstCLQueue *queue, GstMemory *memory, GError **error);
+
+/**
  * gst_cl_queue_get_stats: (skip)
  * @queue: a queue; it may be in use by another thread
  * @stats: (out): its totals

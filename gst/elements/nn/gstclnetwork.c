@@ -245,12 +245,8 @@ finish_works (
   for (guint i = 0; i < frame->works->len; i++) {
     Work *work = &g_array_index (frame->works, Work, i);
     g_auto (GstNnFindings) findings = { 0 };
-    GstNnOutcome *outcome = work->job.request.outcome;
 
-    /* Only the outcome tells of a batch that fails on another stream's queue.
-     */
-    if ((outcome && !gst_nn_outcome_await (outcome, error)) ||
-        !GST_CL_NETWORK_GET_CLASS (self)->finish (
+    if (!GST_CL_NETWORK_GET_CLASS (self)->finish (
             self, &work->job, buffer, &findings, error))
       return NULL;
     for (; place < work->region; place++)

@@ -383,6 +383,19 @@ await_frames (GstNnMember *member, GstCLQueue *queue,
   return TRUE;
 }
 
+/* Nobody waits for a batch whose results stay on the device. */
+static gboolean
+adopt_output (GstCLQueue *queue, const GstNnRequest *request, GError **error)
+{
+  GstBuffer *output = request->out ? request->out->buffer : NULL;
+
+  for (guint i = 0; output && i < gst_buffer_n_memory (output); i++) {
+    if (!gst_cl_queue_adopt (queue, gst_buffer_peek_memory (output, i), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 gboolean
 gst_nn_member_run (GstNnMember *member, GstCLQueue *queue,
     GstNnRequest *const *requests, guint count, guint batch_size,
@@ -406,7 +419,8 @@ gst_nn_member_run (GstNnMember *member, GstCLQueue *queue,
   /* A stream's first frame builds its kernels, which no other may wait for. */
   if (has_company && member->has_run && !gst_nn_is_profiled ())
     return await_frames (member, queue, requests[0], error) &&
-        run_in_pool (member, queue, requests, count, limit, error);
+        run_in_pool (member, queue, requests, count, limit, error) &&
+        adopt_output (queue, requests[0], error);
   member->has_run = member->may_be_blocked = TRUE;
   for (guint i = 0; i < count; i++) {
     if (!launch_alone (member, queue, requests[i], error))
