@@ -1,3 +1,8 @@
+# The heap's size would include what each thread's cache holds, and that grows
+# for hundreds of restarts.
+soak_env = test_env
+soak_env.set('GLIBC_TUNABLES', 'glibc.malloc.tcache_count=0')
+
 # Each folder is a suite, and names its programs with their sources.
 foreach suite : [
   'base',
@@ -23,6 +28,6 @@ foreach suite : [
       suite: suite,
       # These build the most kernels.
       priority: suite in ['convert', 'window', 'pointwise'] ? 1 : 0,
-      kwargs: as_test)
+      kwargs: as_test + (name == 'soak' ? {'env': soak_env} : {}))
   endforeach
 endforeach
