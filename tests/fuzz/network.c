@@ -78,9 +78,11 @@ static gboolean
 plan_in_bounds (const GstTidlFiles *files, const GstTidlSchedule *schedule)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstNnPlan) plan =
-      gst_tidl_plan_new (tidl_parse (files), schedule, &error);
+  GstNnGraph *graph = gst_tidl_files_parse (files, NULL);
 
+  /* gst-check's assertions work only inside a test, and not under libFuzzer. */
+  g_assert_nonnull (graph);
+  g_autoptr (GstNnPlan) plan = gst_tidl_plan_new (graph, schedule, &error);
   for (guint i = 0; plan && i < plan->graph->tensors->len; i++) {
     const GstNnTensor *tensor = plan->graph->tensors->pdata[i];
 

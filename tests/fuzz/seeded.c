@@ -85,7 +85,8 @@ GST_START_TEST (test_mutants)
 }
 GST_END_TEST;
 
-/* What libFuzzer has kept in GST_CL_FUZZ_CORPUS/TARGET. */
+/* What libFuzzer has kept in GST_CL_FUZZ_CORPUS/TARGET. No network starts after
+ * GST_CL_FUZZ_SECONDS, if that is set. */
 GST_START_TEST (test_corpus)
 {
   const FuzzTarget *target = fuzz_targets[__i__];
@@ -95,6 +96,8 @@ GST_START_TEST (test_corpus)
   g_autofree gchar *folder =
       g_build_filename (g_getenv ("GST_CL_FUZZ_CORPUS"), target->name, NULL);
   g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+  const gchar *seconds = g_getenv ("GST_CL_FUZZ_SECONDS");
+  g_autoptr (GTimer) timer = g_timer_new ();
 
   if (!entries || !count_device_runs) {
     test_skip ("this target has no corpus of networks");
@@ -109,6 +112,9 @@ GST_START_TEST (test_corpus)
     GST_INFO ("%s", path);
     fail_unless (g_file_get_contents (path, &data, &size, NULL));
     target->run ((const guint8 *) data, size);
+    if (seconds && count_device_runs () > 0 &&
+        g_timer_elapsed (timer, NULL) > g_ascii_strtod (seconds, NULL))
+      break;
   }
   g_print ("%s: %u networks ran on the device\n", target->name,
       count_device_runs ());
