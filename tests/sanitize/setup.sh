@@ -21,6 +21,7 @@ build_sanitized() {
   CC=clang-14 build_project "${@:3}"
   export G_SLICE=always-malloc G_DEBUG=gc-friendly UBSAN_OPTIONS=print_stacktrace=1
   # LLVM replaces a thread's signal stack, which AddressSanitizer would then unmap.
-  export ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0
+  # LeakSanitizer can misread the size of a library's thread-local block, and crash.
+  export ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0
   export LSAN_OPTIONS=suppressions=$here/leaks.supp:print_suppressions=0
 }
