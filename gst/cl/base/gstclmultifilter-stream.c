@@ -340,7 +340,10 @@ handle_query (
     gst_query_set_latency (query, live, min, max);
     return TRUE;
   }
-  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query)) {
+  /* A query gets through a pad that has stopped. The parent class refuses it.
+   */
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query) &&
+      gst_pad_is_active (trans->sinkpad)) {
     gst_cl_worker_wait (self->priv->waiter, 0);
     if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION && self->priv->caps_held)
       return gst_cl_filter_propose_allocation (GST_CL_FILTER (self), 0, query);
