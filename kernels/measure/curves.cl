@@ -98,7 +98,7 @@ conclude (const Counted *counted, SHARED Workspace *w)
   sums = 0;
   UNROLL_4
   for (int i = start; i < end; i++)
-    sums += min (table[i], limit);
+    sums += min (table[i], (uint8) limit);
   w->sums[ITEM] = add_lanes (sums);
   GROUP_BARRIER ();
 
@@ -120,18 +120,18 @@ conclude (const Counted *counted, SHARED Workspace *w)
 
   below += start * 8 * each;
   for (int i = start; i < end; i++, middles += 8) {
-    uint8 counts = accumulate (min (table[i], limit) + each);
+    uint8 counts = accumulate (min (table[i], (uint8) limit) + each);
     int8 sum = as_int8 (below + counts);
 
     if (IS_CLAHE)
-      sum += min (convert_int8 (middles * per_gap) + 1, (int) rest);
+      sum += min (convert_int8 (middles * per_gap) + 1, (int8) rest);
     below += counts.s7;
     table[i] = 0;
 
     /* The low bits of a sum with 2^23 are the rounded number. */
     int8 level = as_int8 (convert_float8 (sum) * scale + 0x1p23f) +
         (c.goal.levels[0] - as_int (0x1p23f));
-    curve[i] = TO_ENTRIES (min (level, c.goal.levels[1]));
+    curve[i] = TO_ENTRIES (min (level, (int8) c.goal.levels[1]));
   }
   for (int level = start * 8; !full && level < end * 8; level++)
     ((__global Entry *) curve)[level] = level;

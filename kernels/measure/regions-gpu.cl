@@ -103,14 +103,14 @@ find_beside (
   } while (0)
 
 /* The parts of a large region would queue for its bounds, so those that cannot
- * move them only read. */
+ * move them only read, where a read may meet an atomic. */
 INLINE void
 merge_extent (__global Extent *to, Extent part, bool reads_first)
 {
   atomic_add (&to->area, part.area);
   UNROLL
   for (int i = 0; i < 4; i++) {
-    if (!reads_first || part.bounds[i] > to->bounds[i])
+    if (!(NVIDIA_CAPABILITY && reads_first) || part.bounds[i] > to->bounds[i])
       atomic_max (&to->bounds[i], part.bounds[i]);
   }
 }
@@ -246,7 +246,7 @@ gather_tiles (SIZE_ARGS, __global uint *parents, __global Extent *extents,
   for (uint left_over = rest; rest; rest &= rest - 1) {
     uint run = i * RUNS_PER_PIECE + find_lowest (rest);
 
-    if (parents[run] != run) {
+    if (SHARED_READ (&parents[run]) != run) {
       merge_extent (&extents[frame_root (parents, run)], extents[run], true);
       roots[i] = left_over ^= rest & -rest;
     }

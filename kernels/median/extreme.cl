@@ -107,9 +107,11 @@ extreme_across (IN_PLANE (in), Pass pass, __global Key *scratch, int pitch)
     barrier (CLK_LOCAL_MEM_FENCE);
   }
 
-  for (int i = first; i < width; i += stride) {
+  /* extreme_down reads whole vectors, so the last is filled with any key. */
+  for (int i = first; i < ((width + sample_LANES - 1) & -sample_LANES);
+       i += stride) {
     *(__global across_bits *) (scratch + (size_t) y * pitch + left + i) =
-        KEYS_AT (&buffers[current][i]);
+        KEYS_AT (&buffers[current][i < width ? i : 0]);
   }
 }
 
