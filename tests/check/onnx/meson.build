@@ -9,6 +9,6 @@ onnx_python = onnx_python.full_path()
 foreach name : has_onnx ? ['element', 'graphs', 'operators', 'refusals', 'trained'] : []
   test('onnx_' + name, python,
     args: [tap, onnx_python, '-B', files('onnx_' + name + '.py')],
-    suite: 'onnx',
+    suite: ['onnx', 'python'],
     kwargs: as_test)
 endforeach
