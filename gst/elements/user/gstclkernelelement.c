@@ -228,8 +228,8 @@ update (GstCLFilter *filter, GError **error)
   if (!numbers)
     return FALSE;
   if (self->function) {
-    return gst_cl_function_set_parameters (self->function,
-        &g_array_index (numbers, gdouble, 0), numbers->len, error);
+    return gst_cl_function_set_parameters (
+        self->function, (const gdouble *) numbers->data, numbers->len, error);
   }
   return numbers->len == 0 ||
       gst_cl_fail (error, GST_CL_ERROR_SETTINGS,
