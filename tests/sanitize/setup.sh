@@ -23,5 +23,7 @@ build_sanitized() {
   # LLVM replaces a thread's signal stack, which AddressSanitizer would then unmap.
   # LeakSanitizer can misread the size of a library's thread-local block, and crash.
   export ASAN_OPTIONS=allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0
+  # Freed memory that it holds back counts against the cap in the test of limits.
+  ASAN_OPTIONS+=:quarantine_size_mb=64
   export LSAN_OPTIONS=suppressions=$here/leaks.supp:print_suppressions=0
 }
