@@ -166,10 +166,9 @@ GST_START_TEST (test_dmabuf_in)
   gboolean is_staged = drivers[__i__].is_staged;
 
   start (drivers[__i__].disguise, drivers[__i__].force);
-  G_GNUC_UNUSED g_autoptr (GstCLContext) context =
-      gst_cl_context_obtain (NULL, NULL);
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
   if (g_str_equal (drivers[__i__].disguise, "arm-import") &&
-      !gst_cl_device_info_choose ("auto", NULL)->unified_memory) {
+      !gst_cl_context_get_device (context)->unified_memory) {
     test_skip ("Arm's extension is simulated in the host's memory");
     return;
   }
