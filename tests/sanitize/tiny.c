@@ -56,6 +56,9 @@ static const Case steps[] = {
   { { "clthreshold threshold=99.5", 0, ref_threshold,
         &(RefThreshold){ "binary", 99.5 } },
       "UYVY 33x2|float32 7:3:2:1 layout=nchw" },
+  { { "clactivation function=linear a=1.5 b=-40", 0, ref_activation,
+        &(RefActivation){ "linear", 1.5, -40 } },
+      "GRAY8 35x2" },
   { { "clactivation function=logistic", 0, ref_activation,
         &(RefActivation){ "logistic" }, TEST_CLOSE },
       "float32 3:7:2:1|int8 3:40:35:1 scale=0.046875,zero-point=-7|BGRA "

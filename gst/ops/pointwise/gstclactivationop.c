@@ -3,6 +3,7 @@
 
 #include "kernels/steps/activation.cl.h"
 #include "kernels/steps/clamp.cl.h"
+#include "kernels/steps/linear.cl.h"
 
 #include <math.h>
 
@@ -97,6 +98,10 @@ gst_cl_activation_step (GstCLStep *step, const GstCLDeviceInfo *device,
   step->params.mode = params.function;
   step->is_precise = !sample->is_float && sample->size > 2;
   step->is_costly = sample->scale > 0 || !is_polynomial (params.function);
+
+  if (params.function == GST_CL_ACTIVATION_LINEAR && !sample->is_float &&
+      sample->size <= 2 && sample->scale == 0)
+    step->source = linear_cl;
 
   if (gst_cl_sample_is_equal (sample, &out->sample) &&
       find_bounds (&params, &low, &high)) {

@@ -18,5 +18,6 @@ ops_kernels += files(
   kernel_dir / 'steps/clamp.cl',
   kernel_dir / 'steps/clz.cl',
   kernel_dir / 'steps/floor.cl',
+  kernel_dir / 'steps/linear.cl',
   kernel_dir / 'steps/threshold.cl',
 )
