@@ -1,10 +1,12 @@
 onnx_option = get_option('onnx')
 protobuf_dep = dependency('libprotobuf-c', required: onnx_option)
-protoc = find_program('protoc-c', required: onnx_option, native: true)
+# Newer packages of protobuf-c have only this plugin for protoc, and no protoc-c.
+protoc_plugin = find_program('protoc-gen-c', required: onnx_option, native: true)
+protoc = find_program('protoc-c', 'protoc', required: onnx_option, native: true)
 onnx_schema = get_option('onnx_schema')
 has_onnx = onnx_option.require(import('fs').is_file(onnx_schema),
   error_message: 'There is no ' + onnx_schema + '; set the option onnx_schema',
-).allowed() and protobuf_dep.found() and protoc.found()
+).allowed() and protobuf_dep.found() and protoc_plugin.found() and protoc.found()
 if not has_onnx
   subdir_done()
 endif
