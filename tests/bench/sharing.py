@@ -53,7 +53,7 @@ def _measure(row: Row, gpu: bool, rounds: int) -> list[str]:
         element = f"{row.element} batch-size={batch_size}"
         results = [
             time_pipeline(element, [frame], row.output, memory, streams=count)
-            for _ in range(rounds)
+            for _ in range(max(rounds, 2))
         ]
         fastest = min(results, key=lambda result: result.seconds)
         # A first round may build kernels, which takes the compiler's memory.
