@@ -24,12 +24,17 @@ gst_cl_source_includes_files (const gchar *source)
   return FALSE;
 }
 
+/* In OpenCL C 1.2, PoCL 7 declares no functions for images without that macro.
+ */
 static const gchar *
 build_options (const GstCLDeviceInfo *device)
 {
-  return device->exact_division ? OPTIONS
-      " -cl-fp32-correctly-rounded-divide-sqrt"
-                                : OPTIONS;
+  g_autofree gchar *options = g_strconcat (OPTIONS,
+      device->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+      device->is_pocl && device->has_images ? " -D__opencl_c_images=1" : "",
+      NULL);
+
+  return g_intern_string (options);
 }
 
 static gchar *
