@@ -144,7 +144,9 @@ find_workers (void)
 
 /* Linux often wakes PoCL's workers on one core and leaves them there for a
  * whole kernel. POCL_AFFINITY cures that, but a library must not change the
- * environment, and that variable ignores which cores the process may use. */
+ * environment, and that variable ignores which cores the process may use.
+ * PoCL 7 starts one more thread, for callbacks, which shares a worker's core.
+ */
 static void
 spread_workers (void)
 {
@@ -153,11 +155,14 @@ spread_workers (void)
   guint next = 0;
 
   if (g_getenv ("POCL_AFFINITY") ||
-      sched_getaffinity (0, sizeof allowed, &allowed) != 0 ||
-      workers->len != (guint) CPU_COUNT (&allowed))
+      sched_getaffinity (0, sizeof allowed, &allowed) != 0)
     return;
 
-  for (gint core = 0; next < workers->len; core++) {
+  gint n_extra = (gint) workers->len - CPU_COUNT (&allowed);
+  if (n_extra != 0 && n_extra != 1)
+    return;
+
+  for (gint core = 0; next < workers->len; core = (core + 1) % CPU_SETSIZE) {
     cpu_set_t one;
 
     if (!CPU_ISSET (core, &allowed))

@@ -274,8 +274,8 @@ wait_for_lock (gpointer lock)
 GST_START_TEST (test_threads_keep_their_affinity)
 {
   static GMutex lock;
-  cpu_set_t allowed, now;
-  gint n_pinned = 0, n_others = 0;
+  cpu_set_t allowed, now, pinned = { 0 };
+  gint n_others = 0;
 
   g_unsetenv ("POCL_AFFINITY");
   fail_if (sched_getaffinity (0, sizeof allowed, &allowed));
@@ -304,7 +304,8 @@ GST_START_TEST (test_threads_keep_their_affinity)
             (pid_t) g_ascii_strtoll (task, NULL, 10), sizeof now, &now) != 0)
       continue;
     if (g_str_equal (name, "opencl-worker\n")) {
-      n_pinned += CPU_COUNT (&now) == 1;
+      if (CPU_COUNT (&now) == 1)
+        CPU_OR (&pinned, &pinned, &now);
     } else if (is_pocl || !g_str_equal (name, "test-guest\n") ||
         g_ascii_strtoll (task, NULL, 10) == getpid ()) {
       /* Intel's runtime pins its own threads, which keep the program's name. */
@@ -314,7 +315,7 @@ GST_START_TEST (test_threads_keep_their_affinity)
   }
   fail_unless (n_others >= 3);
   if (is_pocl)
-    fail_unless_equals_int (n_pinned, CPU_COUNT (&allowed));
+    fail_unless (CPU_EQUAL (&pinned, &allowed));
 
   gst_element_set_state (pipeline, GST_STATE_NULL);
   g_mutex_unlock (&lock);
