@@ -412,6 +412,9 @@ GST_START_TEST (test_blocks)
   g_autoptr (GstCLContext) context = NULL;
   g_autoptr (GstCLQueue) queue = NULL;
 
+  /* PoCL 7.1 miscompiles the tiles of halves when it recomputes values after a
+   * barrier. Only a forced schedule runs them on a CPU. */
+  g_setenv ("POCL_PREGION_VALUE_REMAT", "0", TRUE);
   test_set_mode (TEST_MODE_LIKE_A_GPU);
   context = gst_cl_context_obtain (NULL, NULL);
   queue = gst_cl_queue_new (context, NULL, NULL);
