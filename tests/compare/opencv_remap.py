@@ -53,9 +53,10 @@ def through(pixels, table=None, shape=None, **properties):
 def find_corners(picture):
     found, corners = cv2.findChessboardCorners(picture, CORNERS)
     until = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 30, 0.001
-    return (
-        cv2.cornerSubPix(picture, corners, (5, 5), (-1, -1), until) if found else None
-    )
+    if not found:
+        return None
+    # OpenCV 5 leaves out the middle axis, which its fisheye functions need.
+    return cv2.cornerSubPix(picture, corners, (5, 5), (-1, -1), until).reshape(-1, 1, 2)
 
 
 def bend(picture):

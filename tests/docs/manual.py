@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from unittest import SkipTest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,8 +24,15 @@ ENCODERS = {
 }
 
 
+def is_missing(element):
+    command = "gst-inspect-1.0", "--exists", "--atleast-version=0.1", element
+    return subprocess.run(command, check=False).returncode != 0
+
+
 def make_media(path):
     """A picture or a short video, as the name's ending asks."""
+    if is_missing(encoder := ENCODERS[path.suffix].split()[0]):
+        raise SkipTest(f"it needs {encoder}")
     frames = 1 if path.suffix in (".png", ".jpg") else 10
     pixels = "RGB" if path.suffix == ".png" else "I420"
     pipeline = (

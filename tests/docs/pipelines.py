@@ -16,6 +16,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from unittest import SkipTest
 
 from manual import ENCODERS, FENCED, PAGES, ROOT, TIDL_DATA, TIMEOUT, make_media
 
@@ -24,10 +25,6 @@ TOOL = "gst-launch-1.0"
 STAND_INS = {"autovideosink": "fakesink", "v4l2src": "videotestsrc"}
 LOCAL_HOST = "host=127.0.0.1"
 COMPLAINT = re.compile(r"CRITICAL|WARNING|^ERROR", re.MULTILINE)
-
-
-class Skip(Exception):
-    pass
 
 
 def commands(text):
@@ -69,7 +66,7 @@ def with_onnx_files(words):
         key, _, name = word.partition("=")
         if key == "model":
             if not (ONNX_DATA / name).is_file():
-                raise Skip(f"it needs {name}; set GST_CL_TEST_ONNX_DATA")
+                raise SkipTest(f"it needs {name}; set GST_CL_TEST_ONNX_DATA")
             word = f"{key}={(ONNX_DATA / name).resolve()}"
         yield word
 
@@ -80,7 +77,7 @@ def with_tidl_files(words):
         key, _, name = word.partition("=")
         if "cltidl" in words and key in ("config", "labels", "network", "parameters"):
             if not (TIDL_DATA / "test/testvecs").is_dir():
-                raise Skip("it needs TI's files; set GST_CL_TEST_TIDL_DATA")
+                raise SkipTest("it needs TI's files; set GST_CL_TEST_TIDL_DATA")
             found = next(TIDL_DATA.rglob(Path(name).name), None)
             assert found, f"TI's files have no {name}"
             word = f"{key}={found.resolve()}"
@@ -140,7 +137,7 @@ class Run:
         status = self.process.wait()
         self.watchdog.cancel()
         if status != 0 and "needs images" in self.output:
-            raise Skip("the device has no images")
+            raise SkipTest("the device has no images")
         assert status == 0 and not COMPLAINT.search(self.output), self.output[-3000:]
         for _, properties in elements(self.words, "filesink"):
             path = self.folder / properties["location"]
@@ -160,7 +157,7 @@ def run_page(page, folder):
         outcome, reason = "PASS", ""
         try:
             if "POCL_DEVICES" in variables and "GST_CL_DEVICE" in os.environ:
-                raise Skip("it sets up PoCL, and GST_CL_DEVICE names the device")
+                raise SkipTest("it sets up PoCL, and GST_CL_DEVICE names the device")
             adapted = adapt(words, port)
             make_inputs(adapted, folder)
             run = Run(variables, adapted, folder)
@@ -170,7 +167,7 @@ def run_page(page, folder):
             run.finish()
             if server:
                 server.finish()
-        except Skip as skip:
+        except SkipTest as skip:
             outcome, reason = "SKIP", f"\n{skip}"
         except AssertionError as failure:
             outcome, reason = "FAIL", f"\n{failure}"

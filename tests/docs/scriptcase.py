@@ -3,13 +3,14 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 import cv2
 import numpy as np
-from manual import ROOT, TIMEOUT
+from manual import ROOT, TIMEOUT, is_missing
 
 EXAMPLES = ROOT / "examples"
 WIDTH, HEIGHT = 64, 48
@@ -23,11 +24,13 @@ def flat(value, spot=None, dtype=np.uint16):
     return samples
 
 
-def needs_elements(*names):
-    def is_missing(name):
-        command = "gst-inspect-1.0", "--exists", "--atleast-version=0.1", name
-        return subprocess.run(command, check=False).returncode != 0
+def example(name):
+    """Its command. With a GStreamer from elsewhere, the system's Python is wrong."""
+    is_systems = sys.executable == "/usr/bin/python3"
+    return (EXAMPLES / name,) if is_systems else (sys.executable, EXAMPLES / name)
 
+
+def needs_elements(*names):
     missing = [name for name in names if is_missing(name)]
     return unittest.skipIf(missing, f"needs {missing}")
 
@@ -57,7 +60,7 @@ class ScriptCase(unittest.TestCase):
         return result
 
     def script(self, name, *arguments, **options):
-        return self.execute(EXAMPLES / name, *arguments, **options)
+        return self.execute(*example(name), *arguments, **options)
 
     def make(self, name, pipeline):
         """Writes a file with stock elements."""

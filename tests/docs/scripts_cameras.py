@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 from manual import TIMEOUT
-from scriptcase import EXAMPLES, ScriptCase, needs_elements
+from scriptcase import ScriptCase, example, needs_elements
 
 CAMERA = sys.executable, "-B", str(Path(__file__).with_name("rtsp_camera.py"))
 PASSWORD = "hunter@2 zebra"
@@ -101,7 +101,7 @@ class CamerasCase(ScriptCase):
         return process
 
     def start(self, *arguments: object, reads: bool = True, **variables: str) -> None:
-        command = EXAMPLES / "cameras", self.model, *arguments
+        command = *example("cameras"), self.model, *arguments
         self.process = self.spawn(*command, **variables)
         self.output, self.log = Reader(self.process.stdout), Reader(self.process.stderr)
         self.log.start()

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from manual import TIDL_DATA, TIMEOUT
-from scriptcase import EXAMPLES, ScriptCase, needs_elements
+from scriptcase import EXAMPLES, ScriptCase, example, needs_elements
 
 DATA = Path("/usr/share/doc/opencv-doc/examples/data")
 WALKERS = f"filesrc location={DATA}/vtest.avi ! decodebin"
@@ -147,7 +147,7 @@ class Jobs(ScriptCase):
     def test_ctrl_c_before_the_first_frame(self):
         """Nobody feeds these sources."""
         (self.folder / "old.avi").write_bytes(b"old")
-        command = EXAMPLES / "camera-wall", *["appsrc://"] * 4, "old.avi"
+        command = *example("camera-wall"), *["appsrc://"] * 4, "old.avi"
         with subprocess.Popen(command, stderr=subprocess.PIPE, cwd=self.folder) as wall:
             self.assertIn(b"Starting", wall.stderr.readline())
             wall.send_signal(signal.SIGINT)

@@ -20,7 +20,15 @@ import cv2
 import numpy as np
 from manual import ROOT, TIMEOUT
 from PIL import Image
-from scriptcase import EXAMPLES, HEIGHT, WIDTH, ScriptCase, flat, needs_elements
+from scriptcase import (
+    EXAMPLES,
+    HEIGHT,
+    WIDTH,
+    ScriptCase,
+    example,
+    flat,
+    needs_elements,
+)
 
 sys.path.append(str(EXAMPLES))
 import media
@@ -312,7 +320,7 @@ class Writing(MediaCase):
     @needs_elements("testsrcbin")
     def test_progress_and_ctrl_c(self):
         camera = "testbin://video,is-live=true+audio,is-live=true"
-        command = EXAMPLES / "motion-mask", camera, self.path("out.mp4")
+        command = *example("motion-mask"), camera, self.path("out.mp4")
         with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
             watchdog = threading.Timer(TIMEOUT, process.kill)
             watchdog.start()
