@@ -13,7 +13,7 @@ static const struct {
   { { "linear", 1, 0 } },
   { { "linear", 0.1, -100 }, TRUE },
   { { "linear", -1.5, 300.25 }, TRUE },
-  { { "linear", 1e38, -3 }, TRUE },
+  { { "linear", 1e38, -1e10 }, TRUE },
   { { "relu" } },
   { { "bounded-relu", 6 } },
   { { "lu-bounded-relu", 6, 0 } },
