@@ -11,6 +11,8 @@
 #define N_CASES (test_is_long () ? 2000 : 100)
 /* The GPU's kernels split their sums only where there are cores to fill. */
 #define MANY_CORES 64
+/* One more than a launch transfers. */
+#define N_COPIES (NN_MAX_MEMORIES + 1)
 
 /* One layer in a graph of its own. */
 typedef struct {
@@ -401,6 +403,18 @@ run_trial (Trial *trial, GstCLQueue *queue, gint seed)
   gst_memory_unmap (output, &map);
 }
 
+static void
+try_seed (void (*make) (Trial *), GstCLQueue *queue, gint seed)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+  g_autoptr (GPtrArray) allocations = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) inputs = g_ptr_array_new ();
+  Trial trial = { random, gst_nn_graph_new (), allocations, inputs };
+
+  make (&trial);
+  run_trial (&trial, queue, seed);
+}
+
 GST_START_TEST (test_layers)
 {
   g_autoptr (GstCLContext) context = NULL;
@@ -410,17 +424,87 @@ GST_START_TEST (test_layers)
   context = gst_cl_context_obtain (NULL, NULL);
   queue = gst_cl_queue_new (context, NULL, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (makers); i++) {
-    for (gint seed = (gint) i * 10000, end = seed + N_CASES; seed < end;
-         seed++) {
-      g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-      g_autoptr (GPtrArray) allocations =
-          g_ptr_array_new_with_free_func (g_free);
-      g_autoptr (GPtrArray) inputs = g_ptr_array_new ();
-      Trial trial = { random, gst_nn_graph_new (), allocations, inputs };
+    for (gint seed = (gint) i * 10000, end = seed + N_CASES; seed < end; seed++)
+      try_seed (makers[i], queue, seed);
+  }
+}
+GST_END_TEST;
 
-      makers[i](&trial);
-      run_trial (&trial, queue, seed);
-    }
+static void
+make_small_winograd (Trial *trial)
+{
+  convolve (trial, GST_NN_SHAPE (1, 9, 17, 25),
+      (GstNnConvolution){ .n_groups = 1 }, 9, 3, 1);
+}
+
+/* This and the next are small enough for Oclgrind. */
+GST_START_TEST (test_winograd)
+{
+  test_set_mode (TEST_MODE_PORTABLE);
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  g_autoptr (GstCLQueue) queue = gst_cl_queue_new (context, NULL, NULL);
+
+  try_seed (make_small_winograd, queue, 0);
+}
+GST_END_TEST;
+
+static void
+transfer_copies (GstNnRun *run, GstCLQueue *queue, const GstNnTransfer *way,
+    GstMemory **memories, gboolean together)
+{
+  gint stride = (gint) gst_nn_plan_get_heap_stride (run->model->plan);
+  guint count = together ? N_COPIES : 1;
+  GstNnPlace places[N_COPIES];
+
+  for (gint i = 0; i < N_COPIES; i++)
+    places[i] = (GstNnPlace){ memories[i], .in_heap = i * stride };
+  for (guint i = 0; i < N_COPIES; i += count)
+    fail_unless (
+        gst_nn_transfer_run (way, run, queue, &places[i], count, NULL));
+}
+
+/* A batch's frames go in together and come out one by one, or the reverse. */
+GST_START_TEST (test_several_transfers)
+{
+  test_set_mode (TEST_MODE_LIKE_A_GPU);
+  g_autoptr (GstCLContext) context = gst_cl_context_obtain (NULL, NULL);
+  g_autoptr (GstCLQueue) queue = gst_cl_queue_new (context, NULL, NULL);
+  GstNnSchedule schedule = gst_nn_schedule_choose (context);
+  g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
+  g_autoptr (GPtrArray) allocations = g_ptr_array_new_with_free_func (g_free);
+  Trial trial = { random, gst_nn_graph_new (), allocations };
+  GstNnTensor *input = add_tensor (&trial, GST_NN_SHAPE (1, 3, 5, 7));
+  GstMemory *given[N_COPIES], *taken[N_COPIES];
+  RefArray arrays[N_COPIES];
+
+  gst_nn_tensor_set_dense_axis (input, 1);
+  g_ptr_array_add (trial.graph->inputs, input);
+  add_output (&trial, &gst_nn_kind_map, &(GstNnMap){ NN_ABS, GST_NN_FLOAT32 },
+      &input, 1);
+  g_autoptr (GstNnModel) model =
+      gst_nn_compile (context, trial.graph, &schedule, NULL);
+  g_autoptr (GstNnRun) run = gst_nn_run_new_copies (model, N_COPIES, NULL);
+  GstNnTransfer in =
+      gst_nn_transfer_describe (model, input, GST_NN_FLOAT32, TRUE);
+  GstNnTransfer out =
+      gst_nn_transfer_describe (model, input, GST_NN_FLOAT32, FALSE);
+
+  for (gint i = 0; i < N_COPIES; i++) {
+    arrays[i] = new_array (&trial, input->shape.dims);
+    given[i] = gst_cl_memory_new (context, in.size, arrays[i].values, NULL);
+    taken[i] = gst_cl_memory_new (context, in.size, NULL, NULL);
+  }
+  transfer_copies (run, queue, &in, given, __i__ == 0);
+  transfer_copies (run, queue, &out, taken, __i__ == 1);
+  fail_unless (gst_cl_queue_finish (queue, NULL));
+  for (gint i = 0; i < N_COPIES; i++) {
+    GstMapInfo map;
+
+    fail_unless (gst_memory_map (taken[i], &map, GST_MAP_READ));
+    fail_unless (memcmp (map.data, arrays[i].values, in.size) == 0);
+    gst_memory_unmap (taken[i], &map);
+    gst_memory_unref (taken[i]);
+    gst_memory_unref (given[i]);
   }
 }
 GST_END_TEST;
@@ -459,6 +543,8 @@ nnlayers_suite (void)
   TCase *tcase = test_case_new (suite, "general");
 
   test_add_in_two_modes (tcase, test_layers, TEST_MODE_LIKE_A_GPU);
+  tcase_add_test (tcase, test_winograd);
+  tcase_add_loop_test (tcase, test_several_transfers, 0, 2);
   tcase_add_test (tcase, test_heap);
   return suite;
 }

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Preloaded for Oclgrind's check of uninitialized values. In version 21.10 that
- * takes a shuffle's operands to be as long as its result, and crashes on a
- * swizzle such as .hi. So before a kernel is interpreted, each shuffle is
- * spelled out lane by lane. */
+/* Preloaded to rewrite, before a kernel is interpreted, the instructions that
+ * Oclgrind 21.10 misreads. */
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
+#include <string.h>
 
 /* The constructor oclgrind::InterpreterCache (llvm::Function *). */
 #define NEW_CACHE "_ZN8oclgrind16InterpreterCacheC1EPN4llvm8FunctionE"
 
 void new_cache (void *cache, LLVMValueRef kernel) __asm__(NEW_CACHE);
 
+/* The check of uninitialized values takes a shuffle's operands to be as long as
+ * its result, and crashes on a swizzle such as .hi. */
 static void
 spell_out (LLVMBuilderRef builder, LLVMValueRef shuffle)
 {
@@ -37,6 +38,28 @@ spell_out (LLVMBuilderRef builder, LLVMValueRef shuffle)
   LLVMInstructionEraseFromParent (shuffle);
 }
 
+/* The min and max of a vector of integers and a scalar read past the scalar. */
+static void
+widen_bound (LLVMBuilderRef builder, LLVMValueRef call)
+{
+  LLVMTypeRef type = LLVMTypeOf (call);
+  LLVMTypeRef index = LLVMInt32TypeInContext (LLVMGetTypeContext (type));
+  size_t length;
+  const char *name = LLVMGetValueName2 (LLVMGetCalledValue (call), &length);
+
+  if (strncmp (name, "_Z3minDv", 8) != 0 && strncmp (name, "_Z3maxDv", 8) != 0)
+    return;
+
+  LLVMValueRef bound = LLVMGetOperand (call, 1), lanes = LLVMGetUndef (type);
+  if (LLVMTypeOf (bound) == type)
+    return;
+  LLVMPositionBuilderBefore (builder, call);
+  for (unsigned i = 0; i < LLVMGetVectorSize (type); i++)
+    lanes = LLVMBuildInsertElement (
+        builder, lanes, bound, LLVMConstInt (index, i, 0), "");
+  LLVMSetOperand (call, 1, lanes);
+}
+
 static void
 rewrite (LLVMBuilderRef builder, LLVMValueRef function)
 {
@@ -48,6 +71,8 @@ rewrite (LLVMBuilderRef builder, LLVMValueRef function)
       next = LLVMGetNextInstruction (instruction);
       if (LLVMIsAShuffleVectorInst (instruction))
         spell_out (builder, instruction);
+      else if (LLVMIsACallInst (instruction))
+        widen_bound (builder, instruction);
     }
   }
 }
