@@ -19,6 +19,11 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
+# The interpreter beside GStreamer has the bindings for it. Debian installs its
+# other Python modules for that one only, too.
+system_python = find_program(
+  gst_dep.get_variable('prefix', default_value: '/usr') / 'bin/python3', 'python3')
+
 # Each test runs under this script, which tells Meson of its single checks.
 tap = files('support/tap.py')
 as_test = {'protocol': 'tap', 'env': test_env, 'depends': [plugin, disguise_library],

@@ -3,7 +3,7 @@
 # Sourced by the commands that set themselves up on Debian and Ubuntu.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=$root/build
+build=${GST_CL_TEST_BUILD:-$root/build}
 setup_options=()
 
 # Installs those of the named packages that are missing, and says which.
@@ -27,7 +27,7 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Builds the named targets in the folder build; in CI, with warnings as errors.
+# Builds the named targets in the folder $build; in CI, with warnings as errors.
 build_project() {
   local log
 

@@ -4,6 +4,7 @@
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 from unittest import SkipTest
 
@@ -24,6 +25,7 @@ ENCODERS = {
 }
 
 
+@cache
 def is_missing(element):
     command = "gst-inspect-1.0", "--exists", "--atleast-version=0.1", element
     return subprocess.run(command, check=False).returncode != 0

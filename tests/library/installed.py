@@ -112,12 +112,10 @@ def tearDownModule():
 
 
 def python_with_gi():
-    # Debian installs its Python modules for the second one only.
-    for python in (sys.executable, "/usr/bin/python3"):
-        probe = "import gi; gi.require_version('Gst', '1.0')"
-        if shutil.which(python) and call(python, "-c", probe).returncode == 0:
-            return python
-    raise unittest.SkipTest("Python has no bindings for GStreamer")
+    probe = "import gi; gi.require_version('Gst', '1.0')"
+    if call(sys.executable, "-c", probe).returncode != 0:
+        raise unittest.SkipTest("Python has no bindings for GStreamer")
+    return sys.executable
 
 
 def write_noise(name):

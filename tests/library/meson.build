@@ -9,7 +9,7 @@ test('rooms', python,
   kwargs: as_test)
 
 test('installed', python,
-  args: [tap, python.full_path(), files('installed.py'),
+  args: [tap, system_python.full_path(), files('installed.py'),
     '--build', meson.project_build_root(),
     '--introspection', has_introspection ? 'enabled' : 'disabled',
     '--model-writer',

@@ -6,7 +6,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/setup.sh
 . "$here/../setup.sh"
 
-# Builds the targets after the first two arguments in build/$1, with the
+# Builds the targets after the first two arguments in $build/$1, with the
 # sanitizers $2, and makes that the folder $build.
 build_sanitized() {
   local options=("-Db_sanitize=$2" -Db_lundef=false -Doptimization=0 -Ddebug=false)
@@ -16,7 +16,7 @@ build_sanitized() {
   [[ $1 != address ]] ||
     flags+=" -fsanitize=fuzzer-no-link -fsanitize-coverage-allowlist=$here/coverage.txt"
   install_packages clang-14 libclang-rt-14-dev llvm-14
-  build=$root/build/$1
+  build+=/$1
   setup_options=("${options[@]}" "-Dc_args=$flags")
   CC=clang-14 build_project "${@:3}"
   export G_SLICE=always-malloc G_DEBUG=gc-friendly UBSAN_OPTIONS=print_stacktrace=1

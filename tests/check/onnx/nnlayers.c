@@ -3,6 +3,7 @@
  * inputs lie in any order and with gaps. */
 #include <gst/nn/layers/gstnntransfer.h>
 #include <gst/nn/layers/gstnnvalues.h>
+#include <gst/nn/layers/gstnnwalk.h>
 #include <gst/nn/passes/gstnnpasses.h>
 #include <math.h>
 #include <reference/nn.h>
