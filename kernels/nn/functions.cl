@@ -152,8 +152,8 @@ apply_rare (int function, Vector x, Vector y, Vector z, float a, float b)
     case NN_ROUND:
       return rint (x);
     case NN_TO_INTEGER:
-      /* An integer has no negative zero. */
-      x = trunc (x) + 0.0f;
+      /* An integer has no negative zero. Mesa would drop an added 0. */
+      x = fabs (x) < 1 ? ZERO : trunc (x);
       return b > 0 ? x - b * floor ((x - a) / b) : x;
     case NN_TO_HALF:
       return round_to_half (x);
