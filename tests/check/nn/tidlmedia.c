@@ -232,11 +232,19 @@ GST_START_TEST (test_picture_after_black_frames)
 }
 GST_END_TEST;
 
+static gboolean
+has_element (const gchar *name)
+{
+  return gst_registry_check_feature_version (
+      gst_registry_get (), name, 0, 0, 0);
+}
+
 /* A fixed camera sees three or four people at the start of this clip. */
 GST_START_TEST (test_boxes_are_steady_from_the_first_frame)
 {
-  if (!g_file_test (PEDESTRIANS, G_FILE_TEST_EXISTS)) {
-    test_skip ("it needs vtest.avi, from Debian's opencv-doc");
+  if (!g_file_test (PEDESTRIANS, G_FILE_TEST_EXISTS) ||
+      !has_element ("avdec_msmpeg4")) {
+    test_skip ("it needs gst-libav, and vtest.avi from Debian's opencv-doc");
     return;
   }
 
@@ -349,13 +357,6 @@ GST_START_TEST (test_class_map_travels)
       4.0 * (gdouble) n_green / (gdouble) size);
 }
 GST_END_TEST;
-
-static gboolean
-has_element (const gchar *name)
-{
-  return gst_registry_check_feature_version (
-      gst_registry_get (), name, 0, 0, 0);
-}
 
 int
 main (int argc, char **argv)
