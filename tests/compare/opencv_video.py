@@ -24,7 +24,7 @@ video = Path(sys.argv[1] if len(sys.argv) > 1 else VTEST)
 if not video.exists():
     print(f"SKIP: there is no {video}")
     sys.exit(SKIP)
-decoder = ["gst-inspect-1.0", "--exists", "avdec_msmpeg4"]
+decoder = ["gst-inspect-1.0", "--exists", "--atleast-version=0.1", "avdec_msmpeg4"]
 if video == Path(VTEST) and subprocess.run(decoder).returncode != 0:
     print(f"SKIP: decoding {video} needs gst-libav")
     sys.exit(SKIP)

@@ -29,6 +29,13 @@ test_is_on_llvmpipe (void)
   return device && device->is_llvmpipe;
 }
 
+gboolean
+test_has_element (const gchar *name)
+{
+  return gst_registry_check_feature_version (
+      gst_registry_get (), name, 0, 0, 0);
+}
+
 void
 test_skip (const gchar *reason)
 {

@@ -29,6 +29,8 @@ gboolean test_is_long (void);
 /* Whether the tests run on Mesa's emulation of a GPU. */
 gboolean test_is_on_llvmpipe (void);
 
+gboolean test_has_element (const gchar *name);
+
 /* Has the running check counted as skipped, not as passed. Return after it. */
 void test_skip (const gchar *reason);
 

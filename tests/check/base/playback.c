@@ -178,8 +178,7 @@ open_files (guint side, const gchar *properties)
     "decodebin" };
 
   for (guint i = 0; i < G_N_ELEMENTS (needed); i++) {
-    if (!gst_registry_check_feature_version (
-            gst_registry_get (), needed[i], 1, 0, 0)) {
+    if (!test_has_element (needed[i])) {
       test_skip ("a stock muxer is missing");
       return FALSE;
     }

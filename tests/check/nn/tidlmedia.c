@@ -232,18 +232,11 @@ GST_START_TEST (test_picture_after_black_frames)
 }
 GST_END_TEST;
 
-static gboolean
-has_element (const gchar *name)
-{
-  return gst_registry_check_feature_version (
-      gst_registry_get (), name, 0, 0, 0);
-}
-
 /* A fixed camera sees three or four people at the start of this clip. */
 GST_START_TEST (test_boxes_are_steady_from_the_first_frame)
 {
   if (!g_file_test (PEDESTRIANS, G_FILE_TEST_EXISTS) ||
-      !has_element ("avdec_msmpeg4")) {
+      !test_has_element ("avdec_msmpeg4")) {
     test_skip ("it needs gst-libav, and vtest.avi from Debian's opencv-doc");
     return;
   }
@@ -369,9 +362,9 @@ main (int argc, char **argv)
     return TIDL_EXIT_SKIP;
 
   gst_check_init (&argc, &argv);
-  if (!has_element ("jpegdec") || !has_element ("rawvideoparse") ||
-      !has_element ("qtdemux") || !has_element ("decodebin") ||
-      !(has_element ("avdec_h264") || has_element ("openh264dec"))) {
+  if (!test_has_element ("jpegdec") || !test_has_element ("rawvideoparse") ||
+      !test_has_element ("qtdemux") || !test_has_element ("decodebin") ||
+      !(test_has_element ("avdec_h264") || test_has_element ("openh264dec"))) {
     g_print ("Skipped: it needs GStreamer's base and good plugins, and an "
              "H.264 decoder.\n");
     return TIDL_EXIT_SKIP;
