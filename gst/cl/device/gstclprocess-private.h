@@ -36,5 +36,7 @@ void gst_cl_process_run_job (GstTaskPoolFunction func, gpointer data);
 gint64 gst_cl_process_get_last_job_time (void);
 
 /* exit() runs its handlers newest first. This puts the wait for jobs ahead of
- * the destructors that a compiler has registered so far. */
+ * the destructors that a compiler has registered so far. Call it on leaving a
+ * job behind. With glibc, a main thread that loaded the library waits ahead of
+ * all of them. */
 void gst_cl_process_wait_at_exit (void);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define N_STANDARD_SIGNALS 32
 
@@ -142,6 +143,27 @@ gst_cl_process_wait_at_exit (void)
 {
   atexit (wait_for_jobs);
 }
+
+#ifdef __GLIBC__
+/* glibc's entry for thread_local objects, which no header of C declares. */
+int __cxa_thread_atexit_impl (
+    void (*func) (void *), void *data, void *in_library);
+
+static void
+leave_main_thread (gpointer data)
+{
+  wait_for_jobs ();
+}
+
+/* A compiler registers destructors for as long as it runs, so no handler can be
+ * sure to be the newest. But exit() first destroys its own thread's objects. */
+__attribute__ ((constructor)) static void
+watch_main_thread (void)
+{
+  if (gettid () == getpid ())
+    __cxa_thread_atexit_impl (leave_main_thread, NULL, &n_jobs);
+}
+#endif
 
 void
 gst_cl_process_run_job (GstTaskPoolFunction func, gpointer data)

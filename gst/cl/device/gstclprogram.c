@@ -88,6 +88,8 @@ gst_cl_programs_close (GstCLPrograms *programs)
 
   if (is_idle)
     programs_free (programs);
+  else
+    gst_cl_process_wait_at_exit ();
 }
 
 /* The list's reference keeps @program alive here: only one that has ended is

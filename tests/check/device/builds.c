@@ -179,6 +179,52 @@ GST_START_TEST (test_programs_build_side_by_side)
 }
 GST_END_TEST;
 
+#define EXIT_AFTER_THE_BUILD 42
+
+static gchar *exit_gate;
+
+/* Stands for the destructors that a compiler registers while it runs. */
+static void
+destroy_compiler (void)
+{
+  _exit (g_file_test (exit_gate, G_FILE_TEST_EXISTS) ? EXIT_FAILURE
+                                                     : EXIT_AFTER_THE_BUILD);
+}
+
+static gpointer
+open_gate_late (gpointer folder)
+{
+  g_usleep (G_USEC_PER_SEC / 2);
+  tidl_folder_remove (folder);
+  return NULL;
+}
+
+static gpointer
+call_exit (gpointer data)
+{
+  exit (EXIT_SUCCESS);
+}
+
+/* Nobody waits for the build. In the second turn it outlives its context, and a
+ * thread other than the main one exits. */
+GST_START_TEST (test_exit_waits_for_a_build)
+{
+  TidlFolder *folder = tidl_folder_new ();
+  g_autofree gchar *source = source_that_writes ("", "1");
+
+  exit_gate = close_gate (folder, "gated-builds");
+  GstCLContext *context = gst_cl_context_obtain (NULL, NULL);
+  gst_cl_kernel_prepare (context, source, "put");
+  await_waiters (exit_gate, 1);
+  atexit (destroy_compiler);
+  g_thread_unref (g_thread_new ("gate", open_gate_late, folder));
+  if (__i__ == 0)
+    call_exit (NULL);
+  gst_object_unref (context);
+  g_thread_join (g_thread_new ("exit", call_exit, NULL));
+}
+GST_END_TEST;
+
 GST_START_TEST (test_the_program_used_longest_ago_is_dropped)
 {
   /* Each turn has a program, and the number of builds after it. */
@@ -278,6 +324,8 @@ builds_suite (void)
   tcase_add_loop_test (
       tcase, test_stop_in_the_middle_of_a_build, 0, G_N_ELEMENTS (slow));
   tcase_add_test (tcase, test_programs_build_side_by_side);
+  tcase_add_loop_exit_test (
+      tcase, test_exit_waits_for_a_build, EXIT_AFTER_THE_BUILD, 0, 2);
   tcase_add_test (tcase, test_the_program_used_longest_ago_is_dropped);
   tcase_add_test (tcase, test_the_disk_cache_drops_its_oldest_entries);
   tcase_add_test (tcase, test_an_edited_include_takes_effect);
