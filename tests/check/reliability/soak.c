@@ -173,9 +173,13 @@ GST_END_TEST;
 GST_START_TEST (test_frames_on_branches)
 {
   g_setenv ("GST_CL_FORCE", test_paths[__i__], TRUE);
+  GstCLContext *context = gst_cl_context_obtain (NULL, NULL);
+  gboolean is_discrete =
+      gst_cl_context_has_trait (context, GST_CL_TRAIT_DISCRETE);
+
+  gst_object_unref (context);
   stream (BRANCHES, test_is_long () ? 20000 : 2000,
-      strstr (test_paths[__i__], "discrete") ? OBJECTS_IN_DISCRETE_BRANCHES
-                                             : OBJECTS_IN_FLIGHT);
+      is_discrete ? OBJECTS_IN_DISCRETE_BRANCHES : OBJECTS_IN_FLIGHT);
 }
 GST_END_TEST;
 
