@@ -14,6 +14,7 @@
 
 typedef struct {
   GstCLSpan span;
+  gboolean has_no_deadline;
   gboolean past_deadline;
   gboolean past_patience;
 
@@ -157,11 +158,12 @@ is_optional (GstCLMultiFilter *self)
 static GstCLPairing
 judge_lateness (GstCLMultiFilter *self, GstCLSidePad *side, Attempt *attempt)
 {
-  GstCLMultiFilterPrivate *priv = self->priv;
-  gboolean is_expected = (!side->linked && !priv->sink_is_live) ||
+  gboolean is_timed = self->priv->sink_is_live && !attempt->has_no_deadline;
+  gboolean is_expected = (!side->linked && !is_timed) ||
       gst_cl_multi_filter_has_same_stream (self, side);
 
-  if (side->linked && !attempt->past_deadline)
+  /* A side that has just been unlinked may be linked again in time. */
+  if ((side->linked || (is_timed && !side->silent)) && !attempt->past_deadline)
     return GST_CL_PAIRING_WAIT;
   if (is_expected && !side->silent && !attempt->past_patience)
     return be_patient (attempt);
@@ -451,6 +453,7 @@ await_in_state (GstCLMultiFilter *self, GstCLSpan span, GError **error)
   g_mutex_unlock (&priv->lock);
   g_autoptr (GstClock) clock =
       was_playing ? find_deadline (self, span, &deadline) : NULL;
+  attempt.has_no_deadline = !clock;
   g_mutex_lock (&priv->lock);
 
   while ((result = attempt_pairing (self, &attempt, error)) ==

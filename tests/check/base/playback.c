@@ -295,6 +295,17 @@ GST_START_TEST (test_side_links_late)
 }
 GST_END_TEST;
 
+static void
+remove_side (void)
+{
+  g_autoptr (GstElement) old = gst_object_ref (named ("side"));
+
+  gst_pad_add_probe (old->srcpads->data, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM,
+      NULL, NULL, NULL);
+  gst_bin_remove (GST_BIN (pipeline), old);
+  gst_element_set_state (old, GST_STATE_NULL);
+}
+
 /* The first side holds its thread in our pad when it is taken away. */
 GST_START_TEST (test_side_is_replaced)
 {
@@ -302,15 +313,53 @@ GST_START_TEST (test_side_is_replaced)
   add_side ("videotestsrc name=b ! capsfilter caps=" GREY);
   gst_element_set_state (pipeline, GST_STATE_PAUSED);
   await_message (GST_MESSAGE_ASYNC_DONE);
-
-  g_autoptr (GstElement) old = gst_object_ref (named ("side"));
-  gst_pad_add_probe (old->srcpads->data, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM,
-      NULL, NULL, NULL);
-  gst_bin_remove (GST_BIN (pipeline), old);
-  gst_element_set_state (old, GST_STATE_NULL);
+  remove_side ();
   add_side ("videotestsrc name=b ! capsfilter caps=" GREY);
   play_to_end ();
   assert_pairs (0, 0, 40, 40);
+  tear_down ();
+}
+GST_END_TEST;
+
+static GstPadProbeReturn
+relink_slowly (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
+
+  if (GST_BUFFER_OFFSET (info->data) == 10) {
+    gst_pad_unlink (pad, peer);
+    g_usleep (G_USEC_PER_SEC / 2);
+    fail_unless_equals_int (gst_pad_link (pad, peer), GST_PAD_LINK_OK);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* In the second turn there is no clock, and so no deadline. */
+GST_START_TEST (test_live_sink_awaits_a_new_link)
+{
+  OPEN ("videotestsrc name=a is-live=true num-buffers=20 ! " GREY " ! " JOIN
+        "videotestsrc name=b ! " GREY " ! identity name=last ! c.");
+  g_object_set (named ("c"), "latency", PATIENCE / 2, NULL);
+  if (__i__ == 1)
+    gst_pipeline_use_clock (GST_PIPELINE (pipeline), NULL);
+  probe_source ("last", relink_slowly);
+  play_to_end ();
+  assert_pairs (0, 0, 20, 20);
+  tear_down ();
+}
+GST_END_TEST;
+
+GST_START_TEST (test_live_sink_outlasts_an_unlinked_side)
+{
+  OPEN ("videotestsrc name=a is-live=true ! " GREY " ! " JOIN);
+  add_side ("videotestsrc name=b ! capsfilter caps=" GREY);
+  if (__i__ == 1)
+    gst_pipeline_use_clock (GST_PIPELINE (pipeline), NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  await_pairs (1);
+  remove_side ();
+  await_message (GST_MESSAGE_WARNING);
+  await_pairs (30);
   tear_down ();
 }
 GST_END_TEST;
@@ -472,6 +521,8 @@ playback_suite (void)
   tcase_add_loop_test (tcase, test_seek_past_the_side, 1, G_N_ELEMENTS (files));
   tcase_add_loop_test (tcase, test_side_links_late, 0, 2);
   tcase_add_test (tcase, test_side_is_replaced);
+  tcase_add_loop_test (tcase, test_live_sink_awaits_a_new_link, 0, 2);
+  tcase_add_loop_test (tcase, test_live_sink_outlasts_an_unlinked_side, 0, 2);
   tcase_add_loop_test (tcase, test_live_tee_after_a_hold_up, 0, 2);
   tcase_add_test (tcase, test_live_tee_with_a_valve);
   tcase_add_loop_test (tcase, test_swap_loses_no_frame, 0, N_ORDERS);
