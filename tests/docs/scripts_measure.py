@@ -50,6 +50,10 @@ class Jobs(ScriptCase):
         mosaic[7::20, 9::21] = 4095
         mosaic.tofile(self.path("in.raw"))
         arguments = self.path("in.raw"), "402x300", "rggb", self.path("out.png")
+        # Bare frames do not tell their depth, and a wrong guess would give noise.
+        self.assertIn(
+            b"--bits", self.script("develop-raw", *arguments, status=1).stderr
+        )
         arguments += "--bits=12", "--black=256"
 
         self.script("develop-raw", *arguments, "--gains", "2", "1", "1.5")
@@ -277,7 +281,7 @@ class Jobs(ScriptCase):
         self.path("same.avi").write_bytes(bytes(64))
         for name, *arguments in (
             ("camera-wall", "IN", "IN", "IN", "IN", "OUT"),
-            ("develop-raw", "IN", "8x8", "rggb", "OUT"),
+            ("develop-raw", "IN", "8x8", "rggb", "OUT", "--bits=8"),
             ("false-colour", "IN", "OUT", "--size=8x4"),
             ("hide-people", ".", "IN", "OUT"),
             ("motion-alarm", "IN", "--events", "OUT"),
