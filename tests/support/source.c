@@ -100,7 +100,9 @@ create (GstPushSrc *push, GstBuffer **buffer)
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (base->srcpad);
   TestPlacement placement;
 
-  if (self->index >= self->length)
+  /* A live source that resumes is asked for a frame even after its segment. */
+  if (self->index >= self->length ||
+      test_source_get_time (self->index) >= base->segment.stop)
     return GST_FLOW_EOS;
   if ((!current || !gst_caps_is_equal (current, caps_at (self, self->index))) &&
       !gst_base_src_negotiate (base)) {

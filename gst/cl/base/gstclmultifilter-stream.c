@@ -10,13 +10,26 @@
 #define MOST_HELD_GAPS 64
 #define PARENT gst_cl_multi_filter_base_class
 
-/* Takes @gap. While the caps are held, it may wait behind them or is lost. */
+/* Held caps go out with a frame, but none need come after an event that
+ * downstream is waiting for. If the output has older caps, this sends what is
+ * held under those. Returns whether the way is clear. */
+static gboolean
+clear_the_way (GstCLMultiFilter *self)
+{
+  if (self->priv->caps_held &&
+      !gst_pad_has_current_caps (GST_BASE_TRANSFORM_SRC_PAD (self)))
+    return FALSE;
+  gst_cl_multi_filter_release_events (self);
+  return TRUE;
+}
+
+/* Takes @gap. Before the first caps, it may wait for them or is lost. */
 static gboolean
 send_gap (GstCLMultiFilter *self, GstEvent *gap, gboolean may_wait)
 {
   GstCLMultiFilterPrivate *priv = self->priv;
 
-  if (!priv->caps_held)
+  if (clear_the_way (self))
     return PARENT->sink_event (GST_BASE_TRANSFORM (self), gap);
   if (may_wait && priv->held_events.length < MOST_HELD_GAPS)
     g_queue_push_tail (&priv->held_events, gap);
@@ -295,8 +308,16 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
     case GST_EVENT_CAPS:
       return receive_caps (self, event);
     case GST_EVENT_SEGMENT:
-    case GST_EVENT_SEGMENT_DONE:
       follow_stream (self, event);
+      break;
+    case GST_EVENT_SEGMENT_DONE:
+      /* A loop cannot go on without this, which needs no caps. */
+      follow_stream (self, event);
+      clear_the_way (self);
+      return PARENT->sink_event (trans, event);
+    case GST_EVENT_STREAM_GROUP_DONE:
+      if (clear_the_way (self))
+        return PARENT->sink_event (trans, event);
       break;
     case GST_EVENT_GAP:
       gst_cl_multi_filter_pass_time (

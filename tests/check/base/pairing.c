@@ -251,6 +251,44 @@ GST_START_TEST (test_empty_gap_buffers)
 }
 GST_END_TEST;
 
+static gboolean
+has_passed (GstEventType type)
+{
+  for (GstEvent *event; (event = gst_harness_try_pull_event (lead));) {
+    gboolean is_it = GST_EVENT_TYPE (event) == type;
+
+    gst_event_unref (event);
+    if (is_it)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Downstream may be waiting for each of these, and no frame need follow. In the
+ * last turn, none has come before either. */
+GST_START_TEST (test_new_caps_hold_up_no_pause)
+{
+  GstEvent *event = __i__ == 0 ? gst_event_new_gap (40 * MS, 40 * MS)
+      : __i__ == 1             ? gst_event_new_stream_group_done (1)
+                   : gst_event_new_segment_done (GST_FORMAT_TIME, 80 * MS);
+  GstEventType type = GST_EVENT_TYPE (event);
+
+  start ("");
+  if (__i__ < 3) {
+    push (side, 0, 1);
+    push (lead, 0, 0);
+    expect (1, 8);
+  }
+  gst_harness_set_src_caps (lead, test_caps ("GRAY8 8x1"));
+  fail_unless (gst_harness_push_event (lead, event));
+  fail_unless (has_passed (type));
+
+  push (side, 80, 2);
+  fail_unless_equals_int (push_wide (lead, 80, 0, 8), GST_FLOW_OK);
+  expect (2, 12);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_stream_starts_with_a_gap)
 {
   g_autoptr (GstCaps) caps = test_caps ("GRAY8 4x1");
@@ -520,6 +558,7 @@ pairing_suite (void)
   tcase_add_loop_test (tcase, test_live_history_is_bounded, 0, 2);
   tcase_add_test (tcase, test_live_side_spares_a_small_pool);
   tcase_add_test (tcase, test_empty_gap_buffers);
+  tcase_add_loop_test (tcase, test_new_caps_hold_up_no_pause, 0, 4);
   tcase_add_test (tcase, test_stream_starts_with_a_gap);
   tcase_add_test (tcase, test_side_answers_context_query);
   tcase_add_test (tcase, test_drain_returns_side_frames);
