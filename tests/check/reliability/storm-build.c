@@ -249,6 +249,19 @@ answer_drain (GstPad *pad, GstPadProbeInfo *info, gpointer data)
                                                         : GST_PAD_PROBE_OK;
 }
 
+/* A stopping appsink answers EOS, at which a queue drops the caps that it holds
+ * and may still push the buffer after them. */
+static GstFlowReturn
+chain_without_eos (GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+  Storm *storm = pad->chaindata;
+  GstFlowReturn flow = storm->sink_chain (pad, parent, buffer);
+
+  return flow == GST_FLOW_EOS && g_atomic_int_get (&storm->is_stopping)
+      ? GST_FLOW_FLUSHING
+      : flow;
+}
+
 /* Keeps frames on their way for the next operation. It only slows them: an
  * appsink that blocks can deadlock a change of state. */
 static GstPadProbeReturn
@@ -282,6 +295,9 @@ storm_build (Storm *storm)
       GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, answer_drain, NULL, NULL);
   gst_pad_add_probe (storm->sink->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
       pace, storm, NULL);
+  storm->sink_chain = GST_PAD_CHAINFUNC (storm->sink->sinkpads->data);
+  gst_pad_set_chain_function_full (
+      storm->sink->sinkpads->data, chain_without_eos, storm, NULL);
   gst_bin_add_many (
       GST_BIN (storm->pipeline), storm->source, storm->sink, NULL);
   g_string_append_printf (storm->story, "%s, every %u frames", formats, period);

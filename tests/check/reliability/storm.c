@@ -118,9 +118,7 @@ check_bus (Storm *storm)
 }
 
 /* An element that is stopping refuses events, and one before it may then report
- * a flow error. A stopping appsink also answers EOS, at which a queue drops the
- * caps that it holds and may still push the buffer after them. That is how
- * GStreamer works; any other error counts. */
+ * a flow error. That is how GStreamer works; any other error counts. */
 static void
 forgive_stopping (Storm *storm)
 {
@@ -130,12 +128,9 @@ forgive_stopping (Storm *storm)
        (message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR));
        gst_message_unref (message)) {
     const GstStructure *details = NULL;
-    g_autoptr (GError) error = NULL;
 
-    gst_message_parse_error (message, &error, NULL);
     gst_message_parse_error_details (message, &details);
     if (GST_IS_CL_FILTER (message->src) &&
-        !g_str_has_prefix (error->message, "A buffer of") &&
         !(details && gst_structure_has_field (details, "flow-return")))
       report (storm, message);
   }
@@ -147,6 +142,7 @@ set_state (Storm *storm, GstState state)
   g_string_append_printf (
       storm->story, " %s", gst_element_state_get_name (state));
   check_bus (storm);
+  g_atomic_int_set (&storm->is_stopping, state <= GST_STATE_READY);
   if (gst_element_set_state (storm->pipeline, state) ==
       GST_STATE_CHANGE_FAILURE) {
     check_bus (storm);

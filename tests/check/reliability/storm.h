@@ -47,8 +47,10 @@ typedef struct {
   Stage stages[MAX_STAGES];
   guint n_stages;
   TidlFolder *model_folder;
+  GstPadChainFunction sink_chain;
 
   GstState state;
+  gint is_stopping;
   guint next_index;
   /* A segment seek ends the stream at this frame, with a message. */
   guint end_index;
