@@ -174,6 +174,17 @@ test_process (GstHarness *harness, GstCaps *caps, GstBuffer *buffer)
   return gst_harness_pull (harness);
 }
 
+gboolean
+test_pull_event (GstHarness *harness, GstEventType type)
+{
+  gboolean found = FALSE;
+
+  for (GstEvent *event; (event = gst_harness_try_pull_event (harness));
+       gst_event_unref (event))
+    found |= GST_EVENT_TYPE (event) == type;
+  return found;
+}
+
 RefFrame *
 test_read_output (GstHarness *harness, GstBuffer *buffer)
 {

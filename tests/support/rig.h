@@ -85,6 +85,9 @@ GstFlowReturn test_push (GstHarness *harness, GstCaps *caps, GstBuffer *buffer);
 /* The same; the push must work, and this returns its output. */
 GstBuffer *test_process (GstHarness *harness, GstCaps *caps, GstBuffer *buffer);
 
+/* Drops the events that have come out. Returns whether one was of @type. */
+gboolean test_pull_event (GstHarness *harness, GstEventType type);
+
 /* Reads the harness's output under its current caps. */
 RefFrame *test_read_output (GstHarness *harness, GstBuffer *buffer);
 

@@ -251,19 +251,6 @@ GST_START_TEST (test_empty_gap_buffers)
 }
 GST_END_TEST;
 
-static gboolean
-has_passed (GstEventType type)
-{
-  for (GstEvent *event; (event = gst_harness_try_pull_event (lead));) {
-    gboolean is_it = GST_EVENT_TYPE (event) == type;
-
-    gst_event_unref (event);
-    if (is_it)
-      return TRUE;
-  }
-  return FALSE;
-}
-
 /* Downstream may be waiting for each of these, and no frame need follow. In the
  * last turn, none has come before either. */
 GST_START_TEST (test_new_caps_hold_up_no_pause)
@@ -281,7 +268,7 @@ GST_START_TEST (test_new_caps_hold_up_no_pause)
   }
   gst_harness_set_src_caps (lead, test_caps ("GRAY8 8x1"));
   fail_unless (gst_harness_push_event (lead, event));
-  fail_unless (has_passed (type));
+  fail_unless (test_pull_event (lead, type));
 
   push (side, 80, 2);
   fail_unless_equals_int (push_wide (lead, 80, 0, 8), GST_FLOW_OK);

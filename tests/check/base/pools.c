@@ -206,16 +206,13 @@ GST_START_TEST (test_a_gap_before_any_frame_goes_on)
   g_autoptr (GstHarness) harness = test_harness_new ("%s", launches[__i__]);
   g_autoptr (GstHarness) side =
       gst_harness_new_with_element (harness->element, "sink_%u", NULL);
-  gboolean has_gap = FALSE;
 
   gst_harness_set_src_caps (side, test_caps ("GRAY8 8x8"));
   gst_harness_set_src_caps (harness, test_caps ("GRAY8 8x8"));
   fail_unless (
       gst_harness_push_event (harness, gst_event_new_gap (0, GST_SECOND)));
-  for (GstEvent *event; (event = gst_harness_try_pull_event (harness));
-       gst_event_unref (event))
-    has_gap |= GST_EVENT_TYPE (event) == GST_EVENT_GAP;
-  fail_unless (has_gap && gst_pad_has_current_caps (harness->sinkpad));
+  fail_unless (test_pull_event (harness, GST_EVENT_GAP) &&
+      gst_pad_has_current_caps (harness->sinkpad));
 }
 GST_END_TEST;
 
